@@ -1,0 +1,148 @@
+package ownership
+
+import "slices"
+
+// Decide applies one claim to a document. It does not modify its arguments,
+// and deciding the same claim on its result changes nothing.
+func Decide[B Body[B]](doc Document[B], c Claim[B]) Decision[B] {
+	d := decider[B]{
+		claim: c,
+		doc:   Document[B]{Shares: slices.Clone(doc.Shares), Foreign: slices.Clone(doc.Foreign)},
+	}
+	verdicts := make([]Verdict, len(c.Wants))
+	blocked := false
+	for i, w := range c.Wants {
+		verdicts[i] = d.join(w)
+		blocked = blocked || verdicts[i].State == Occupied || verdicts[i].State == Conflict
+	}
+	// A rename that cannot land keeps the old share, so alerts go on.
+	if !blocked {
+		d.leave()
+	}
+	d.collect()
+	return Decision[B]{Document: d.doc, Verdicts: verdicts, Changed: d.changed}
+}
+
+type decider[B Body[B]] struct {
+	claim   Claim[B]
+	doc     Document[B]
+	changed bool
+	// freed are the names that replaced or removed content depended on.
+	freed []string
+}
+
+func (d *decider[B]) join(w Want[B]) Verdict {
+	us := d.claim.Holder
+	share, _ := d.doc.Share(w.Key)
+	before := share.Mark
+
+	if rival, ok := d.youngerTwin(w.Key, before); ok {
+		return Verdict{Key: w.Key, State: Conflict, Mark: before, Rival: rival}
+	}
+	entry, held := before.Entry(us)
+	// Any twin that is left is either a live neighbour, or our predecessor in a
+	// rebuilt cluster, whose place we take.
+	mark := before.without(func(h Holder) bool { return us.is(h) || us.twin(h) && !d.local(h) })
+
+	if i := slices.IndexFunc(mark.Holders, func(e Entry) bool { return e.Object != us.Object || us.twin(e.Holder) }); i >= 0 {
+		rival := mark.Holders[i].Holder
+		mark.Waiters = append(mark.Waiters, us)
+		return Verdict{Key: w.Key, State: Waiting, Mark: d.remark(share, mark), Rival: rival}
+	}
+
+	edited := held && entry.Digest != w.Digest
+	contested := len(mark.LiveClusters()) > 0 && mark.Live != w.Digest
+	mark.Holders = append(mark.Holders, Entry{Holder: us, Digest: w.Digest})
+	if contested && !edited {
+		return Verdict{Key: w.Key, State: Superseded, Mark: d.remark(share, mark)}
+	}
+
+	v := Verdict{Key: w.Key, State: Live}
+	if before.Live != w.Digest || !w.Content.Body.Equal(share.Content.Body) {
+		wasLive := d.claim.Past[w.Key.String()] == w.Digest || held && !edited && before.Live == w.Digest
+		taken, clash := d.makeWay(w, share.Content.Names, wasLive)
+		if len(clash.Clashes) > 0 {
+			clash.Mark = before
+			return clash
+		}
+		for _, f := range taken {
+			v.Took = append(v.Took, f.ID)
+			// What we reclaim is our own content, not an earlier root.
+			if f.Content.Permanent && !wasLive {
+				share.Earlier = &f.Content
+			}
+		}
+		d.freed = append(d.freed, share.Content.Needs...)
+		share.Content = w.Content
+		d.changed = true
+	}
+	mark.Live = w.Digest
+	v.Mark = d.remark(share, mark)
+	return v
+}
+
+func (d *decider[B]) local(h Holder) bool { return slices.Contains(d.claim.Local, h.UID) }
+
+// youngerTwin finds an object in another cluster of our cluster's name that
+// outranks us. Creation times are whole seconds; of two that tie, the one that
+// has been here before and was displaced gives way, so they cannot flip.
+func (d *decider[B]) youngerTwin(k Key, m Mark) (Holder, bool) {
+	us := d.claim.Holder
+	_, beenHere := d.claim.Past[k.String()]
+	for _, h := range m.everyone() {
+		if us.twin(h) && !d.local(h) && (h.Created > us.Created || h.Created == us.Created && beenHere) {
+			return h, true
+		}
+	}
+	return Holder{}, false
+}
+
+// remark stores the share under a new mark.
+func (d *decider[B]) remark(s Share[B], m Mark) Mark {
+	m = m.Sorted()
+	d.changed = d.changed || !m.Equal(s.Mark)
+	s.Mark = m
+	d.doc.put(s)
+	return m
+}
+
+// makeWay removes the foreign content that stands where w is about to be
+// written, or says why it may not. Only names that the share lacks count: a
+// namesake that somebody adds beside an intact share is theirs, and stays.
+func (d *decider[B]) makeWay(w Want[B], present []string, wasLive bool) ([]Foreign[B], Verdict) {
+	missing := map[string]int{}
+	for _, n := range w.Content.Names {
+		missing[n]++
+	}
+	for _, n := range present {
+		missing[n]--
+	}
+
+	var taken, kept []Foreign[B]
+	clash := Verdict{Key: w.Key, State: Occupied}
+	found := map[string]int{}
+	for _, f := range d.doc.Foreign {
+		i := slices.IndexFunc(f.Content.Names, func(n string) bool { return missing[n] > 0 })
+		if i < 0 {
+			kept = append(kept, f)
+			continue
+		}
+		name := f.Content.Names[i]
+		found[name]++
+		// More namesakes than lost parts means that one of them is not ours.
+		reclaimed := wasLive && found[name] <= missing[name]
+		if f.Standing == Default || f.Standing == Unmarked && (w.Adopt || reclaimed) {
+			taken = append(taken, f)
+			continue
+		}
+		clash.Clashes = append(clash.Clashes, name)
+		clash.Protected = clash.Protected || f.Standing == Protected
+	}
+	if len(clash.Clashes) > 0 {
+		slices.Sort(clash.Clashes)
+		clash.Clashes = slices.Compact(clash.Clashes)
+		return nil, clash
+	}
+	d.doc.Foreign = kept
+	return taken, Verdict{}
+}

@@ -1,0 +1,70 @@
+package ownership
+
+import "slices"
+
+// leave gives up every share that the holder has and no longer wants.
+func (d *decider[B]) leave() {
+	var vacated []Key
+	for _, s := range d.doc.Shares {
+		if slices.ContainsFunc(d.claim.Wants, func(w Want[B]) bool { return w.Key == s.Key }) {
+			continue
+		}
+		// A share can lose its list of holders to a hand edit. The object's own
+		// memory then stands in for it.
+		_, remembered := d.claim.Past[s.Key.String()]
+		ours := slices.ContainsFunc(s.Mark.everyone(), d.claim.Holder.is) || s.Mark.Empty() && remembered
+		if ours && d.remark(s, s.Mark.without(d.claim.Holder.is)).Empty() {
+			vacated = append(vacated, s.Key)
+		}
+	}
+	for _, k := range vacated {
+		d.remove(k)
+	}
+}
+
+// collect removes the unheld shares whose last dependant has just gone. No
+// other unheld share is touched.
+func (d *decider[B]) collect() {
+	for len(d.freed) > 0 {
+		name := d.freed[0]
+		d.freed = d.freed[1:]
+		i := slices.IndexFunc(d.doc.Shares, func(s Share[B]) bool {
+			return s.Mark.Empty() && slices.Contains(s.Content.Names, name)
+		})
+		if i >= 0 {
+			d.remove(d.doc.Shares[i].Key)
+		}
+	}
+}
+
+// remove takes an unheld share away, unless other content depends on it.
+func (d *decider[B]) remove(k Key) {
+	s, _ := d.doc.Share(k)
+	if d.doc.others(k, func(c Content[B]) bool { return overlap(c.Needs, s.Content.Names) }) {
+		return
+	}
+	d.doc.Shares = slices.DeleteFunc(d.doc.Shares, func(o Share[B]) bool { return o.Key == k })
+	d.freed = append(d.freed, s.Content.Needs...)
+	d.changed = true
+	if !s.Content.Permanent {
+		return
+	}
+	heir := s.Content
+	if s.Earlier != nil && d.provides(s.Earlier.Needs) {
+		heir = *s.Earlier
+	}
+	d.doc.Foreign = append(d.doc.Foreign, Foreign[B]{Content: heir})
+}
+
+func (d *decider[B]) provides(names []string) bool {
+	for _, n := range names {
+		if !d.doc.others(Key{}, func(c Content[B]) bool { return slices.Contains(c.Names, n) }) {
+			return false
+		}
+	}
+	return true
+}
+
+func overlap(a, b []string) bool {
+	return slices.ContainsFunc(a, func(s string) bool { return slices.Contains(b, s) })
+}

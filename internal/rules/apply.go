@@ -1,0 +1,170 @@
+package rules
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/provider-slo/provider-slo/internal/ownership"
+)
+
+// A Verdict is the outcome for one Want.
+type Verdict struct {
+	ownership.Verdict
+	// NoRoom is set if the holder's version is only noted in the mark, since
+	// the group cannot take another block.
+	NoRoom bool
+	// Unmet lists the wanted settings that the group does not have, because it
+	// holds others' rules too.
+	Unmet []Difference
+}
+
+// A Plan is a group after one claim.
+type Plan struct {
+	Document Document
+	Verdicts []Verdict
+	// Changed reports whether the group needs to be written.
+	Changed bool
+}
+
+// A FullError says that a claim does not fit in its group.
+type FullError struct {
+	Rules int
+	Limit int
+}
+
+func (e *FullError) Error() string {
+	return fmt.Sprintf("it would have %d rules, and the tenant's limit is %d rules per group; "+
+		"use another group, split this one, or raise the ruler's max-rules-per-rule-group", e.Rules, e.Limit)
+}
+
+// Limits are what is known of a ruler.
+type Limits struct {
+	// Rules is the most rules in a group, or zero.
+	Rules int
+	// Dropped names the settings that the ruler accepts and does not store.
+	Dropped []string
+}
+
+// Apply decides a claim. It fails with a FullError or an InvalidError if the
+// ruler could not store the result.
+func (d Document) Apply(c Claim, limits Limits) (Plan, error) {
+	for _, w := range c.Wants {
+		for _, opinion := range w.Content.Body.Settings.Unmet(Settings{}) {
+			if slices.Contains(limits.Dropped, opinion.Setting) {
+				return Plan{}, Invalid(opinion.Setting, "is dropped by this ruler; remove it, or upgrade the ruler")
+			}
+		}
+	}
+	decision := ownership.Decide(d.owned, c)
+	next := d
+	next.owned = decision.Document
+	verdicts := make([]Verdict, len(c.Wants))
+	adopting := false
+	for i, v := range decision.Verdicts {
+		verdicts[i].Verdict = v
+		if v.State == ownership.Live {
+			adopting = adopting || c.Wants[i].Adopt
+			next.promote(c.Wants[i])
+			next.occupy(v)
+		}
+	}
+
+	// A group that is already too large may still shrink.
+	if decision.Changed && limits.Rules > 0 && next.size() > max(limits.Rules, d.size()) {
+		full := &FullError{Rules: next.size(), Limit: limits.Rules}
+		if next = d.postpone(decision, verdicts); next.size() > max(limits.Rules, d.size()) {
+			return Plan{}, full
+		}
+	}
+
+	// Settings govern foreign rules too, so we leave them alone beside those.
+	if len(next.owned.Foreign) == 0 || adopting {
+		next.setSettings(settle(d.group.Settings, d.opinions(), next.opinions(), limits.Dropped))
+	}
+	for i, w := range c.Wants {
+		if verdicts[i].State == ownership.Live {
+			verdicts[i].Unmet = w.Content.Body.Settings.Unmet(next.group.Settings)
+		}
+	}
+
+	changed := decision.Changed && !slices.EqualFunc(d.owned.Shares, next.owned.Shares, sameShare)
+	// Only a holder mends the settings: a bystander writes nothing.
+	holds := slices.ContainsFunc(verdicts, func(v Verdict) bool { return v.State.Held() })
+	if changed || holds && len(d.group.differences(next.group.Settings, true)) > 0 {
+		return Plan{Document: next, Verdicts: verdicts, Changed: true}, nil
+	}
+	return Plan{Document: d, Verdicts: verdicts}, nil
+}
+
+// sameShare reports whether a decision left the share as it was.
+func sameShare(a, b Share) bool {
+	return a.Key == b.Key && a.Mark.Equal(b.Mark) && &a.Content.Body.Rules[0] == &b.Content.Body.Rules[0]
+}
+
+func (d *Document) setSettings(s Settings) {
+	if s.QueryOffset != d.group.QueryOffset {
+		// Mimir refuses a group in which this older name disagrees.
+		d.group.Unknown = maps.Clone(d.group.Unknown)
+		delete(d.group.Unknown, "evaluation_delay")
+	}
+	d.group.Settings = s
+}
+
+// occupy gives a share the slots of the foreign rules that it took over.
+func (d *Document) occupy(v ownership.Verdict) {
+	if len(v.Took) == 0 {
+		return
+	}
+	s, _ := d.Share(v.Key)
+	d.slots = slices.Clone(d.slots)
+	for _, i := range v.Took {
+		d.slots[i] = idOf(s)
+	}
+}
+
+// promote moves to w's block the other clusters that have asked for the same
+// version and found no room. When that empties their old block, the new one
+// fits, so a rollout always completes.
+func (d *Document) promote(w Want) {
+	if w.Content.Body.FoldLabel == "" {
+		return
+	}
+	d.owned.Shares = slices.Clone(d.owned.Shares)
+	for i, s := range d.owned.Shares {
+		if versionOf(s, w.Key) && s.Mark.Live != w.Digest && len(s.Mark.Holders) == 1 && s.Mark.Holders[0].Digest == w.Digest {
+			d.owned.Shares[i].Content, d.owned.Shares[i].Mark.Live = w.Content, w.Digest
+		}
+	}
+}
+
+// versionOf reports whether s is some cluster's folded copy of the key's SLO.
+func versionOf(s Share, k ownership.Key) bool {
+	return s.Content.Body.FoldLabel != "" && s.Key.Kind == k.Kind && s.Key.Name == k.Name
+}
+
+// postpone redoes a decision without new blocks for foldable shares: each
+// stays in, or joins, a block that other clusters keep alive.
+func (d Document) postpone(decision ownership.Decision[Block], verdicts []Verdict) Document {
+	next := d
+	next.owned = ownership.Document[Block]{Shares: slices.Clone(decision.Document.Shares), Foreign: decision.Document.Foreign}
+	for i, v := range verdicts {
+		at := slices.IndexFunc(next.owned.Shares, func(s Share) bool { return s.Key == v.Key })
+		if v.State != ownership.Live || len(v.Took) > 0 {
+			continue
+		}
+		own, had := d.Share(v.Key)
+		host := slices.IndexFunc(d.owned.Shares, func(s Share) bool {
+			return versionOf(s, v.Key) && s.Key != v.Key && (!had || idOf(s) == idOf(own))
+		})
+		if host < 0 {
+			continue
+		}
+		if !had {
+			own = d.owned.Shares[host]
+		}
+		next.owned.Shares[at].Content, next.owned.Shares[at].Mark.Live = own.Content, own.Mark.Live
+		verdicts[i].State, verdicts[i].NoRoom, verdicts[i].Mark = ownership.Superseded, true, next.owned.Shares[at].Mark
+	}
+	return next
+}

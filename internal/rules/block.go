@@ -1,0 +1,91 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/provider-slo/provider-slo/internal/ownership"
+)
+
+// The ownership types, for rules.
+type (
+	// A Want is one version of one block.
+	Want = ownership.Want[Block]
+	// A Claim is all that one object wants in one group.
+	Claim = ownership.Claim[Block]
+	// A Share is a block and its mark.
+	Share = ownership.Share[Block]
+)
+
+// A Block is the ordered rules that one object contributes to a group.
+type Block struct {
+	// Rules carry no marks.
+	Rules    []Rule
+	Settings Settings
+	// FoldLabel is set if copies that differ only in their cluster may be
+	// stored as one. It is the label that the rules select clusters by.
+	FoldLabel string
+	// Clusters are those that the Rules of a foldable block select, sorted.
+	Clusters []string
+
+	// wanted tells an object's own block from one that was read.
+	wanted bool
+}
+
+// For returns a foldable block rewritten to select the clusters. A rule that
+// no longer parses stays as it is, for a holder to repair.
+func (b Block) For(clusters []string) Block {
+	if b.FoldLabel == "" || slices.Equal(b.Clusters, clusters) {
+		return b
+	}
+	b.Clusters, b.Rules = clusters, slices.Clone(b.Rules)
+	for i, r := range b.Rules {
+		if expr, err := rebind(r.Expr, b.FoldLabel, clusters); err == nil {
+			b.Rules[i].Expr = expr
+		}
+	}
+	return b
+}
+
+// Equal reports whether the stored block does what b does, for its own clusters.
+func (b Block) Equal(stored Block) bool {
+	return b.FoldLabel == stored.FoldLabel && len(b.Rules) == len(stored.Rules) &&
+		len(b.Settings.differences(stored.Settings, true)) == 0 &&
+		slices.EqualFunc(b.For(stored.Clusters).Rules, stored.Rules, func(x, y Rule) bool {
+			return x.sameFields(y) && SameExpr(x.Expr, y.Expr)
+		})
+}
+
+func (b Block) content() ownership.Content[Block] {
+	names := make([]string, len(b.Rules))
+	for i, r := range b.Rules {
+		names[i] = r.place()
+	}
+	return ownership.Content[Block]{Body: b, Names: names}
+}
+
+// digest is the same for blocks that differ only in layout or in their
+// clusters. Digests are stored in marks, so what goes into it must not change.
+func (b Block) digest() string {
+	var text strings.Builder
+	for _, r := range b.For([]string{"*"}).Rules {
+		fmt.Fprintf(&text, "%q %q %q %s %s %q %q\n", r.Record, r.Alert, normal(r.Expr), r.For, r.KeepFiringFor, r.Labels, r.Annotations)
+	}
+	fmt.Fprintf(&text, "%q %q", b.FoldLabel, b.Settings.fields())
+	return ownership.Hash(text.String())
+}
+
+// NewWant returns the Want for a block of valid rules.
+func NewWant(key ownership.Key, b Block, adopt bool) Want {
+	b.wanted = true
+	b.Rules = slices.Clone(b.Rules)
+	for i, r := range b.Rules {
+		b.Rules[i].Expr = tidy(r.Expr)
+	}
+	return Want{Key: key, Digest: b.digest(), Content: b.content(), Adopt: adopt}
+}
+
+// tidy trims an expression: leading white space changes on its way through a
+// ruler (https://github.com/grafana/mimir/issues/15005).
+func tidy(expr string) string { return strings.TrimSpace(expr) }

@@ -1,0 +1,96 @@
+package rules
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/provider-slo/provider-slo/internal/ownership"
+)
+
+// unfold gives the shares that one stored block stands for: one for each
+// cluster if it is folded, so that ownership never sees folding.
+func unfold(id blockID, h *head, rules []Rule) []Share {
+	if h == nil {
+		h = &head{mark: ownership.Mark{Live: id.digest}}
+		if id.foldLabel != "" {
+			h.unheld = selectedClusters(rules, id.foldLabel)
+		}
+	}
+	block := Block{Rules: rules, Settings: h.settings, FoldLabel: id.foldLabel}
+	if id.foldLabel == "" {
+		return []Share{{Key: id.key, Mark: h.mark, Content: block.content()}}
+	}
+
+	marks := map[string]ownership.Mark{}
+	for _, c := range h.unheld {
+		marks[c] = ownership.Mark{}
+	}
+	for _, e := range h.mark.Holders {
+		m := marks[e.Cluster]
+		m.Holders = append(m.Holders, e)
+		marks[e.Cluster] = m
+	}
+	for _, w := range h.mark.Waiters {
+		m := marks[w.Cluster]
+		m.Waiters = append(m.Waiters, w)
+		marks[w.Cluster] = m
+	}
+	block.Clusters = slices.Sorted(maps.Keys(marks))
+	if len(block.Clusters) == 0 {
+		// Nothing says whose these rules are. They are kept for a person to judge.
+		block.FoldLabel = ""
+		return []Share{{Key: ownership.Key{Kind: id.key.Kind, Name: id.key.Name, Cluster: "?" + id.digest}, Content: block.content()}}
+	}
+	content := block.content()
+	shares := make([]Share, len(block.Clusters))
+	for i, c := range block.Clusters {
+		shares[i] = Share{Key: id.key, Mark: marks[c], Content: content}
+		shares[i].Key.Cluster, shares[i].Mark.Live = c, id.digest
+	}
+	return shares
+}
+
+// fold sorts shares into the blocks that store them.
+func fold(shares []Share) ([]blockID, map[blockID][]Share) {
+	var order []blockID
+	blocks := map[blockID][]Share{}
+	for _, s := range shares {
+		id := idOf(s)
+		if blocks[id] == nil {
+			order = append(order, id)
+		}
+		blocks[id] = append(blocks[id], s)
+	}
+	return order, blocks
+}
+
+// representative picks the copy of a block to store. One that an object has
+// just given is right; one that was read may have drifted.
+func representative(shares []Share) Block {
+	i := slices.IndexFunc(shares, func(s Share) bool { return s.Content.Body.wanted })
+	return shares[max(i, 0)].Content.Body
+}
+
+// marked gives the stored rules of one block.
+func marked(id blockID, shares []Share) []Rule {
+	block := representative(shares)
+	h := head{mark: ownership.Mark{Live: shares[0].Mark.Live}, settings: block.Settings}
+	var clusters []string
+	for _, s := range shares {
+		clusters = append(clusters, s.Key.Cluster)
+		h.mark.Holders = append(h.mark.Holders, s.Mark.Holders...)
+		h.mark.Waiters = append(h.mark.Waiters, s.Mark.Waiters...)
+		if s.Mark.Empty() && id.foldLabel != "" {
+			h.unheld = append(h.unheld, s.Key.Cluster)
+		}
+	}
+	slices.Sort(clusters)
+	slices.Sort(h.unheld)
+
+	rules := slices.Clone(block.For(clusters).Rules)
+	for i := range rules {
+		rules[i].Expr += "\n" + id.String()
+	}
+	rules[0].Expr += " " + h.String()
+	return rules
+}

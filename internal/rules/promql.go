@@ -1,0 +1,177 @@
+package rules
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/promql/parser"
+)
+
+// Limits on an expression that a user gives us.
+const (
+	MaxExprBytes = 32 << 10
+	MaxExprDepth = 256
+)
+
+// PromQL accepts experimental functions too: the ruler knows whether it has them.
+var PromQL = parser.NewParser(parser.Options{EnableExperimentalFunctions: true})
+
+// ParseInput parses an expression that a user wrote.
+func ParseInput(text string) (parser.Expr, error) {
+	if len(text) > MaxExprBytes {
+		return nil, fmt.Errorf("is %d bytes long, and the limit is %d; split it into recording rules", len(text), MaxExprBytes)
+	}
+	if strings.Contains(text, markPrefix) {
+		return nil, fmt.Errorf("contains %q, which starts an ownership mark; remove that line", markPrefix)
+	}
+	expr, err := PromQL.ParseExpr(text)
+	if err != nil {
+		return nil, fmt.Errorf("is not valid PromQL: %w; correct the expression", err)
+	}
+	if deeper(expr, MaxExprDepth) {
+		return nil, fmt.Errorf("nests more than %d levels deep; split it into recording rules", MaxExprDepth)
+	}
+	return expr, nil
+}
+
+func deeper(n parser.Node, levels int) bool {
+	return levels == 0 || slices.ContainsFunc(parser.Children(n), func(c parser.Node) bool { return deeper(c, levels-1) })
+}
+
+// SameExpr reports whether two expressions differ in layout and comments only.
+func SameExpr(a, b string) bool { return a == b || normal(a) == normal(b) }
+
+func normal(text string) string {
+	expr, err := PromQL.ParseExpr(text)
+	if err != nil {
+		return text
+	}
+	return expr.String()
+}
+
+// Selectors returns every selector in the expression.
+func Selectors(expr parser.Expr) []*parser.VectorSelector {
+	var out []*parser.VectorSelector
+	parser.Inspect(expr, func(n parser.Node, _ []parser.Node) error {
+		if s, ok := n.(*parser.VectorSelector); ok {
+			out = append(out, s)
+		}
+		return nil
+	})
+	return out
+}
+
+// ForCluster confines a rule to one cluster: selectors without a matcher on
+// the label get one if filter is set, and the rule stamps the label.
+func (r Rule) ForCluster(label, cluster string, filter bool) (Rule, error) {
+	stamp := cluster
+	if r.Alert != "" {
+		stamp = Literal(cluster)
+	}
+	if own, ok := r.Labels[label]; ok && own != stamp {
+		return r, Invalid("labels."+label, "is set by scope: Cluster; remove it, or use scope: Fleet")
+	}
+	r = r.WithLabels(map[string]string{label: stamp})
+	if !filter {
+		return r, nil
+	}
+	expr, err := ParseInput(r.Expr)
+	if err != nil {
+		return r, Invalid("expr", "%v", err)
+	}
+	for _, s := range Selectors(expr) {
+		if !slices.ContainsFunc(s.LabelMatchers, func(m *labels.Matcher) bool { return m.Name == label }) {
+			s.LabelMatchers = append(s.LabelMatchers, clusterMatcher(label, []string{cluster}))
+		}
+	}
+	r.Expr = expr.String()
+	return r, nil
+}
+
+func clusterMatcher(label string, clusters []string) *labels.Matcher {
+	if len(clusters) == 1 {
+		return labels.MustNewMatcher(labels.MatchEqual, label, clusters[0])
+	}
+	quoted := make([]string, len(clusters))
+	for i, c := range clusters {
+		quoted[i] = regexp.QuoteMeta(c)
+	}
+	return labels.MustNewMatcher(labels.MatchRegexp, label, strings.Join(quoted, "|"))
+}
+
+// Roster is an expression with one series of value 1 for each cluster, whether
+// or not that cluster sends data. In a foldable block, a rule that starts with
+// a roster has it kept in step with the block's clusters.
+func Roster(label string, clusters ...string) string {
+	terms := make([]string, len(clusters))
+	for i, c := range clusters {
+		terms[i] = fmt.Sprintf(`label_replace(vector(1), %s, %s, "", "")`,
+			strconv.Quote(label), strconv.Quote(strings.ReplaceAll(c, "$", "$$")))
+	}
+	return "(" + strings.Join(terms, " or ") + ")"
+}
+
+// rebind rewrites an expression of a foldable block for other clusters. Every
+// matcher on the label in such a block is ours.
+func rebind(text, label string, clusters []string) (string, error) {
+	expr, err := PromQL.ParseExpr(text)
+	if err != nil {
+		return "", err
+	}
+	matcher := clusterMatcher(label, clusters)
+	for _, s := range Selectors(expr) {
+		for i, m := range s.LabelMatchers {
+			if m.Name == label {
+				s.LabelMatchers[i] = matcher
+			}
+		}
+	}
+	if top, ok := expr.(*parser.BinaryExpr); ok && isRoster(top.LHS) {
+		if top.LHS, err = PromQL.ParseExpr(Roster(label, clusters...)); err != nil {
+			return "", fmt.Errorf("cannot list the clusters: %w", err)
+		}
+	}
+	return expr.String(), nil
+}
+
+func isRoster(e parser.Expr) bool {
+	switch n := e.(type) {
+	case *parser.ParenExpr:
+		return isRoster(n.Expr)
+	case *parser.BinaryExpr:
+		return n.Op == parser.LOR && isRoster(n.RHS)
+	case *parser.Call:
+		return n.Func.Name == "label_replace" && n.Args[0].String() == "vector(1)"
+	}
+	return false
+}
+
+// selectedClusters reads a folded block's clusters back from its matchers, for
+// when a hand edit has removed the mark that lists them.
+func selectedClusters(rules []Rule, label string) []string {
+	found := map[string]bool{}
+	for _, r := range rules {
+		expr, err := PromQL.ParseExpr(r.Expr)
+		if err != nil {
+			continue
+		}
+		for _, s := range Selectors(expr) {
+			for _, m := range s.LabelMatchers {
+				if m.Name != label {
+					continue
+				}
+				// Cluster names contain neither a bar nor a backslash.
+				for name := range strings.SplitSeq(strings.ReplaceAll(m.Value, `\`, ""), "|") {
+					found[name] = true
+				}
+			}
+		}
+	}
+	delete(found, "")
+	return slices.Sorted(maps.Keys(found))
+}

@@ -1,0 +1,114 @@
+package rules
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/rulefmt"
+	"go.yaml.in/yaml/v3"
+)
+
+// An InvalidError is input that no retry will mend.
+type InvalidError struct {
+	// Field is the path to the input, such as rules[2].expr.
+	Field string
+	// Problem says what is wrong, and the fix.
+	Problem string
+}
+
+func (e *InvalidError) Error() string { return e.Field + ": " + e.Problem }
+
+// Invalid returns an InvalidError.
+func Invalid(field, format string, args ...any) error {
+	return &InvalidError{Field: field, Problem: fmt.Sprintf(format, args...)}
+}
+
+// Within prefixes the field of an InvalidError with its parent's path.
+func Within(parent string, err error) error {
+	e, ok := errors.AsType[*InvalidError](err)
+	if !ok {
+		return err
+	}
+	return &InvalidError{Field: strings.Trim(parent+"."+e.Field, "."), Problem: e.Problem}
+}
+
+// Validate applies Prometheus's checks to a rule that a user wrote.
+func (r Rule) Validate() error {
+	if strings.TrimSpace(r.Expr) == "" {
+		return Invalid("expr", "is empty; give a PromQL expression")
+	}
+	expr, err := ParseInput(r.Expr)
+	if err != nil {
+		return Invalid("expr", "%v", err)
+	}
+	if t := expr.Type(); t != "vector" && t != "scalar" {
+		return Invalid("expr", "gives a %s, which the ruler cannot evaluate; make it an instant vector", t)
+	}
+	return r.ValidateFields()
+}
+
+// ValidateFields checks all of a rule but its expression.
+func (r Rule) ValidateFields() error {
+	check := func(field string, rule rulefmt.Rule) error {
+		rule.Record, rule.Alert, rule.Expr = r.Record, r.Alert, "1"
+		if errs := rule.Validate(rulefmt.RuleNode{}, model.UTF8Validation, PromQL); len(errs) > 0 {
+			return Invalid(field, "%v; correct it as for a Prometheus rule file", errs[0].Unwrap())
+		}
+		return nil
+	}
+	if err := check("", rulefmt.Rule{For: r.For, KeepFiringFor: r.KeepFiringFor}); err != nil {
+		return err
+	}
+	// One entry at a time, so that the same fault always gives the same text.
+	for _, k := range slices.Sorted(maps.Keys(r.Labels)) {
+		one := rulefmt.Rule{Labels: map[string]string{k: r.Labels[k]}}
+		if err := cmp.Or(check("labels."+k, one), survivesYAML("labels."+k, r.Labels[k])); err != nil {
+			return err
+		}
+	}
+	for _, k := range slices.Sorted(maps.Keys(r.Annotations)) {
+		one := rulefmt.Rule{Annotations: map[string]string{k: r.Annotations[k]}}
+		if err := cmp.Or(check("annotations."+k, one), survivesYAML("annotations."+k, r.Annotations[k])); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// survivesYAML refuses text that a ruler's YAML library writes wrongly. The
+// ruler saves each tenant's rules with it, and one unreadable file stops the
+// whole tenant from loading (https://github.com/grafana/mimir/issues/6763).
+func survivesYAML(field, text string) error {
+	if !strings.Contains(text, "\n") {
+		return nil
+	}
+	in := []Group{{Rules: []Rule{{Annotations: map[string]string{"k": text}}}}}
+	var out []Group
+	b, err := yaml.Marshal(in)
+	if err != nil || yaml.Unmarshal(b, &out) != nil || !in[0].Identical(out[0]) {
+		return Invalid(field, "has several lines and starts with white space, which rulers cannot store; remove the leading white space")
+	}
+	return nil
+}
+
+// MaxNameBytes is the longest name that every ruler's store can hold.
+const MaxNameBytes = 180
+
+// ValidateName checks the name of a ruler namespace or group.
+func ValidateName(field, name string) error {
+	switch {
+	case name == "" || len(name) > MaxNameBytes:
+		return Invalid(field, "gives a name of %d bytes; use 1 to %d", len(name), MaxNameBytes)
+	case strings.TrimSpace(name) != name || strings.ContainsFunc(name, unicode.IsControl):
+		return Invalid(field, "gives the name %q; remove its control characters and outer white space", name)
+	case slices.ContainsFunc(strings.Split(name, "/"), func(s string) bool { return s == "" || s == "." || s == ".." }):
+		return Invalid(field, "gives the name %q, which rulers read as a path; remove its slashes and dots", name)
+	}
+	return nil
+}
