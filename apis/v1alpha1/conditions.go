@@ -1,0 +1,50 @@
+package v1alpha1
+
+import xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
+// TypeEvaluating says whether the ruler runs the rules and finds data.
+const TypeEvaluating xpv2.ConditionType = "Evaluating"
+
+// Reasons for Ready to be false.
+const (
+	// ReasonInvalid means that the spec must be corrected.
+	ReasonInvalid xpv2.ConditionReason = "Invalid"
+	// ReasonWaiting means that something else is in the way, or is missing.
+	ReasonWaiting xpv2.ConditionReason = "Waiting"
+	// ReasonConflict means that another cluster uses this cluster's name.
+	ReasonConflict xpv2.ConditionReason = "Conflict"
+	// ReasonRejected means that the backend refuses the content.
+	ReasonRejected xpv2.ConditionReason = "Rejected"
+	// ReasonInUse means that a deletion waits for the object's users.
+	ReasonInUse xpv2.ConditionReason = "InUse"
+)
+
+// Reasons for Ready to be unknown.
+const (
+	// ReasonUnreachable means that the backend or the lock gave no usable answer.
+	ReasonUnreachable xpv2.ConditionReason = "Unreachable"
+	// ReasonUnauthorized means that the backend refuses the credentials.
+	ReasonUnauthorized xpv2.ConditionReason = "Unauthorized"
+	// ReasonConfigError means that the provider config or its Secrets are unusable.
+	ReasonConfigError xpv2.ConditionReason = "ConfigError"
+)
+
+// Reasons for UpToDate to be false.
+const (
+	// ReasonSuperseded means that another version is live.
+	ReasonSuperseded xpv2.ConditionReason = "Superseded"
+	// ReasonNoRoom means that the group cannot hold this version beside the live one.
+	ReasonNoRoom xpv2.ConditionReason = "NoRoom"
+)
+
+// Reasons for Evaluating.
+const (
+	// ReasonHealthy means that every rule's last evaluation succeeded.
+	ReasonHealthy xpv2.ConditionReason = "Healthy"
+	// ReasonNotLoaded means that the ruler has not run the stored rules yet.
+	ReasonNotLoaded xpv2.ConditionReason = "NotLoaded"
+	// ReasonFailing means that a rule's last evaluation failed.
+	ReasonFailing xpv2.ConditionReason = "Failing"
+	// ReasonNoData means that an SLO's indicator selects no series.
+	ReasonNoData xpv2.ConditionReason = "NoData"
+)

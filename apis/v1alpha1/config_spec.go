@@ -1,0 +1,220 @@
+package v1alpha1
+
+// ProviderConfigSpec says who this cluster is, and how it reaches the backends.
+type ProviderConfigSpec struct {
+	// Cluster identifies this cluster among all that share the backends.
+	Cluster ClusterIdentity `json:"cluster"`
+
+	// Ruler is the Mimir or Cortex ruler that holds the rules.
+	Ruler RulerConfig `json:"ruler"`
+
+	// Lock makes clusters take turns at writing a group. Without it, an update
+	// can be lost for a moment when two clusters write at once, and is then
+	// repaired. All clusters of a tenant must use the same lock.
+	// +optional
+	Lock *LockConfig `json:"lock,omitempty"`
+}
+
+// Settings implements Config.
+func (s *ProviderConfigSpec) Settings() *ProviderConfigSpec { return s }
+
+// ClusterIdentity identifies a cluster.
+type ClusterIdentity struct {
+	// Name stands for this cluster in every ownership mark, and is the value of
+	// the cluster label on its series. It must differ between clusters.
+	// +kubebuilder:validation:MaxLength=128
+	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9][A-Za-z0-9._:/@-]*$`
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable, since the marks in the backends carry it; create a new config"
+	Name string `json:"name"`
+
+	// Label tells the clusters' series apart. Set it to "" if the series have
+	// no such label: rules then filter nothing, and stamp the label cluster.
+	// +kubebuilder:default=cluster
+	// +kubebuilder:validation:MaxLength=128
+	// +kubebuilder:validation:XValidation:rule="!(self in ['slo', 'severity', 'alertname', 'le']) && !self.startsWith('__')",message="is reserved; name the label that holds the cluster's name"
+	// +optional
+	Label *string `json:"label,omitempty"`
+}
+
+// A Flavor is a kind of ruler.
+//
+// +kubebuilder:validation:Enum=Mimir;Cortex
+type Flavor string
+
+// The flavors.
+const (
+	FlavorMimir  Flavor = "Mimir"
+	FlavorCortex Flavor = "Cortex"
+)
+
+// RulerConfig is one tenant of a ruler.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.tenant) == has(oldSelf.tenant) && (!has(self.tenant) || self.tenant == oldSelf.tenant)",message="is immutable, since the rules would stay behind in the old tenant; create a new config",fieldPath=".tenant"
+type RulerConfig struct {
+	// URL is the server's address, without an API path such as /prometheus.
+	// +kubebuilder:validation:MaxLength=2048
+	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://[^/@?#[:space:]]+(/[^?#[:space:]]*)?$')",message="must be an http or https URL with no query; put a user and password in credentials"
+	URL string `json:"url"`
+
+	// Flavor decides the API's paths, and which group fields it has.
+	// +kubebuilder:default=Mimir
+	// +optional
+	Flavor Flavor `json:"flavor,omitempty"`
+
+	// Tenant is sent as X-Scope-OrgID. Leave it out if a gateway sets it.
+	// +kubebuilder:validation:MaxLength=150
+	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9!._*'()-]+$`
+	// +optional
+	Tenant string `json:"tenant,omitempty"`
+
+	// DefaultNamespace is the ruler namespace of objects that name none. It may
+	// use ${cluster} (which is "fleet" under scope: Fleet), ${namespace} and ${group}.
+	// +kubebuilder:validation:MaxLength=180
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([^$]|[$][{](cluster|namespace|group)[}])*$')",message="may use only ${cluster}, ${namespace} and ${group}"
+	// +optional
+	DefaultNamespace string `json:"defaultNamespace,omitempty"`
+
+	// Limits are the tenant's. One that is unset is learnt when the ruler first
+	// refuses a write for it.
+	// +optional
+	Limits RulerLimits `json:"limits,omitzero"`
+
+	Access `json:",inline"`
+}
+
+// RulerLimits are a tenant's limits.
+type RulerLimits struct {
+	// Groups is the most groups in the tenant; 0 is no limit.
+	// +kubebuilder:validation:Minimum=0
+	// +optional
+	Groups *int `json:"groups,omitempty"`
+
+	// RulesPerGroup is the most rules in one group; 0 is no limit.
+	// +kubebuilder:validation:Minimum=0
+	// +optional
+	RulesPerGroup *int `json:"rulesPerGroup,omitempty"`
+}
+
+// Access is how to authenticate to a server. A change to either Secret takes
+// effect at once.
+type Access struct {
+	// Credentials are sent with every request.
+	// +optional
+	Credentials *Credentials `json:"credentials,omitempty"`
+
+	// TLS gives a private certificate authority, a client certificate, or both.
+	// +optional
+	TLS *TLS `json:"tls,omitempty"`
+}
+
+// Credentials point at a token or a password.
+//
+// +kubebuilder:validation:XValidation:rule="self.source != 'Secret' || has(self.secretRef)",message="is required with source: Secret",fieldPath=".secretRef"
+type Credentials struct {
+	// Source is Secret, or None to send no credentials.
+	// +kubebuilder:validation:Enum=Secret;None
+	// +kubebuilder:default=Secret
+	// +optional
+	Source string `json:"source,omitempty"`
+
+	// SecretRef selects a bare token, or JSON with token, or username and
+	// password, and optionally headers.
+	// +optional
+	SecretRef *SecretKeyRef `json:"secretRef,omitempty"`
+}
+
+// TLS points at certificates.
+type TLS struct {
+	// SecretRef names a Secret with ca.crt, or tls.crt and tls.key, or all three.
+	SecretRef SecretRef `json:"secretRef"`
+}
+
+// A SecretRef names a Secret.
+type SecretRef struct {
+	// Namespace is required in a ClusterProviderConfig. In a ProviderConfig it
+	// can only be the config's own, which is the default.
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
+
+	// Name is the Secret's name.
+	Name string `json:"name"`
+}
+
+// A SecretKeyRef selects one key of a Secret.
+type SecretKeyRef struct {
+	SecretRef `json:",inline"`
+
+	// Key is the key within the Secret.
+	Key string `json:"key"`
+}
+
+// LockConfig chooses a lock server.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.lease) != has(self.etcd)",message="set exactly one of lease and etcd"
+type LockConfig struct {
+	// Lease locks with Kubernetes Leases in a cluster that all others can reach.
+	// +optional
+	Lease *LeaseLock `json:"lease,omitempty"`
+
+	// Etcd locks in an etcd cluster.
+	// +optional
+	Etcd *EtcdLock `json:"etcd,omitempty"`
+}
+
+// A LeaseLock is a namespace in a hub cluster.
+type LeaseLock struct {
+	// Namespace holds the Leases. The provider must be allowed to get, create,
+	// update and delete Leases in it.
+	// +kubebuilder:validation:MinLength=1
+	Namespace string `json:"namespace"`
+
+	// KubeconfigSecretRef selects the hub's kubeconfig, which must embed its
+	// credentials. Leave it out in the hub itself.
+	// +optional
+	KubeconfigSecretRef *SecretKeyRef `json:"kubeconfigSecretRef,omitempty"`
+}
+
+// An EtcdLock is a prefix in an etcd cluster.
+type EtcdLock struct {
+	// Endpoints are etcd's client URLs.
+	// +kubebuilder:validation:MinItems=1
+	Endpoints []string `json:"endpoints"`
+
+	// Prefix is the key under which the locks are kept.
+	// +kubebuilder:default=/provider-slo
+	// +optional
+	Prefix string `json:"prefix,omitempty"`
+
+	Access `json:",inline"`
+}
+
+// Secrets lists every Secret that the config refers to.
+func (s *ProviderConfigSpec) Secrets() []SecretRef {
+	refs := s.Ruler.secrets()
+	if l := s.Lock; l != nil && l.Etcd != nil {
+		refs = append(refs, l.Etcd.secrets()...)
+	}
+	if l := s.Lock; l != nil && l.Lease != nil && l.Lease.KubeconfigSecretRef != nil {
+		refs = append(refs, l.Lease.KubeconfigSecretRef.SecretRef)
+	}
+	return refs
+}
+
+// Key returns the Secret key that holds the credentials, if there are any.
+func (c *Credentials) Key() *SecretKeyRef {
+	if c == nil || c.Source == "None" {
+		return nil
+	}
+	return c.SecretRef
+}
+
+func (a Access) secrets() []SecretRef {
+	var refs []SecretRef
+	if key := a.Credentials.Key(); key != nil {
+		refs = append(refs, key.SecretRef)
+	}
+	if a.TLS != nil {
+		refs = append(refs, a.TLS.SecretRef)
+	}
+	return refs
+}

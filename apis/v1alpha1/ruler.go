@@ -1,0 +1,131 @@
+package v1alpha1
+
+import (
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+)
+
+// A RuleResource is a managed resource that lives in a ruler.
+//
+// +kubebuilder:object:generate=false
+type RuleResource interface {
+	resource.ModernManaged
+	// KindName returns the kind's name, even where TypeMeta is empty.
+	KindName() string
+	// DefaultExternalName is the external name of an object without one.
+	DefaultExternalName() string
+	// Links lists the references that the spec makes.
+	Links() []Link
+	// Observed returns the part of the status that all such kinds share.
+	Observed() *RulerObservation
+	GetLastHandledReconcileAt() string
+}
+
+// A Link is the three ways in which a spec can point at another object.
+//
+// +kubebuilder:object:generate=false
+type Link struct {
+	// Field is the plain field; the other two add Ref and Selector to it.
+	Field string
+	Kind  string
+	// Name is the plain field's value, and Default applies if no field is set.
+	Name     string
+	Default  string
+	Ref      *xpv2.Reference
+	Selector *xpv2.Selector
+}
+
+// Scope says whether rules are about one cluster or about all.
+//
+// +kubebuilder:validation:Enum=Cluster;Fleet
+type Scope string
+
+// The scopes.
+const (
+	ScopeCluster Scope = "Cluster"
+	ScopeFleet   Scope = "Fleet"
+)
+
+// NamespaceLink chooses a ruler namespace.
+type NamespaceLink struct {
+	// Namespace is the namespace in the ruler, not in Kubernetes. If unset, it
+	// is the first that is set of: an SLO's RuleGroup's namespace, the config's
+	// defaultNamespace, the group's name. Changing it restarts the alerts.
+	// +kubebuilder:validation:MaxLength=180
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
+
+	// NamespaceRef names the RuleNamespace to take the ruler namespace from.
+	// +optional
+	NamespaceRef *xpv2.Reference `json:"namespaceRef,omitempty"`
+
+	// NamespaceSelector picks that RuleNamespace by label; the oldest match wins.
+	// +optional
+	NamespaceSelector *xpv2.Selector `json:"namespaceSelector,omitempty"`
+}
+
+func (l NamespaceLink) link() Link {
+	return Link{Field: "namespace", Kind: RuleNamespaceKind, Name: l.Namespace, Ref: l.NamespaceRef, Selector: l.NamespaceSelector}
+}
+
+// RulerObservation is what was last seen in the ruler.
+type RulerObservation struct {
+	// Namespace is the ruler namespace.
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
+
+	// Group is the rule group.
+	// +optional
+	Group string `json:"group,omitempty"`
+
+	// Holders are the clusters that keep these rules there.
+	// +optional
+	Holders []string `json:"holders,omitempty"`
+
+	// Room is what the tenant's limits leave, where they are known.
+	// +optional
+	Room *Room `json:"room,omitempty"`
+
+	// Uses lists the objects that this one refers to, as Kind/name.
+	// +optional
+	Uses []string `json:"uses,omitempty"`
+
+	// Users lists the objects in this Kubernetes namespace that refer to this
+	// one, as Kind/name. Its deletion waits for them.
+	// +optional
+	Users []string `json:"users,omitempty"`
+
+	// Placements are the groups in which this object may have rules. Each is
+	// saved before the first write, so that a move or a deletion finds it.
+	// +optional
+	Placements []Placement `json:"placements,omitempty"`
+}
+
+// Room is what a tenant's limits leave.
+type Room struct {
+	// Groups is how many more groups the provider would create. It never takes
+	// the last slot, since a full tenant refuses every update.
+	// +optional
+	Groups *int `json:"groups,omitempty"`
+
+	// Rules is how many more rules fit in the object's fullest group.
+	// +optional
+	Rules *int `json:"rules,omitempty"`
+}
+
+// A Placement is one group that an object has written to.
+type Placement struct {
+	// Namespace is the ruler namespace.
+	Namespace string `json:"namespace"`
+
+	// Group is the rule group.
+	Group string `json:"group"`
+
+	// Key identifies the share that the object was last seen to hold there.
+	// +optional
+	Key string `json:"key,omitempty"`
+
+	// Digest is set if the object's own version was the live one.
+	// +optional
+	Digest string `json:"digest,omitempty"`
+}

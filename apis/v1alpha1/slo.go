@@ -1,0 +1,178 @@
+package v1alpha1
+
+import (
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// A ServiceLevelObjective keeps the recording and alerting rules of one SLO in
+// a ruler. Its external name is the slo label of its series and alerts, by
+// default <namespace>/<name>.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:scope=Namespaced,shortName=slo;mslo,categories=crossplane;managed
+// +kubebuilder:printcolumn:name="SYNCED",type=string,JSONPath=".status.conditions[?(@.type=='Synced')].status"
+// +kubebuilder:printcolumn:name="READY",type=string,JSONPath=".status.conditions[?(@.type=='Ready')].status"
+// +kubebuilder:printcolumn:name="REASON",type=string,JSONPath=".status.conditions[?(@.type=='Ready')].reason"
+// +kubebuilder:printcolumn:name="TARGET",type=number,JSONPath=".spec.forProvider.target"
+// +kubebuilder:printcolumn:name="WINDOW",type=string,JSONPath=".spec.forProvider.window"
+// +kubebuilder:printcolumn:name="BUDGET",type=number,JSONPath=".status.atProvider.budgetRemaining"
+// +kubebuilder:printcolumn:name="BURN",type=number,JSONPath=".status.atProvider.burnRate"
+// +kubebuilder:printcolumn:name="RULER-NAMESPACE",type=string,JSONPath=".status.atProvider.namespace",priority=1
+// +kubebuilder:printcolumn:name="GROUP",type=string,JSONPath=".status.atProvider.group",priority=1
+// +kubebuilder:printcolumn:name="HOLDERS",type=string,JSONPath=".status.atProvider.holders",priority=1
+// +kubebuilder:printcolumn:name="UP-TO-DATE",type=string,JSONPath=".status.conditions[?(@.type=='UpToDate')].status",priority=1
+// +kubebuilder:printcolumn:name="EVALUATING",type=string,JSONPath=".status.conditions[?(@.type=='Evaluating')].status",priority=1
+// +kubebuilder:printcolumn:name="EXTERNAL-NAME",type=string,JSONPath=".metadata.annotations.crossplane\\.io/external-name",priority=1
+// +kubebuilder:printcolumn:name="AGE",type=date,JSONPath=".metadata.creationTimestamp"
+type ServiceLevelObjective struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	ServiceLevelObjectiveSpec `json:"spec"`
+	// +optional
+	ServiceLevelObjectiveStatus `json:"status,omitzero"`
+}
+
+// ServiceLevelObjectiveSpec is the SLO as it should be.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.forProvider.target) || !('*' in self.managementPolicies || 'Create' in self.managementPolicies || 'Update' in self.managementPolicies)",message="is required; give a percentage such as 99.9",fieldPath=".forProvider.target"
+// +kubebuilder:validation:XValidation:rule="has(self.forProvider.indicator) || !('*' in self.managementPolicies || 'Create' in self.managementPolicies || 'Update' in self.managementPolicies)",message="is required; give one of ratio, latency, probe and query",fieldPath=".forProvider.indicator"
+type ServiceLevelObjectiveSpec struct {
+	ManagedSpec `json:",inline"`
+
+	// ForProvider describes the SLO.
+	// +kubebuilder:default={}
+	// +optional
+	ForProvider SLOParameters `json:"forProvider"`
+}
+
+// SLOParameters describe an SLO.
+type SLOParameters struct {
+	// Target is the percentage of events that should be good: above 0 and
+	// below 100, such as 99.9.
+	// +kubebuilder:validation:XValidation:rule="self > 0.0 && self <= 100.0",message="must be a percentage, such as 99.9"
+	// +optional
+	Target *float64 `json:"target,omitempty"`
+
+	// Window is the rolling period of the error budget, from 1d to 90d.
+	// +kubebuilder:default="30d"
+	// +optional
+	Window Duration `json:"window,omitempty"`
+
+	// Description goes into every alert's description annotation, as plain text.
+	// +kubebuilder:validation:MaxLength=4096
+	// +optional
+	Description string `json:"description,omitempty"`
+
+	// Group is the rule group, by default the object's name. Other SLOs, other
+	// clusters and hand-written rules may share it. Changing it restarts the alerts.
+	// +kubebuilder:validation:MaxLength=180
+	// +optional
+	Group string `json:"group,omitempty"`
+
+	// GroupRef names the RuleGroup to take the group and its settings from.
+	// +optional
+	GroupRef *xpv2.Reference `json:"groupRef,omitempty"`
+
+	// GroupSelector picks that RuleGroup by label; the oldest match wins.
+	// +optional
+	GroupSelector *xpv2.Selector `json:"groupSelector,omitempty"`
+
+	NamespaceLink `json:",inline"`
+
+	// Scope Cluster measures this cluster's series alone, and labels the result
+	// with its name. Fleet uses the selectors as written: one budget for all clusters.
+	// +kubebuilder:default=Cluster
+	// +optional
+	Scope Scope `json:"scope,omitempty"`
+
+	// Accuracy Recorded reads raw series over five minutes only, and builds
+	// long windows from the recorded rates. Exact reads raw series over every
+	// window, at far greater cost. The default is Recorded, except for a query
+	// that is not a plain sum of rates.
+	// +kubebuilder:validation:Enum=Recorded;Exact
+	// +optional
+	Accuracy string `json:"accuracy,omitempty"`
+
+	// Indicator says what is measured.
+	// +optional
+	Indicator *Indicator `json:"indicator,omitempty"`
+
+	// GroupBy gives each value of these labels a budget and alerts of its own.
+	// +kubebuilder:validation:MaxItems=16
+	// +optional
+	GroupBy []string `json:"groupBy,omitempty"`
+
+	// Labels go on the objective, the budget and the alerts, as plain text.
+	// +optional
+	Labels map[string]string `json:"labels,omitempty"`
+
+	// Alerting configures the alerts. By default there are a page, a ticket and
+	// an alert for missing data.
+	// +optional
+	Alerting Alerting `json:"alerting,omitzero"`
+
+	// Adopt takes over unmarked rules in the group that have this SLO's rule
+	// names and its slo label. Use it for migrations.
+	// +optional
+	Adopt bool `json:"adopt,omitempty"`
+}
+
+// ServiceLevelObjectiveStatus is the SLO as last seen.
+type ServiceLevelObjectiveStatus struct {
+	xpv2.ManagedResourceStatus `json:",inline"`
+
+	// AtProvider is what the ruler has.
+	// +optional
+	AtProvider SLOObservation `json:"atProvider,omitzero"`
+}
+
+// SLOObservation is an SLO in the ruler.
+type SLOObservation struct {
+	RulerObservation `json:",inline"`
+	SLOFigures       `json:",inline"`
+}
+
+// SLOFigures say how an SLO is doing. With groupBy, they are the worst group's.
+type SLOFigures struct {
+	// BudgetRemaining is the share of the error budget that is left: 1 is all
+	// of it, and below 0 the objective is missed. It is rounded.
+	// +optional
+	BudgetRemaining *float64 `json:"budgetRemaining,omitempty"`
+
+	// BurnRate is how fast the last hour spent the budget: at 1 it would last
+	// exactly the window. It is rounded.
+	// +optional
+	BurnRate *float64 `json:"burnRate,omitempty"`
+}
+
+// KindName implements RuleResource.
+func (*ServiceLevelObjective) KindName() string { return ServiceLevelObjectiveKind }
+
+// DefaultExternalName implements RuleResource.
+func (o *ServiceLevelObjective) DefaultExternalName() string { return o.Namespace + "/" + o.Name }
+
+// Observed implements RuleResource.
+func (o *ServiceLevelObjective) Observed() *RulerObservation { return &o.AtProvider.RulerObservation }
+
+// Links implements RuleResource.
+func (o *ServiceLevelObjective) Links() []Link {
+	p := o.ForProvider
+	return []Link{p.link(), {Field: "group", Kind: RuleGroupKind, Name: p.Group, Default: o.Name, Ref: p.GroupRef, Selector: p.GroupSelector}}
+}
+
+// ServiceLevelObjectiveList is a list of SLOs.
+//
+// +kubebuilder:object:root=true
+type ServiceLevelObjectiveList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []ServiceLevelObjective `json:"items"`
+}
+
+// GetItems implements resource.ManagedList.
+func (l *ServiceLevelObjectiveList) GetItems() []resource.Managed { return managedItems(l.Items) }

@@ -1,0 +1,82 @@
+package v1alpha1
+
+// An Indicator says what an SLO measures.
+//
+// +kubebuilder:validation:XValidation:rule="[has(self.ratio), has(self.latency), has(self.probe), has(self.query)].exists_one(x, x)",message="set exactly one of ratio, latency, probe and query"
+type Indicator struct {
+	// Ratio compares two counters.
+	// +optional
+	Ratio *RatioIndicator `json:"ratio,omitempty"`
+
+	// Latency counts a histogram's slow observations as errors.
+	// +optional
+	Latency *LatencyIndicator `json:"latency,omitempty"`
+
+	// Probe counts the samples of a gauge that is 1 for success and 0 for failure.
+	// +optional
+	Probe *ProbeIndicator `json:"probe,omitempty"`
+
+	// Query is free PromQL.
+	// +optional
+	Query *QueryIndicator `json:"query,omitempty"`
+}
+
+// A RatioIndicator compares two counters, each given as a plain selector.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.errors) != has(self.good)",message="set exactly one of errors and good"
+type RatioIndicator struct {
+	// Errors selects the failed events, as in http_requests_total{code=~"5.."}.
+	// While it selects nothing, there are no errors.
+	// +optional
+	Errors string `json:"errors,omitempty"`
+
+	// Good selects the successful events. While it selects nothing, all have failed.
+	// +optional
+	Good string `json:"good,omitempty"`
+
+	// Total selects all events.
+	Total string `json:"total"`
+}
+
+// A LatencyIndicator reads a histogram.
+type LatencyIndicator struct {
+	// Histogram selects it by its base name, without _bucket or le, as in
+	// http_request_duration_seconds{job="shop"}.
+	Histogram string `json:"histogram"`
+
+	// Threshold is the slowest good observation, in the histogram's unit. For a
+	// classic histogram it must be one of the bucket bounds.
+	// +kubebuilder:validation:XValidation:rule="self > 0.0",message="must be above 0, in the histogram's unit: 0.3 is 300 ms for a histogram in seconds"
+	Threshold float64 `json:"threshold"`
+
+	// Native is true for a native histogram.
+	// +optional
+	Native bool `json:"native,omitempty"`
+}
+
+// A ProbeIndicator reads a gauge.
+type ProbeIndicator struct {
+	// Success selects the gauge, as in probe_success{job="shop"}.
+	Success string `json:"success"`
+}
+
+// A QueryIndicator is PromQL with {{.window}} as its range.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.errorRatio) ? !has(self.errors) && !has(self.good) && !has(self.total) : has(self.total) && has(self.errors) != has(self.good)",message="set total with one of errors and good, or errorRatio alone"
+type QueryIndicator struct {
+	// Errors gives the failed events, as in sum(rate(failures_total[{{.window}}])).
+	// +optional
+	Errors string `json:"errors,omitempty"`
+
+	// Good gives the successful events.
+	// +optional
+	Good string `json:"good,omitempty"`
+
+	// Total gives all events, in the same unit.
+	// +optional
+	Total string `json:"total,omitempty"`
+
+	// ErrorRatio gives the share of failed events, from 0 to 1.
+	// +optional
+	ErrorRatio string `json:"errorRatio,omitempty"`
+}

@@ -1,0 +1,160 @@
+// Package desired works out what an object wants in the ruler: its address,
+// the objects it refers to, and its rules. The controllers and kubectl-slo both
+// use it, so they cannot disagree.
+package desired
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+
+	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/rules"
+)
+
+// An Object is an SLO, a RuleGroup or a RuleNamespace.
+type Object = v1alpha1.RuleResource
+
+// ForProvider is the path of the fields that users set.
+const ForProvider = "spec.forProvider"
+
+// A Query finds objects of one kind in one Kubernetes namespace, by at most one
+// of name and external name.
+type Query struct {
+	Kind         string
+	Namespace    string
+	Name         string
+	ExternalName string
+}
+
+// A Catalog finds objects: in a cluster, or in files. Its results are read-only.
+type Catalog interface {
+	Find(ctx context.Context, q Query) ([]Object, error)
+}
+
+// A MissingError is a reference to an object that does not exist yet.
+type MissingError struct {
+	Field   string
+	Problem string
+}
+
+func (e *MissingError) Error() string { return e.Field + ": " + e.Problem }
+
+// ExternalName is the object's name in the backend.
+func ExternalName(o Object) string { return cmp.Or(meta.GetExternalName(o), o.DefaultExternalName()) }
+
+// ID names an object within its Kubernetes namespace, as Kind/name.
+func ID(o Object) string { return o.KindName() + "/" + o.GetName() }
+
+// A target is where a link leads: a name in the ruler, and the local object of
+// that name if there is one.
+type target struct {
+	name   string
+	object Object
+}
+
+// Links are an object's references, resolved. They are resolved afresh each
+// time and never written to the spec, so editing a reference takes effect, and
+// GitOps tools see no drift.
+type Links struct {
+	namespace target
+	group     target
+}
+
+// Uses lists the objects referred to.
+func (l Links) Uses() []Object {
+	return slices.DeleteFunc([]Object{l.group.object, l.namespace.object}, func(o Object) bool { return o == nil })
+}
+
+// Resolve follows an object's references.
+func Resolve(ctx context.Context, c Catalog, o Object) (Links, error) {
+	var out Links
+	for _, l := range o.Links() {
+		found, err := candidates(ctx, c, o, l)
+		if err != nil {
+			return out, err
+		}
+		t := target{name: cmp.Or(l.Name, l.Default)}
+		if len(found) > 0 {
+			t.object = preferred(ctx, c, found, out.namespace.name)
+			t.name = ExternalName(t.object)
+		}
+		if l.Name != "" && l.Name != t.name {
+			return out, rules.Invalid(ForProvider+"."+l.Field, "is %q, but the reference leads to %q; remove one of them", l.Name, t.name)
+		}
+		if l.Kind == v1alpha1.RuleGroupKind {
+			out.group = t
+		} else {
+			out.namespace = t
+		}
+	}
+	return out, nil
+}
+
+// candidates lists the objects that a link may mean, oldest first.
+func candidates(ctx context.Context, c Catalog, o Object, l v1alpha1.Link) ([]Object, error) {
+	find := func(q Query, keep func(Object) bool) ([]Object, error) {
+		q.Kind, q.Namespace = l.Kind, o.GetNamespace()
+		found, err := c.Find(ctx, q)
+		if err != nil {
+			return nil, fmt.Errorf("cannot look for a %s: %w", l.Kind, err)
+		}
+		found = slices.DeleteFunc(found, func(t Object) bool { return !keep(t) })
+		slices.SortFunc(found, func(a, b Object) int {
+			return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetName(), b.GetName()))
+		})
+		return found, nil
+	}
+	sameConfig := func(t Object) bool { return *t.GetProviderConfigReference() == *o.GetProviderConfigReference() }
+	field := ForProvider + "." + l.Field
+
+	switch {
+	case l.Ref != nil:
+		found, err := find(Query{Name: l.Ref.Name}, func(t Object) bool { return t.GetName() == l.Ref.Name })
+		if len(found) > 0 && !sameConfig(found[0]) {
+			return nil, rules.Invalid(field+"Ref", "names %s, which has another providerConfigRef; give both the same one", ID(found[0]))
+		}
+		if err != nil || len(found) > 0 {
+			return found, err
+		}
+		if !l.Ref.Policy.IsResolutionPolicyOptional() {
+			return nil, &MissingError{field + "Ref", fmt.Sprintf("there is no %s %q in namespace %q; create it, or correct the name", l.Kind, l.Ref.Name, o.GetNamespace())}
+		}
+	case l.Selector != nil:
+		found, err := find(Query{}, func(t Object) bool { return sameConfig(t) && selects(l, o, t) })
+		if err != nil || len(found) > 0 {
+			return found, err
+		}
+		if !l.Selector.Policy.IsResolutionPolicyOptional() {
+			return nil, &MissingError{field + "Selector", fmt.Sprintf("no %s with this providerConfigRef matches in namespace %q; create one, or correct the labels", l.Kind, o.GetNamespace())}
+		}
+	}
+	if name := cmp.Or(l.Name, l.Default); name != "" {
+		return find(Query{ExternalName: name}, sameConfig)
+	}
+	return nil, nil
+}
+
+func selects(l v1alpha1.Link, user, t Object) bool {
+	for k, v := range l.Selector.MatchLabels {
+		if got, ok := t.GetLabels()[k]; !ok || got != v {
+			return false
+		}
+	}
+	return l.Selector.MatchControllerRef == nil || !*l.Selector.MatchControllerRef || meta.HaveSameController(user, t)
+}
+
+// preferred picks, of several RuleGroups, the one in the user's own ruler namespace.
+func preferred(ctx context.Context, c Catalog, found []Object, namespace string) Object {
+	if len(found) > 1 && namespace != "" {
+		for _, t := range found {
+			if links, err := Resolve(ctx, c, t); err == nil && links.namespace.name == namespace {
+				return t
+			}
+		}
+	}
+	return found[0]
+}

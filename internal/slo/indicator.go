@@ -1,0 +1,233 @@
+package slo
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/promql/parser"
+
+	"github.com/provider-slo/provider-slo/internal/rules"
+)
+
+// A source is an indicator as PromQL over raw series. Its functions give
+// per-second rates over a window, summed by the generator's labels.
+type source struct {
+	events func(window time.Duration) string
+	errors func(window time.Duration) string
+	// missing gives the errors where errors has no result, from the events.
+	missing func(events string) string
+	// present has a result while the raw data exists.
+	present string
+	// additive sources give the same whether summed over time before or after.
+	additive bool
+	// countless sources have a ratio, but no number of events.
+	countless bool
+}
+
+func noErrors(events string) string  { return "0 * " + events }
+func allFailed(events string) string { return events }
+func noData(events string) string    { return "(" + events + " == 0)" }
+
+func (g *generator) source() (source, error) {
+	in := g.Indicator
+	set := 0
+	for _, isSet := range []bool{in.Ratio != nil, in.Latency != nil, in.Probe != nil, in.Query != nil} {
+		if isSet {
+			set++
+		}
+	}
+	switch {
+	case set != 1:
+		return source{}, rules.Invalid("indicator", "set exactly one of ratio, latency, probe and query")
+	case in.Ratio != nil:
+		s, err := g.ratio(*in.Ratio)
+		return s, rules.Within("indicator.ratio", err)
+	case in.Latency != nil:
+		s, err := g.latency(*in.Latency)
+		return s, rules.Within("indicator.latency", err)
+	case in.Probe != nil:
+		s, err := g.probe(*in.Probe)
+		return s, rules.Within("indicator.probe", err)
+	default:
+		s, err := g.query(*in.Query)
+		return s, rules.Within("indicator.query", err)
+	}
+}
+
+func (g *generator) sum(expr string) string {
+	return "sum by " + labelList(g.by()) + " (" + expr + ")"
+}
+
+func over(fn string, s *parser.VectorSelector, w time.Duration) string {
+	return fn + "(" + s.String() + "[" + dur(w) + "])"
+}
+
+func (g *generator) rate(s *parser.VectorSelector) func(time.Duration) string {
+	return func(w time.Duration) string { return g.sum(over("rate", s, w)) }
+}
+
+// part picks the one of errors and good that is set.
+func part(errors, good string) (field, text string, err error) {
+	if (errors == "") == (good == "") {
+		return "", "", rules.Invalid("", "set exactly one of errors and good")
+	}
+	if good != "" {
+		return "good", good, nil
+	}
+	return "errors", errors, nil
+}
+
+// counting completes a source from its total and its errors or good events.
+func counting(field string, part, total func(time.Duration) string) source {
+	if field == "errors" {
+		return source{events: total, errors: part, missing: noErrors}
+	}
+	return source{
+		events:  total,
+		errors:  func(w time.Duration) string { return "clamp_min(" + total(w) + " - " + part(w) + ", 0)" },
+		missing: allFailed,
+	}
+}
+
+func (g *generator) ratio(r Ratio) (source, error) {
+	field, text, err := part(r.Errors, r.Good)
+	if err != nil {
+		return source{}, err
+	}
+	some, err := g.selector(field, text)
+	if err != nil {
+		return source{}, err
+	}
+	total, err := g.selector("total", r.Total)
+	if err != nil {
+		return source{}, err
+	}
+	if some.String() == total.String() {
+		return source{}, rules.Invalid(field, `selects the same series as total; add a matcher that narrows it, such as code=~"5.."`)
+	}
+	s := counting(field, g.rate(some), g.rate(total))
+	s.present, s.additive = total.String(), true
+	return s, nil
+}
+
+func (g *generator) latency(l Latency) (source, error) {
+	if !(l.Threshold > 0) || math.IsInf(l.Threshold, 0) {
+		return source{}, rules.Invalid("threshold", "must be above 0, in the histogram's unit: 0.3 is 300 ms for a histogram in seconds")
+	}
+	h, err := g.selector("histogram", l.Histogram)
+	if err != nil {
+		return source{}, err
+	}
+	if l.Native {
+		rate := g.rate(h)
+		events := func(w time.Duration) string { return "histogram_count(" + rate(w) + ")" }
+		return source{
+			events: events,
+			errors: func(w time.Duration) string {
+				return fmt.Sprintf("(%s * histogram_fraction(%s, +Inf, %s))", events(w), num(l.Threshold), rate(w))
+			},
+			missing: noData, present: "histogram_count(" + h.String() + ")", additive: true,
+		}, nil
+	}
+
+	name := slices.IndexFunc(h.LabelMatchers, func(m *labels.Matcher) bool {
+		return m.Name == model.MetricNameLabel && m.Type == labels.MatchEqual
+	})
+	if name < 0 {
+		return source{}, rules.Invalid("histogram", "has no metric name; write it as name{...}, without _bucket")
+	}
+	base := h.LabelMatchers[name].Value
+	if strings.HasSuffix(base, "_bucket") || slices.ContainsFunc(h.LabelMatchers, func(m *labels.Matcher) bool { return m.Name == model.BucketLabel }) {
+		return source{}, rules.Invalid("histogram", "names a bucket; leave out _bucket and le, and put the bound in threshold")
+	}
+	series := func(suffix string, more ...*labels.Matcher) *parser.VectorSelector {
+		s := &parser.VectorSelector{LabelMatchers: slices.Concat(h.LabelMatchers, more)}
+		s.LabelMatchers[name] = labels.MustNewMatcher(labels.MatchEqual, model.MetricNameLabel, base+suffix)
+		if h.Name != "" {
+			s.Name = base + suffix
+		}
+		return s
+	}
+	count := series("_count")
+	bucket := series("_bucket", labels.MustNewMatcher(labels.MatchRegexp, model.BucketLabel, spellings(l.Threshold)))
+	return source{
+		events: g.rate(count),
+		// Subtracting series by series leaves out a target that lacks the
+		// bucket, instead of counting all its requests as slow.
+		errors: func(w time.Duration) string {
+			return g.sum(fmt.Sprintf("clamp_min(%s - sum without (le) (%s), 0)", over("rate", count, w), over("rate", bucket, w)))
+		},
+		missing: noData, present: bucket.String(), additive: true,
+	}, nil
+}
+
+// spellings matches every way in which client libraries and Prometheus write
+// a bucket bound: 1, 1.0, 0.50, 1e+06.
+func spellings(bound float64) string {
+	plain := strconv.FormatFloat(bound, 'f', -1, 64)
+	pattern := plain + `(\.0+)?`
+	if strings.Contains(plain, ".") {
+		pattern = regexp.QuoteMeta(plain) + "0*"
+	}
+	if short := strconv.FormatFloat(bound, 'g', -1, 64); short != plain {
+		pattern += "|" + regexp.QuoteMeta(short)
+	}
+	return pattern
+}
+
+func (g *generator) probe(p Probe) (source, error) {
+	s, err := g.selector("success", p.Success)
+	if err != nil {
+		return source{}, err
+	}
+	perSecond := func(expr string, w time.Duration) string { return "(" + g.sum(expr) + " / " + num(w.Seconds()) + ")" }
+	return source{
+		events: func(w time.Duration) string { return perSecond(over("count_over_time", s, w), w) },
+		errors: func(w time.Duration) string {
+			return perSecond(over("count_over_time", s, w)+" - "+over("sum_over_time", s, w), w)
+		},
+		missing: noErrors, present: s.String(), additive: true,
+	}, nil
+}
+
+// selector parses a field that must be a plain selector, and confines it.
+func (g *generator) selector(field, text string) (*parser.VectorSelector, error) {
+	if strings.TrimSpace(text) == "" {
+		return nil, rules.Invalid(field, `is missing; give a selector such as http_requests_total{job="shop"}`)
+	}
+	expr, err := rules.ParseInput(text)
+	if err != nil {
+		return nil, rules.Invalid(field, "%v", err)
+	}
+	s, ok := expr.(*parser.VectorSelector)
+	if !ok || s.OriginalOffset != 0 || s.StartOrEnd != 0 || s.Timestamp != nil {
+		return nil, rules.Invalid(field, `must be a plain selector such as http_requests_total{job="shop"}; for other PromQL, use indicator.query`)
+	}
+	return s, rules.Within(field, g.confine(s))
+}
+
+// confine makes every selector in the expression select the cluster alone. A
+// user's own matcher that agrees is replaced, so charts that fill in the
+// cluster's name still fold.
+func (g *generator) confine(expr parser.Expr) error {
+	if g.Cluster.Name == "" || !g.Cluster.Filter {
+		return nil
+	}
+	for _, s := range rules.Selectors(expr) {
+		own := func(m *labels.Matcher) bool { return m.Name == g.Cluster.Label }
+		for _, m := range s.LabelMatchers {
+			if own(m) && !m.Matches(g.Cluster.Name) {
+				return rules.Invalid("", "has the matcher %s, which leaves out this cluster, %s; remove it, or use scope: Fleet", m, g.Cluster.Name)
+			}
+		}
+		s.LabelMatchers = append(slices.DeleteFunc(s.LabelMatchers, own), labels.MustNewMatcher(labels.MatchEqual, g.Cluster.Label, g.Cluster.Name))
+	}
+	return nil
+}

@@ -1,0 +1,391 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: providerconfigs.slo.m.crossplane.io
+spec:
+  group: slo.m.crossplane.io
+  names:
+    categories:
+    - crossplane
+    - provider
+    kind: ProviderConfig
+    listKind: ProviderConfigList
+    plural: providerconfigs
+    singular: providerconfig
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.cluster.name
+      name: CLUSTER
+      type: string
+    - jsonPath: .spec.ruler.url
+      name: RULER
+      type: string
+    - jsonPath: .spec.ruler.tenant
+      name: TENANT
+      type: string
+    - jsonPath: .status.users
+      name: USERS
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: AGE
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          A ProviderConfig serves the managed resources of its own namespace, and
+          reads only that namespace's Secrets.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: ProviderConfigSpec says who this cluster is, and how it reaches
+              the backends.
+            properties:
+              cluster:
+                description: Cluster identifies this cluster among all that share
+                  the backends.
+                properties:
+                  label:
+                    default: cluster
+                    description: |-
+                      Label tells the clusters' series apart. Set it to "" if the series have
+                      no such label: rules then filter nothing, and stamp the label cluster.
+                    maxLength: 128
+                    type: string
+                    x-kubernetes-validations:
+                    - message: is reserved; name the label that holds the cluster's
+                        name
+                      rule: '!(self in [''slo'', ''severity'', ''alertname'', ''le''])
+                        && !self.startsWith(''__'')'
+                  name:
+                    description: |-
+                      Name stands for this cluster in every ownership mark, and is the value of
+                      the cluster label on its series. It must differ between clusters.
+                    maxLength: 128
+                    pattern: ^[A-Za-z0-9][A-Za-z0-9._:/@-]*$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: is immutable, since the marks in the backends carry
+                        it; create a new config
+                      rule: self == oldSelf
+                required:
+                - name
+                type: object
+              lock:
+                description: |-
+                  Lock makes clusters take turns at writing a group. Without it, an update
+                  can be lost for a moment when two clusters write at once, and is then
+                  repaired. All clusters of a tenant must use the same lock.
+                properties:
+                  etcd:
+                    description: Etcd locks in an etcd cluster.
+                    properties:
+                      credentials:
+                        description: Credentials are sent with every request.
+                        properties:
+                          secretRef:
+                            description: |-
+                              SecretRef selects a bare token, or JSON with token, or username and
+                              password, and optionally headers.
+                            properties:
+                              key:
+                                description: Key is the key within the Secret.
+                                type: string
+                              name:
+                                description: Name is the Secret's name.
+                                type: string
+                              namespace:
+                                description: |-
+                                  Namespace is required in a ClusterProviderConfig. In a ProviderConfig it
+                                  can only be the config's own, which is the default.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          source:
+                            default: Secret
+                            description: Source is Secret, or None to send no credentials.
+                            enum:
+                            - Secret
+                            - None
+                            type: string
+                        type: object
+                        x-kubernetes-validations:
+                        - fieldPath: .secretRef
+                          message: 'is required with source: Secret'
+                          rule: self.source != 'Secret' || has(self.secretRef)
+                      endpoints:
+                        description: Endpoints are etcd's client URLs.
+                        items:
+                          type: string
+                        minItems: 1
+                        type: array
+                      prefix:
+                        default: /provider-slo
+                        description: Prefix is the key under which the locks are kept.
+                        type: string
+                      tls:
+                        description: TLS gives a private certificate authority, a
+                          client certificate, or both.
+                        properties:
+                          secretRef:
+                            description: SecretRef names a Secret with ca.crt, or
+                              tls.crt and tls.key, or all three.
+                            properties:
+                              name:
+                                description: Name is the Secret's name.
+                                type: string
+                              namespace:
+                                description: |-
+                                  Namespace is required in a ClusterProviderConfig. In a ProviderConfig it
+                                  can only be the config's own, which is the default.
+                                type: string
+                            required:
+                            - name
+                            type: object
+                        required:
+                        - secretRef
+                        type: object
+                    required:
+                    - endpoints
+                    type: object
+                  lease:
+                    description: Lease locks with Kubernetes Leases in a cluster that
+                      all others can reach.
+                    properties:
+                      kubeconfigSecretRef:
+                        description: |-
+                          KubeconfigSecretRef selects the hub's kubeconfig, which must embed its
+                          credentials. Leave it out in the hub itself.
+                        properties:
+                          key:
+                            description: Key is the key within the Secret.
+                            type: string
+                          name:
+                            description: Name is the Secret's name.
+                            type: string
+                          namespace:
+                            description: |-
+                              Namespace is required in a ClusterProviderConfig. In a ProviderConfig it
+                              can only be the config's own, which is the default.
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                      namespace:
+                        description: |-
+                          Namespace holds the Leases. The provider must be allowed to get, create,
+                          update and delete Leases in it.
+                        minLength: 1
+                        type: string
+                    required:
+                    - namespace
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of lease and etcd
+                  rule: has(self.lease) != has(self.etcd)
+              ruler:
+                description: Ruler is the Mimir or Cortex ruler that holds the rules.
+                properties:
+                  credentials:
+                    description: Credentials are sent with every request.
+                    properties:
+                      secretRef:
+                        description: |-
+                          SecretRef selects a bare token, or JSON with token, or username and
+                          password, and optionally headers.
+                        properties:
+                          key:
+                            description: Key is the key within the Secret.
+                            type: string
+                          name:
+                            description: Name is the Secret's name.
+                            type: string
+                          namespace:
+                            description: |-
+                              Namespace is required in a ClusterProviderConfig. In a ProviderConfig it
+                              can only be the config's own, which is the default.
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                      source:
+                        default: Secret
+                        description: Source is Secret, or None to send no credentials.
+                        enum:
+                        - Secret
+                        - None
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .secretRef
+                      message: 'is required with source: Secret'
+                      rule: self.source != 'Secret' || has(self.secretRef)
+                  defaultNamespace:
+                    description: |-
+                      DefaultNamespace is the ruler namespace of objects that name none. It may
+                      use ${cluster} (which is "fleet" under scope: Fleet), ${namespace} and ${group}.
+                    maxLength: 180
+                    type: string
+                    x-kubernetes-validations:
+                    - message: may use only ${cluster}, ${namespace} and ${group}
+                      rule: self.matches('^([^$]|[$][{](cluster|namespace|group)[}])*$')
+                  flavor:
+                    default: Mimir
+                    description: Flavor decides the API's paths, and which group fields
+                      it has.
+                    enum:
+                    - Mimir
+                    - Cortex
+                    type: string
+                  limits:
+                    description: |-
+                      Limits are the tenant's. One that is unset is learnt when the ruler first
+                      refuses a write for it.
+                    properties:
+                      groups:
+                        description: Groups is the most groups in the tenant; 0 is
+                          no limit.
+                        minimum: 0
+                        type: integer
+                      rulesPerGroup:
+                        description: RulesPerGroup is the most rules in one group;
+                          0 is no limit.
+                        minimum: 0
+                        type: integer
+                    type: object
+                  tenant:
+                    description: Tenant is sent as X-Scope-OrgID. Leave it out if
+                      a gateway sets it.
+                    maxLength: 150
+                    pattern: ^[A-Za-z0-9!._*'()-]+$
+                    type: string
+                  tls:
+                    description: TLS gives a private certificate authority, a client
+                      certificate, or both.
+                    properties:
+                      secretRef:
+                        description: SecretRef names a Secret with ca.crt, or tls.crt
+                          and tls.key, or all three.
+                        properties:
+                          name:
+                            description: Name is the Secret's name.
+                            type: string
+                          namespace:
+                            description: |-
+                              Namespace is required in a ClusterProviderConfig. In a ProviderConfig it
+                              can only be the config's own, which is the default.
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    required:
+                    - secretRef
+                    type: object
+                  url:
+                    description: URL is the server's address, without an API path
+                      such as /prometheus.
+                    maxLength: 2048
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be an http or https URL with no query; put a user
+                        and password in credentials
+                      rule: self.matches('^https?://[^/@?#[:space:]]+(/[^?#[:space:]]*)?$')
+                required:
+                - url
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .tenant
+                  message: is immutable, since the rules would stay behind in the
+                    old tenant; create a new config
+                  rule: has(self.tenant) == has(oldSelf.tenant) && (!has(self.tenant)
+                    || self.tenant == oldSelf.tenant)
+            required:
+            - cluster
+            - ruler
+            type: object
+          status:
+            description: ProviderConfigStatus counts a config's users.
+            properties:
+              conditions:
+                description: Conditions of the resource.
+                items:
+                  description: A Condition that may apply to a resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        LastTransitionTime is the last time this condition transitioned from one
+                        status to another.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        A Message containing details about this condition's last transition from
+                        one status to another, if any.
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        ObservedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: A Reason for this condition's last transition from
+                        one status to another.
+                      type: string
+                    status:
+                      description: Status of this condition; is it currently True,
+                        False, or Unknown?
+                      type: string
+                    type:
+                      description: |-
+                        Type of this condition. At most one of each condition type may apply to
+                        a resource at any point in time.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              users:
+                description: Users of this provider configuration.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
