@@ -1,0 +1,181 @@
+// Package ruler is the client for Mimir's and Cortex's ruler.
+package ruler
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/rules"
+)
+
+// Options locate one tenant.
+type Options struct {
+	URL    string
+	Tenant string
+	// Cortex selects Cortex's paths instead of Mimir's.
+	Cortex bool
+	Access backend.Access
+}
+
+// A Client talks to one tenant. Its errors are of backend's classes.
+type Client struct {
+	http   *backend.HTTP
+	prefix string
+}
+
+// New returns a client.
+func New(o Options) (*Client, error) {
+	h, err := backend.NewHTTP("ruler", o.URL, o.Tenant, o.Access)
+	if err != nil {
+		return nil, err
+	}
+	if o.Cortex {
+		return &Client{http: h, prefix: "/api/v1/rules"}, nil
+	}
+	return &Client{http: h, prefix: "/prometheus/config/v1/rules"}, nil
+}
+
+// Close drops the idle connections.
+func (c *Client) Close() { c.http.Close() }
+
+func (c *Client) path(a rules.Address) string {
+	return c.prefix + "/" + url.PathEscape(a.Namespace) + "/" + url.PathEscape(a.Group)
+}
+
+// A wrong path gives 404 too, so only these words mean that nothing is there.
+var absent = regexp.MustCompile(`^\s*(group does not exist|group namespace does not exist|no rule groups found)\s*$`)
+
+func isAbsent(r backend.Response) bool {
+	return r.Status == http.StatusNotFound && absent.Match(r.Body)
+}
+
+func (c *Client) unexpected(r backend.Response) error {
+	if r.Status == http.StatusBadRequest {
+		// Rulers answer a read with 400 when their storage fails.
+		return backend.Errorf(backend.ErrUnavailable, "the ruler cannot read its storage (%s); this is retried until it recovers", c.http.Quote(r))
+	}
+	return backend.Errorf(backend.ErrUnavailable, "the answer is not a ruler's (%s); check spec.ruler.url and spec.ruler.flavor, and that the ruler's API is enabled", c.http.Quote(r))
+}
+
+// errTorn is a read that overlapped a write, which Cortex answers with 200 and
+// an empty group.
+var errTorn = backend.Errorf(backend.ErrUnavailable, "the ruler gave an incomplete answer, as it does during another's write; this is retried")
+
+// read gets and decodes YAML, and tries again at once where an overlapping
+// write is the likely cause of a failure.
+func read[T any](ctx context.Context, c *Client, path string, whole func(T) bool) (T, error) {
+	var none T
+	for attempt := 1; ; attempt++ {
+		r, err := c.http.Do(ctx, http.MethodGet, path, nil)
+		var out T
+		switch {
+		case err != nil:
+			return none, err
+		case isAbsent(r):
+			return none, backend.Errorf(backend.ErrAbsent, "%s", bytes.TrimSpace(r.Body))
+		case r.Status == http.StatusBadRequest:
+			err = c.unexpected(r)
+		case r.Status != http.StatusOK || yaml.Unmarshal(r.Body, &out) != nil:
+			return none, c.unexpected(r)
+		case whole(out):
+			return out, nil
+		default:
+			err = errTorn
+		}
+		if attempt == 4 {
+			return none, err
+		}
+		select {
+		case <-ctx.Done():
+			return none, err
+		case <-time.After(time.Duration(attempt) * 20 * time.Millisecond):
+		}
+	}
+}
+
+// Get reads one group.
+func (c *Client) Get(ctx context.Context, a rules.Address) (rules.Group, error) {
+	return read(ctx, c, c.path(a), func(g rules.Group) bool { return g.Name == a.Group && g.Exists() })
+}
+
+// List reads every group of the tenant.
+func (c *Client) List(ctx context.Context) (map[rules.Address]rules.Group, error) {
+	namespaces, err := read(ctx, c, c.prefix, func(all map[string][]rules.Group) bool {
+		for _, groups := range all {
+			if slices.ContainsFunc(groups, func(g rules.Group) bool { return g.Name == "" || !g.Exists() }) {
+				return false
+			}
+		}
+		return all != nil
+	})
+	if err != nil && !errors.Is(err, backend.ErrAbsent) {
+		return nil, err
+	}
+	out := map[rules.Address]rules.Group{}
+	for namespace, groups := range namespaces {
+		for _, g := range groups {
+			out[rules.Address{Namespace: namespace, Group: g.Name}] = g
+		}
+	}
+	return out, nil
+}
+
+// A LimitError is a write that one of the tenant's limits forbids.
+type LimitError struct {
+	// Groups is set for the limit on groups, and unset for that on a group's rules.
+	Groups bool
+	Limit  int
+	words  string
+}
+
+func (e *LimitError) Error() string {
+	if e.Groups {
+		return fmt.Sprintf("the tenant is full (%s), and a full tenant refuses updates too; delete a group, or raise the ruler's max-rule-groups-per-tenant", e.words)
+	}
+	return fmt.Sprintf("the group is full (%s); use another group, or raise the ruler's max-rules-per-rule-group", e.words)
+}
+
+func (e *LimitError) Unwrap() error { return backend.ErrRejected }
+
+var limitExceeded = regexp.MustCompile(`per-user (rule groups|rules per rule group) limit \(limit: (\d{1,9}) actual: \d+\) exceeded`)
+
+// Set replaces a whole group.
+func (c *Client) Set(ctx context.Context, namespace string, g rules.Group) error {
+	body, err := yaml.Marshal(g)
+	if err != nil {
+		return backend.Errorf(backend.ErrRejected, "cannot write the group as YAML: %v", err)
+	}
+	r, err := c.http.Do(ctx, http.MethodPost, c.prefix+"/"+url.PathEscape(namespace), body)
+	if err != nil || r.Status == http.StatusAccepted {
+		return err
+	}
+	if m := limitExceeded.FindSubmatch(r.Body); m != nil {
+		limit, _ := strconv.Atoi(string(m[2])) // The pattern admits only digits that fit.
+		return &LimitError{Groups: string(m[1]) == "rule groups", Limit: limit, words: string(m[0])}
+	}
+	if r.Status == http.StatusBadRequest || r.Status == http.StatusRequestEntityTooLarge || r.Status == http.StatusUnprocessableEntity {
+		// Cortex gives no reason for PromQL that it cannot parse.
+		return backend.Errorf(backend.ErrRejected, "the ruler refuses it (%s); correct the rules, which may use PromQL or names that this ruler does not have", c.http.Quote(r))
+	}
+	return c.unexpected(r)
+}
+
+// Delete removes one group. It is no error if the group has gone already.
+func (c *Client) Delete(ctx context.Context, a rules.Address) error {
+	r, err := c.http.Do(ctx, http.MethodDelete, c.path(a), nil)
+	if err != nil || r.Status == http.StatusAccepted || isAbsent(r) {
+		return err
+	}
+	return c.unexpected(r)
+}

@@ -1,0 +1,65 @@
+package ruler
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+
+	"github.com/prometheus/common/model"
+
+	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/rules"
+)
+
+// A LoadedRule is a rule as the ruler runs it.
+type LoadedRule struct {
+	Name string `json:"name"`
+	// Query is the expression without its comments.
+	Query  string            `json:"query"`
+	Labels map[string]string `json:"labels"`
+	// Health is ok, err, or unknown before the first evaluation.
+	Health    string `json:"health"`
+	LastError string `json:"lastError"`
+}
+
+// prometheus calls the Prometheus-compatible API.
+func prometheus[T any](ctx context.Context, c *Client, path string) (T, error) {
+	var envelope struct {
+		Status string `json:"status"`
+		Data   T      `json:"data"`
+	}
+	r, err := c.http.Do(ctx, http.MethodGet, "/prometheus/api/v1/"+path, nil)
+	if err == nil && (json.Unmarshal(r.Body, &envelope) != nil || envelope.Status != "success") {
+		err = backend.Errorf(backend.ErrUnavailable, "the Prometheus API under spec.ruler.url gives no result (%s); check that it is served there", c.http.Quote(r))
+	}
+	return envelope.Data, err
+}
+
+// Loaded lists the rules that the ruler runs. A stored group is missing until
+// the ruler's next sync.
+func (c *Client) Loaded(ctx context.Context) (map[rules.Address][]LoadedRule, error) {
+	data, err := prometheus[struct {
+		Groups []struct {
+			Name  string       `json:"name"`
+			File  string       `json:"file"`
+			Rules []LoadedRule `json:"rules"`
+		} `json:"groups"`
+	}](ctx, c, "rules?exclude_alerts=true")
+	if err != nil {
+		return nil, err
+	}
+	out := make(map[rules.Address][]LoadedRule, len(data.Groups))
+	for _, g := range data.Groups {
+		out[rules.Address{Namespace: g.File, Group: g.Name}] = g.Rules
+	}
+	return out, nil
+}
+
+// Query evaluates an instant vector now.
+func (c *Client) Query(ctx context.Context, expr string) (model.Vector, error) {
+	data, err := prometheus[struct {
+		Result model.Vector `json:"result"`
+	}](ctx, c, "query?query="+url.QueryEscape(expr))
+	return data.Result, err
+}

@@ -1,0 +1,149 @@
+// Package rulestore keeps claims true in one ruler tenant. It reads the tenant
+// in bulk, batches the writes to each group, takes the lock, and respects the
+// tenant's limits. What to write is decided by package rules.
+package rulestore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"sync"
+	"time"
+
+	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/backend/lock"
+	"github.com/provider-slo/provider-slo/internal/backend/ruler"
+	"github.com/provider-slo/provider-slo/internal/rules"
+)
+
+// Timing is the same for all tenants of a process.
+type Timing struct {
+	// Poll is how often a watched tenant is read in full.
+	Poll time.Duration
+	// WriteWindow is the longest time from a read to the end of the write that
+	// is based on it. All clusters of a tenant should agree on it.
+	WriteWindow time.Duration
+}
+
+// LockTTL is how long a lock must last: a write, its check, and a margin.
+func (t Timing) LockTTL() time.Duration { return 3 * t.WriteWindow }
+
+// Settle is how long after a read a write based on it can still land.
+func (t Timing) Settle() time.Duration { return t.WriteWindow + t.WriteWindow/5 }
+
+// Options configure a Tenant.
+type Options struct {
+	Timing
+	Ruler ruler.Options
+	// Locker is optional. The Tenant closes it.
+	Locker lock.Locker
+	Limits Limits
+}
+
+// A Tenant is one tenant of a ruler. It is safe for concurrent use.
+type Tenant struct {
+	opts   Options
+	client *ruler.Client
+	// ctx ends the background work on Close.
+	ctx    context.Context
+	cancel context.CancelFunc
+	poller sync.Once
+
+	mu       sync.Mutex
+	groups   map[rules.Address]entry
+	survey   survey
+	learnt   learnt
+	queues   map[rules.Address][]*request
+	rechecks map[rules.Address]*time.Timer
+	watches  map[string]*Watch
+}
+
+// An entry is the newest read of a group that somebody has asked for.
+type entry struct {
+	doc rules.Document
+	// at is when the read began.
+	at time.Time
+}
+
+// New returns a Tenant. It makes no request until it is used.
+func New(o Options) (*Tenant, error) {
+	client, err := ruler.New(o.Ruler)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	return &Tenant{
+		opts: o, client: client, ctx: ctx, cancel: cancel,
+		groups: map[rules.Address]entry{}, queues: map[rules.Address][]*request{},
+		rechecks: map[rules.Address]*time.Timer{}, watches: map[string]*Watch{},
+		learnt: learnt{rules: map[string]lesson{}},
+	}, nil
+}
+
+// Close stops all work.
+func (t *Tenant) Close() {
+	t.cancel()
+	t.client.Close()
+	if t.opts.Locker != nil {
+		t.opts.Locker.Close()
+	}
+}
+
+// Timing returns the tenant's timing.
+func (t *Tenant) Timing() Timing { return t.opts.Timing }
+
+// Read gives a group as of the last poll or write, or reads it if there was none.
+func (t *Tenant) Read(ctx context.Context, a rules.Address) (rules.Document, error) {
+	t.mu.Lock()
+	e, ok := t.groups[a]
+	t.mu.Unlock()
+	if ok && time.Since(e.at) < 2*t.opts.Poll {
+		return e.doc, nil
+	}
+	return t.ReadFresh(ctx, a)
+}
+
+// ReadFresh reads a group from the ruler. An absent group is an empty Document.
+func (t *Tenant) ReadFresh(ctx context.Context, a rules.Address) (rules.Document, error) {
+	start := time.Now()
+	g, err := t.client.Get(ctx, a)
+	if errors.Is(err, backend.ErrAbsent) {
+		g, err = rules.Group{Name: a.Group}, nil
+	}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if err != nil {
+		// What we knew is no longer "just read".
+		delete(t.groups, a)
+		return rules.Document{}, fmt.Errorf("cannot read %s: %w", a, err)
+	}
+	return t.remember(a, g, start), nil
+}
+
+// remember stores a read unless a later one is known. The caller holds mu.
+func (t *Tenant) remember(a rules.Address, g rules.Group, start time.Time) rules.Document {
+	e, known := t.groups[a]
+	doc := e.doc
+	if !known || !reflect.DeepEqual(doc.Stored(), g) {
+		doc = rules.Read(g)
+	}
+	if start.After(e.at) {
+		t.groups[a] = entry{doc: doc, at: start}
+		t.survey.note(a, g.Exists())
+	}
+	return doc
+}
+
+// Plan decides a claim on a group, within the tenant's limits, and writes nothing.
+func (t *Tenant) Plan(a rules.Address, doc rules.Document, c rules.Claim) (rules.Plan, error) {
+	t.mu.Lock()
+	limits := t.limitsOf(a.Namespace)
+	t.mu.Unlock()
+	plan, err := doc.Apply(c, limits)
+	if _, full := errors.AsType[*rules.FullError](err); full {
+		err = backend.Errorf(backend.ErrRejected, "%v", err)
+	}
+	return plan, err
+}

@@ -1,0 +1,217 @@
+package rulestore
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/prometheus/common/model"
+
+	"github.com/provider-slo/provider-slo/internal/backend/ruler"
+	"github.com/provider-slo/provider-slo/internal/rules"
+	"github.com/provider-slo/provider-slo/internal/slo"
+)
+
+// A Watch wakes an object when what it would see has changed.
+type Watch struct {
+	Addresses []rules.Address
+	// SLO is the slo label of the figures that the object shows, if any.
+	SLO string
+	// Sight sums up all that the object's status and writes depend on, and Seen
+	// is its result for the View that the object last acted on.
+	Sight func(View) string
+	Seen  string
+	Wake  func()
+}
+
+// A survey is what the last poll found beyond single groups.
+type survey struct {
+	// names has every group of the tenant. It is nil before the first listing.
+	names map[rules.Address]bool
+	// listed is when the last listing began, or zero if it failed.
+	listed time.Time
+	// loaded and samples are nil until they have been read without error.
+	loaded    map[rules.Address][]ruler.LoadedRule
+	loadedErr error
+	samples   map[string]model.Vector
+}
+
+func (s *survey) note(a rules.Address, exists bool) {
+	switch {
+	case s.names == nil:
+	case exists:
+		s.names[a] = true
+	default:
+		delete(s.names, a)
+	}
+}
+
+// Watch replaces the watch with the id. The first one starts the polling.
+func (t *Tenant) Watch(id string, w Watch) {
+	t.mu.Lock()
+	t.watches[id] = &w
+	t.mu.Unlock()
+	t.poller.Do(func() { go t.pollForever() })
+	// The tenant may have changed since the object took its View.
+	t.check(&w)
+}
+
+// Unwatch ends a watch.
+func (t *Tenant) Unwatch(id string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.watches, id)
+}
+
+func (t *Tenant) check(w *Watch) {
+	if w.Sight(t.View(w.Addresses, w.SLO)) != w.Seen {
+		w.Wake()
+	}
+}
+
+func (t *Tenant) watching() []*Watch {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Collect(maps.Values(t.watches))
+}
+
+// look checks the watches on one group.
+func (t *Tenant) look(a rules.Address) {
+	for _, w := range t.watching() {
+		if slices.Contains(w.Addresses, a) {
+			t.check(w)
+		}
+	}
+}
+
+const firstRecheck = 250 * time.Millisecond
+
+// recheck reads a group again, at growing intervals, for as long as a write
+// based on an older read can still replace ours.
+func (t *Tenant) recheck(a rules.Address, after time.Duration) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if timer := t.rechecks[a]; timer != nil {
+		timer.Stop()
+	}
+	var timer *time.Timer
+	timer = time.AfterFunc(after, func() {
+		// A failure empties the cache, so the watchers find it for themselves.
+		_, _ = t.ReadFresh(t.ctx, a)
+		t.mu.Lock()
+		current := t.rechecks[a] == timer
+		if current {
+			delete(t.rechecks, a)
+		}
+		t.mu.Unlock()
+		if t.ctx.Err() != nil {
+			return
+		}
+		t.look(a)
+		if current && after < t.opts.Settle() {
+			t.recheck(a, min(4*after, t.opts.Settle()))
+		}
+	})
+	t.rechecks[a] = timer
+}
+
+func (t *Tenant) pollForever() {
+	for failed := false; t.ctx.Err() == nil; t.sleep(t.opts.Poll) {
+		_, err := t.list(t.ctx)
+		if err != nil {
+			// Each object now reads its own group, and reports what it finds.
+			t.mu.Lock()
+			clear(t.groups)
+			t.mu.Unlock()
+		}
+		t.evaluation(t.ctx)
+		for _, w := range t.watching() {
+			if err != nil || failed {
+				w.Wake()
+			} else {
+				t.check(w)
+			}
+		}
+		failed = err != nil
+	}
+}
+
+// Survey makes sure that the names in a View are no older than a poll or two.
+func (t *Tenant) Survey(ctx context.Context) error {
+	t.mu.Lock()
+	listed := t.survey.listed
+	t.mu.Unlock()
+	if time.Since(listed) < 2*t.opts.Poll {
+		return nil
+	}
+	_, err := t.list(ctx)
+	return err
+}
+
+// list reads the whole tenant, and returns its number of groups. It keeps the
+// content of watched groups only.
+func (t *Tenant) list(ctx context.Context) (int, error) {
+	start := time.Now()
+	all, err := t.client.List(ctx)
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if err != nil {
+		t.survey.listed = time.Time{}
+		return 0, fmt.Errorf("cannot list the tenant's groups: %w", err)
+	}
+	t.survey.listed = start
+	t.survey.names = make(map[rules.Address]bool, len(all))
+	for a := range all {
+		t.survey.names[a] = true
+	}
+	watched := t.watched()
+	for a, e := range t.groups {
+		if e.at.After(start) {
+			t.survey.note(a, e.doc.Stored().Exists())
+		} else if !watched[a] {
+			delete(t.groups, a)
+		}
+	}
+	for a := range watched {
+		g := all[a]
+		g.Name = a.Group
+		t.remember(a, g, start)
+	}
+	return len(all), nil
+}
+
+// watched lists the groups that have a watch. The caller holds mu.
+func (t *Tenant) watched() map[rules.Address]bool {
+	out := map[rules.Address]bool{}
+	for _, w := range t.watches {
+		for _, a := range w.Addresses {
+			out[a] = true
+		}
+	}
+	return out
+}
+
+// evaluation reads the rules' health and the SLOs' figures, in one request each.
+func (t *Tenant) evaluation(ctx context.Context) {
+	loaded, loadedErr := t.client.Loaded(ctx)
+	var samples map[string]model.Vector
+	if slices.ContainsFunc(t.watching(), func(w *Watch) bool { return w.SLO != "" }) {
+		// Without figures the status shows none, which is the honest report.
+		if vector, err := t.client.Query(ctx, slo.ReadingsQuery()); err == nil {
+			samples = map[string]model.Vector{}
+			for _, s := range vector {
+				name := string(s.Metric[rules.SLOLabel])
+				samples[name] = append(samples[name], s)
+			}
+		}
+	}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	watched := t.watched()
+	maps.DeleteFunc(loaded, func(a rules.Address, _ []ruler.LoadedRule) bool { return !watched[a] })
+	t.survey.loaded, t.survey.loadedErr, t.survey.samples = loaded, loadedErr, samples
+}
