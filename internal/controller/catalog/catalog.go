@@ -1,0 +1,195 @@
+// Package catalog answers questions about the objects in the controllers'
+// cache: what a reference leads to, and who refers to an object, a provider
+// config or a Secret.
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/desired"
+)
+
+// index is the one index on every kind. Its values start with what they are.
+const index = "provider-slo"
+
+type kind struct {
+	object func() desired.Object
+	list   func() resource.ManagedList
+}
+
+var kinds = map[string]kind{
+	v1alpha1.ServiceLevelObjectiveKind: {
+		func() desired.Object { return &v1alpha1.ServiceLevelObjective{} },
+		func() resource.ManagedList { return &v1alpha1.ServiceLevelObjectiveList{} },
+	},
+	v1alpha1.RuleGroupKind: {
+		func() desired.Object { return &v1alpha1.RuleGroup{} },
+		func() resource.ManagedList { return &v1alpha1.RuleGroupList{} },
+	},
+	v1alpha1.RuleNamespaceKind: {
+		func() desired.Object { return &v1alpha1.RuleNamespace{} },
+		func() resource.ManagedList { return &v1alpha1.RuleNamespaceList{} },
+	},
+}
+
+// Objects returns an empty object of each kind.
+func Objects() []desired.Object {
+	var out []desired.Object
+	for _, k := range kinds {
+		out = append(out, k.object())
+	}
+	return out
+}
+
+// A Catalog reads the cache. Its results are the cache's own: do not modify them.
+type Catalog struct {
+	cache client.Reader
+}
+
+// New adds the indexes that a Catalog needs.
+func New(ctx context.Context, mgr manager.Manager) (*Catalog, error) {
+	for _, o := range Objects() {
+		if err := mgr.GetFieldIndexer().IndexField(ctx, o, index, indexValues); err != nil {
+			return nil, fmt.Errorf("cannot index %s: %w", o.KindName(), err)
+		}
+	}
+	return &Catalog{cache: mgr.GetCache()}, nil
+}
+
+func indexValues(obj client.Object) []string {
+	o, ok := obj.(desired.Object)
+	if !ok {
+		return nil
+	}
+	values := []string{"name " + o.GetName(), "external " + desired.ExternalName(o)}
+	if ref := o.GetProviderConfigReference(); ref != nil {
+		values = append(values, "config "+ref.Kind+"/"+ref.Name)
+	}
+	for _, l := range o.Links() {
+		values = append(values, "names "+l.Kind+"/"+cmp.Or(l.Name, l.Default))
+		if l.Ref != nil {
+			values = append(values, "refers "+l.Kind+"/"+l.Ref.Name)
+		}
+		if l.Selector != nil {
+			values = append(values, "selects "+l.Kind)
+		}
+	}
+	return values
+}
+
+// list gives the objects of a kind that have any of the index values, or all
+// if there is none.
+func (c *Catalog) list(ctx context.Context, kind, namespace string, values ...string) ([]desired.Object, error) {
+	filters := []client.ListOption{client.MatchingLabels{}}
+	if len(values) > 0 {
+		filters = nil
+	}
+	for _, v := range values {
+		filters = append(filters, client.MatchingFields{index: v})
+	}
+	var out []desired.Object
+	seen := map[types.UID]bool{}
+	for _, filter := range filters {
+		list := kinds[kind].list()
+		if err := c.cache.List(ctx, list, client.InNamespace(namespace), filter, client.UnsafeDisableDeepCopy); err != nil {
+			return nil, fmt.Errorf("cannot list %ss: %w", kind, err)
+		}
+		for _, item := range list.GetItems() {
+			if o, ok := item.(desired.Object); ok && !seen[o.GetUID()] {
+				seen[o.GetUID()] = true
+				out = append(out, o)
+			}
+		}
+	}
+	return out, nil
+}
+
+// Find implements desired.Catalog.
+func (c *Catalog) Find(ctx context.Context, q desired.Query) ([]desired.Object, error) {
+	switch {
+	case q.Name != "":
+		return c.list(ctx, q.Kind, q.Namespace, "name "+q.Name)
+	case q.ExternalName != "":
+		return c.list(ctx, q.Kind, q.Namespace, "external "+q.ExternalName)
+	default:
+		return c.list(ctx, q.Kind, q.Namespace)
+	}
+}
+
+// MayUse lists the objects of a kind whose references could lead to the target.
+func (c *Catalog) MayUse(ctx context.Context, kind string, target desired.Object) ([]desired.Object, error) {
+	return c.list(ctx, kind, target.GetNamespace(),
+		"refers "+desired.ID(target), "names "+target.KindName()+"/"+desired.ExternalName(target), "selects "+target.KindName())
+}
+
+// Users lists the objects whose references lead to the target, as sorted IDs.
+func (c *Catalog) Users(ctx context.Context, target desired.Object) ([]string, error) {
+	var out []string
+	for kind := range kinds {
+		candidates, err := c.MayUse(ctx, kind, target)
+		if err != nil {
+			return nil, err
+		}
+		for _, user := range candidates {
+			// A user with one broken reference still uses what the others lead to.
+			links, _ := desired.Resolve(ctx, c, user)
+			if slices.ContainsFunc(links.Uses(), func(o desired.Object) bool { return o.GetUID() == target.GetUID() }) {
+				out = append(out, desired.ID(user))
+			}
+		}
+	}
+	slices.Sort(out)
+	return out, nil
+}
+
+// WithConfig lists the objects of a kind that use the config.
+func (c *Catalog) WithConfig(ctx context.Context, kind string, cfg client.Object) ([]desired.Object, error) {
+	configKind := v1alpha1.ProviderConfigKind
+	if cfg.GetNamespace() == "" {
+		configKind = v1alpha1.ClusterProviderConfigKind
+	}
+	return c.list(ctx, kind, cfg.GetNamespace(), "config "+configKind+"/"+cfg.GetName())
+}
+
+// WithSecret lists the objects of a kind whose config refers to the Secret.
+func (c *Catalog) WithSecret(ctx context.Context, kind string, secret client.Object) ([]desired.Object, error) {
+	var shared v1alpha1.ClusterProviderConfigList
+	var local v1alpha1.ProviderConfigList
+	if err := cmp.Or(
+		c.cache.List(ctx, &shared, client.UnsafeDisableDeepCopy),
+		c.cache.List(ctx, &local, client.InNamespace(secret.GetNamespace()), client.UnsafeDisableDeepCopy),
+	); err != nil {
+		return nil, fmt.Errorf("cannot list provider configs: %w", err)
+	}
+	var configs []v1alpha1.Config
+	for i := range shared.Items {
+		configs = append(configs, &shared.Items[i])
+	}
+	for i := range local.Items {
+		configs = append(configs, &local.Items[i])
+	}
+
+	var out []desired.Object
+	for _, cfg := range configs {
+		if !slices.ContainsFunc(cfg.Settings().Secrets(), func(ref v1alpha1.SecretRef) bool {
+			return ref.Name == secret.GetName() && cmp.Or(ref.Namespace, cfg.GetNamespace()) == secret.GetNamespace()
+		}) {
+			continue
+		}
+		users, err := c.WithConfig(ctx, kind, cfg)
+		if err != nil {
+			return nil, err
+		}
+		out = append(out, users...)
+	}
+	return out, nil
+}

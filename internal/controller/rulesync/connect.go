@@ -1,0 +1,81 @@
+package rulesync
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	corev1 "k8s.io/api/core/v1"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/controller/usage"
+	"github.com/provider-slo/provider-slo/internal/desired"
+)
+
+// Connect does all that needs only Kubernetes, so that references and the
+// guards on deletion work while the config or the ruler does not.
+func (s *syncer[T, D]) Connect(ctx context.Context, o T) (managed.TypedExternalClient[T], error) {
+	status := o.Observed()
+	var err error
+	if status.Users, err = s.Catalog.Users(ctx, o); err != nil {
+		return nil, err
+	}
+	e := &external[T, D]{syncer: s}
+
+	if meta.WasDeleted(o) {
+		// A Usage can be bypassed, so the provider has a guard of its own.
+		if len(status.Users) > 0 {
+			err := fmt.Errorf("still used by %s; delete them or move them elsewhere, and this deletion finishes by itself", list(status.Users))
+			setReady(o, corev1.ConditionFalse, v1alpha1.ReasonInUse, err.Error())
+			return nil, err
+		}
+		if len(status.Placements) == 0 {
+			// It never wrote anything, so it goes even without a config.
+			return e, nil
+		}
+	} else {
+		e.links, e.linkErr = desired.Resolve(ctx, s.Catalog, o)
+		if err := s.guard(ctx, o, e.links.Uses()); err != nil {
+			return nil, err
+		}
+	}
+
+	if e.conn, err = s.Pool.Connect(ctx, o); err != nil {
+		if len(status.Placements) == 0 {
+			setReady(o, corev1.ConditionFalse, v1alpha1.ReasonWaiting, err.Error())
+		} else {
+			setReady(o, corev1.ConditionUnknown, v1alpha1.ReasonConfigError, err.Error())
+		}
+		return nil, err
+	}
+	return e, nil
+}
+
+// guard keeps the object's Usages, and records what it uses.
+func (s *syncer[T, D]) guard(ctx context.Context, o T, targets []desired.Object) error {
+	status := o.Observed()
+	if len(targets) == 0 && len(status.Uses) == 0 {
+		return nil
+	}
+	var uses []string
+	for _, t := range targets {
+		uses = append(uses, desired.ID(t))
+	}
+
+	err := s.usages.Sync(ctx, o, targets)
+	if err != nil && !kerrors.IsForbidden(err) && !apimeta.IsNoMatchError(err) {
+		return err
+	}
+	if err != nil && !slices.Equal(status.Uses, uses) && len(usage.Guarded(o, targets)) > 0 {
+		s.Recorder.Event(o, event.Warning("CannotCreateUsage", errors.Join(err, errors.New(
+			"kubectl delete of what this object uses will not be refused, but will wait for it; to have it refused, let the provider manage usages.protection.crossplane.io"))))
+	}
+	status.Uses = uses
+	return nil
+}

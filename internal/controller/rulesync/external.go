@@ -1,0 +1,220 @@
+package rulesync
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/controller/connect"
+	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/ownership"
+	"github.com/provider-slo/provider-slo/internal/rules"
+)
+
+// An external is one reconcile of one object. Observe works out what is to be
+// done, and Create, Update or Delete does it.
+type external[T desired.Object, D any] struct {
+	*syncer[T, D]
+	conn    connect.Connection
+	links   desired.Links
+	linkErr error
+
+	loc desired.Location
+	// wanted are the groups that the object should be in, and old are those
+	// that it should leave.
+	wanted []*place
+	old    []*place
+}
+
+// A place is one group, and the object's standing in it.
+type place struct {
+	addr  rules.Address
+	claim rules.Claim
+	doc   rules.Document
+	// pending is set while the group needs a write; until then verdict and err
+	// are not final.
+	pending bool
+	verdict rules.Verdict
+	err     error
+}
+
+// holds reports whether the group, as read, names the object as a holder.
+func (p *place) holds() bool {
+	share, _ := p.doc.Share(p.claim.Wants[0].Key)
+	_, ok := share.Mark.Entry(p.claim.Holder)
+	return ok
+}
+
+func pending(places []*place) bool {
+	return slices.ContainsFunc(places, func(p *place) bool { return p.pending })
+}
+
+// Observe never writes to the ruler.
+func (e *external[T, D]) Observe(ctx context.Context, o T) (managed.ExternalObservation, error) {
+	obs, err := e.observe(ctx, o)
+	if err == nil {
+		return obs, nil
+	}
+	setFailed(o, err)
+	// Figures that are no longer kept current would mislead.
+	var none D
+	*e.kind.Details(o) = none
+	if status, _ := classify(err); status == corev1.ConditionFalse {
+		// Only an edit in Kubernetes can mend this, not a change in the ruler.
+		e.conn.Tenant.Unwatch(string(o.GetUID()))
+	}
+	return obs, err
+}
+
+func (e *external[T, D]) observe(ctx context.Context, o T) (managed.ExternalObservation, error) {
+	if meta.WasDeleted(o) {
+		err := e.observeOld(ctx, o)
+		return managed.ExternalObservation{ResourceExists: len(o.Observed().Placements) > 0}, err
+	}
+	if e.linkErr != nil {
+		return managed.ExternalObservation{}, e.linkErr
+	}
+	var err error
+	if e.loc, err = desired.Locate(ctx, e.Catalog, o, e.links, e.conn.Config); err != nil {
+		return managed.ExternalObservation{}, err
+	}
+	if desired.Imports(o) {
+		found, err := e.observeImport(ctx, o)
+		return managed.ExternalObservation{ResourceExists: found, ResourceUpToDate: true}, err
+	}
+	if err := e.observeWanted(ctx, o); err != nil {
+		return managed.ExternalObservation{}, err
+	}
+	if err := e.observeOld(ctx, o); err != nil {
+		return managed.ExternalObservation{}, err
+	}
+
+	// The reconciler replaces the conditions that Create sets, so only the first
+	// attempt goes through it, unless the policies leave no other way.
+	mayCreate, mayUpdate := desired.Allows(o, xpv2.ManagementActionCreate), desired.Allows(o, xpv2.ManagementActionUpdate)
+	tried := !meta.GetExternalCreatePending(o).IsZero()
+	absent := pending(e.wanted) && len(e.old) == 0 && !slices.ContainsFunc(e.wanted, (*place).holds)
+	obs := managed.ExternalObservation{
+		ResourceExists:   !absent || mayCreate && mayUpdate && tried,
+		ResourceUpToDate: !pending(e.wanted) && (!pending(e.old) || !e.arrived()),
+	}
+	if writes := !obs.ResourceExists && mayCreate || obs.ResourceExists && !obs.ResourceUpToDate && mayUpdate; !writes {
+		e.report(o)
+	}
+	return obs, nil
+}
+
+func (e *external[T, D]) observeWanted(ctx context.Context, o T) error {
+	parts, err := desired.Render(o, e.links, e.loc, e.conn.Config.Ruler.Flavor)
+	if err != nil {
+		return err
+	}
+	namesakes, err := e.Catalog.Find(ctx, desired.Query{Kind: o.KindName(), Namespace: o.GetNamespace(), ExternalName: desired.ExternalName(o)})
+	if err != nil {
+		return err
+	}
+	var local []string
+	for _, n := range namesakes {
+		if n.GetUID() != o.GetUID() {
+			local = append(local, ownership.Hash(string(n.GetUID())))
+		}
+	}
+
+	for _, part := range parts {
+		p := &place{addr: part.Address, claim: e.claim(o, part.Address)}
+		p.claim.Wants, p.claim.Local = []rules.Want{part.Want}, local
+		if p.doc, err = e.read(ctx, o, p.addr); err != nil {
+			return err
+		}
+		// A claim that does not fit is tried again on a fresh read.
+		plan, err := e.conn.Tenant.Plan(p.addr, p.doc, p.claim)
+		if p.pending = err != nil || plan.Changed; !p.pending {
+			p.verdict = plan.Verdicts[0]
+		}
+		e.wanted = append(e.wanted, p)
+	}
+	return nil
+}
+
+// read uses the watcher's copy, unless a user has asked for a reconcile.
+func (e *external[T, D]) read(ctx context.Context, o T, a rules.Address) (rules.Document, error) {
+	if token, asked := meta.GetReconcileRequest(o); asked && token != o.GetLastHandledReconcileAt() {
+		return e.conn.Tenant.ReadFresh(ctx, a)
+	}
+	doc, err := e.conn.Tenant.Read(ctx, a)
+	if err != nil {
+		// The watcher wakes the object as soon as the group can be read again.
+		e.watchForRecovery(o, a)
+	}
+	return doc, err
+}
+
+// arrived reports whether the object holds all that it wants, and so may leave
+// its old groups without a gap in its alerts.
+func (e *external[T, D]) arrived() bool {
+	return !slices.ContainsFunc(e.wanted, func(p *place) bool {
+		// A waiter leaves too: two objects that swap names would wait for ever.
+		return p.pending || p.err != nil || !p.verdict.State.Held() && p.verdict.State != ownership.Waiting
+	})
+}
+
+// Create implements managed.TypedExternalClient.
+func (e *external[T, D]) Create(ctx context.Context, o T) (managed.ExternalCreation, error) {
+	return managed.ExternalCreation{}, e.write(ctx, o)
+}
+
+// Update implements managed.TypedExternalClient.
+func (e *external[T, D]) Update(ctx context.Context, o T) (managed.ExternalUpdate, error) {
+	return managed.ExternalUpdate{}, e.write(ctx, o)
+}
+
+// Delete implements managed.TypedExternalClient.
+func (e *external[T, D]) Delete(ctx context.Context, o T) (managed.ExternalDelete, error) {
+	return managed.ExternalDelete{}, e.leave(ctx, o)
+}
+
+// Disconnect leaves the connection open: it is shared.
+func (*external[T, D]) Disconnect(context.Context) error { return nil }
+
+// write joins the wanted groups, and then leaves the old ones.
+func (e *external[T, D]) write(ctx context.Context, o T) error {
+	if addPlacements(o, e.wanted) {
+		if err := e.kube.Status().Update(ctx, o); err != nil {
+			return fmt.Errorf("cannot save where the rules go: %w", err)
+		}
+	}
+
+	var refused []error
+	for _, p := range e.wanted {
+		if !p.pending {
+			continue
+		}
+		result, err := e.conn.Tenant.Ensure(ctx, p.addr, p.claim)
+		if errors.Is(err, backend.ErrUnavailable) || errors.Is(err, backend.ErrUnauthorized) {
+			e.remember(o)
+			setFailed(o, err)
+			return err
+		}
+		// One refused group does not keep the others out.
+		if p.pending, p.err = false, err; err != nil {
+			refused = append(refused, err)
+			continue
+		}
+		p.doc, p.verdict = result.Document, result.Verdicts[0]
+	}
+
+	var leaveErr error
+	if e.arrived() {
+		leaveErr = e.leave(ctx, o)
+	}
+	e.report(o)
+	return cmp.Or(cmp.Or(refused...), leaveErr)
+}

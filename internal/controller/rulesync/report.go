@@ -1,0 +1,144 @@
+package rulesync
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/backend/rulestore"
+	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/rules"
+)
+
+// report sets the status from the places, and watches them.
+func (e *external[T, D]) report(o T) {
+	e.remember(o)
+	ready, upToDate := judge(e.wanted)
+	if ready.Reason != o.GetCondition(xpv2.TypeReady).Reason && (ready.Reason == v1alpha1.ReasonWaiting || ready.Reason == v1alpha1.ReasonConflict) {
+		e.Recorder.Event(o, event.Warning(event.Reason(ready.Reason), errors.New(ready.Message)))
+	}
+	set(o, ready, upToDate)
+
+	docs := map[rules.Address]rules.Document{}
+	var addresses []rules.Address
+	for _, p := range e.wanted {
+		addresses = append(addresses, p.addr)
+		docs[p.addr] = p.doc
+	}
+	e.show(o, addresses, docs)
+}
+
+// observeImport reports on an object that only observes.
+func (e *external[T, D]) observeImport(ctx context.Context, o T) (bool, error) {
+	docs := map[rules.Address]rules.Document{}
+	var addresses []rules.Address
+	var err error
+	if a := e.loc.Address; a.Group != "" {
+		addresses = append(addresses, a)
+		docs[a], err = e.read(ctx, o, a)
+	} else {
+		err = e.conn.Tenant.Survey(ctx)
+	}
+	if err != nil {
+		return false, err
+	}
+	if e.kind.Present(e.loc, e.show(o, addresses, docs)) {
+		set(o, xpv2.Available())
+		return true, nil
+	}
+	set(o, xpv2.Unavailable().WithMessage("the ruler has nothing of this name at this address; correct the external name, group or namespace, or allow Create"))
+	return false, nil
+}
+
+// A picture is all that an object shows of the ruler, or acts on.
+type picture[D any] struct {
+	Fingerprints []string
+	Present      bool
+	Holders      []string
+	Room         *v1alpha1.Room
+	Details      D
+	// Evaluating has no Type for an object without rules.
+	Evaluating xpv2.Condition
+}
+
+// show puts the ruler's side in the status, and has the object woken when any
+// of it changes. docs are the groups that its conditions were judged on.
+func (e *external[T, D]) show(o T, addresses []rules.Address, docs map[rules.Address]rules.Document) rulestore.View {
+	// The watch outlives this reconcile, so it must not keep the object or e.
+	kind, loc, imports := e.kind, e.loc, desired.Imports(o)
+	paint := func(v rulestore.View, shown D) picture[D] {
+		p := picture[D]{Details: kind.Measure(loc, v, shown), Present: imports && kind.Present(loc, v)}
+		for _, a := range addresses {
+			doc, known := v.Groups[a]
+			p.Fingerprints = append(p.Fingerprints, fmt.Sprint(known, doc.Fingerprint(loc.Key)))
+			p.Holders = append(p.Holders, doc.Holders(loc.Key)...)
+		}
+		p.Holders = slices.Compact(slices.Sorted(slices.Values(p.Holders)))
+		if v.GroupsLeft != nil || v.RulesLeft != nil {
+			p.Room = &v1alpha1.Room{Groups: v.GroupsLeft, Rules: v.RulesLeft}
+		}
+		if len(addresses) > 0 && !imports {
+			p.Evaluating = evaluating(v, addresses, loc, kind.HasData)
+		}
+		return p
+	}
+
+	watch := rulestore.Watch{Addresses: addresses, Wake: e.waker(o)}
+	if kind.HasData != nil {
+		watch.SLO = loc.Key.Name
+	}
+	view := e.conn.Tenant.View(addresses, watch.SLO)
+	view.Groups = docs
+	now := paint(view, *kind.Details(o))
+
+	status := o.Observed()
+	status.Namespace, status.Group = loc.Address.Namespace, loc.Address.Group
+	status.Holders, status.Room, *kind.Details(o) = now.Holders, now.Room, now.Details
+	if now.Evaluating.Type != "" || o.GetCondition(v1alpha1.TypeEvaluating).Reason != "" {
+		set(o, orIdle(now.Evaluating))
+	}
+
+	watch.Seen = now.String()
+	watch.Sight = func(v rulestore.View) string { return paint(v, now.Details).String() }
+	e.conn.Tenant.Watch(string(o.GetUID()), watch)
+	return view
+}
+
+// orIdle replaces the Evaluating condition of an object that has lost its rules.
+func orIdle(c xpv2.Condition) xpv2.Condition {
+	if c.Type == "" {
+		return condition(v1alpha1.TypeEvaluating, corev1.ConditionUnknown, v1alpha1.ReasonNotLoaded, "this object has no rules of its own")
+	}
+	return c
+}
+
+func (p picture[D]) String() string {
+	text, err := json.Marshal(p)
+	if err != nil {
+		return err.Error()
+	}
+	return string(text)
+}
+
+func (e *external[T, D]) waker(o T) func() {
+	queue, request := e.queue, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(o)}
+	return func() { queue.Add(request) }
+}
+
+// watchForRecovery has the object woken once a group can be read again, so that
+// it does not sit out its back-off.
+func (e *external[T, D]) watchForRecovery(o T, a rules.Address) {
+	e.conn.Tenant.Watch(string(o.GetUID()), rulestore.Watch{
+		Addresses: []rules.Address{a}, Wake: e.waker(o), Seen: "0",
+		Sight: func(v rulestore.View) string { return fmt.Sprint(len(v.Groups)) },
+	})
+}
