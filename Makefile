@@ -1,0 +1,72 @@
+# Crossplane needs this Go. The go command fetches it if it has to.
+export GOTOOLCHAIN := go1.27.3
+
+BIN     := .work/bin
+BUILT   := etcd cortex crossplane
+FETCHED := kube-apiserver kube-controller-manager kubectl helm
+
+.DEFAULT_GOAL := help
+.DELETE_ON_ERROR:
+.PHONY: help demo test up down build tools generate verify lint bench $(BIN)/stack
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+demo: tools build $(BIN)/stack ## Start the local stack, tell the two-cluster story, stop
+	@$(BIN)/stack demo
+
+# The servers need the cores to themselves, and go test cannot see them change.
+test: tools build ## Run every test, real servers included
+	go test $$(go list ./... | grep -v /internal/e2e)
+	go test -count=1 -parallel=12 -timeout=30m ./internal/e2e
+
+up: tools build $(BIN)/stack ## Leave the local stack running, and write .work/env
+	@$(BIN)/stack up
+
+down: $(BIN)/stack ## Stop the local stack
+	@$(BIN)/stack down
+
+build: ## Build bin/provider and bin/kubectl-slo
+	@echo "Building the provider and kubectl-slo"
+	@go build -o bin/ ./cmd/...
+
+tools: $(addprefix $(BIN)/,$(FETCHED) $(BUILT)) .work/crossplane ## Fetch and build the local stack's servers
+
+generate: $(BIN)/controller-gen ## Regenerate the CRDs, deep copies and dashboard
+	rm -f package/provider/crds/*.yaml
+	$(BIN)/controller-gen object crd:allowDangerousTypes=true paths=./apis/... output:crd:dir=package/provider/crds
+	go run ./internal/dashboard/cmd > examples/dashboard/slo.json
+	go mod tidy
+
+GENERATED = cat apis/*/zz_* package/provider/crds/* examples/dashboard/slo.json go.mod go.sum | cksum
+
+verify: ## Fail if a generated file is stale
+	@before=$$($(GENERATED)) && $(MAKE) --no-print-directory generate && [ "$$before" = "$$($(GENERATED))" ] || \
+		{ echo "Generated files were stale. Commit the result of make generate." >&2; exit 1; }
+
+lint: $(BIN)/golangci-lint ## Run go vet and golangci-lint
+	go vet ./...
+	$(BIN)/golangci-lint run ./...
+
+bench: $(BIN)/sloth ## Compare the cost of our rules with Sloth's
+	go run ./internal/slo/bench -sloth $(BIN)/sloth
+
+$(BIN)/stack:
+	@go build -o $@ ./internal/testbed/cmd/stack
+
+$(addprefix $(BIN)/,$(FETCHED) golangci-lint):
+	@cluster/tools/fetch.sh $(@F)
+
+# Each tool has a module of its own, since their dependencies clash. Without
+# these tags, Cortex panics on any rule that has labels.
+$(BIN)/cortex: TAGS := netgo slicelabels
+$(BIN)/%: cluster/tools/%/go.mod
+	@echo "Building $* (the first time takes a few minutes)"
+	@go -C $(<D) build -tags '$(TAGS)' -o '$(CURDIR)/$@' tool
+	@touch $@
+
+# Crossplane's CRDs and webhook configuration, from its module.
+.work/crossplane: $(BIN)/crossplane
+	@rm -rf $@ && mkdir -p $@
+	@dir=$$(go -C cluster/tools/crossplane list -m -f '{{.Dir}}' github.com/crossplane/crossplane/v2) && \
+		cp -R "$$dir/cluster/crds" "$$dir/cluster/webhookconfigurations" $@ && chmod -R u+w $@

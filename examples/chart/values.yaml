@@ -1,0 +1,2 @@
+# The percentage of requests that should succeed.
+target: 99.9

@@ -1,0 +1,157 @@
+package testbed
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/klauspost/compress/snappy"
+	"github.com/prometheus/prometheus/prompb"
+
+	"github.com/provider-slo/provider-slo/internal/backend/ruler"
+)
+
+//go:embed cortex.yaml
+var cortexConfig string
+
+func (s *Stack) startCortex(ctx context.Context) error {
+	overrides := "overrides:\n"
+	for _, tenant := range append([]string{"big"}, s.Unlimited...) {
+		overrides += fmt.Sprintf("  %q: {ruler_max_rules_per_rule_group: 0, ruler_max_rule_groups_per_tenant: 0}\n", tenant)
+	}
+	// Cortex removes empty folders without locking, which can lose another
+	// tenant's first write. A spare folder keeps the shared one in place.
+	if err := os.MkdirAll(filepath.Join(s.Dir, "cortex", "rules", "rules", "spare"), 0o700); err != nil {
+		return err
+	}
+	for name, content := range map[string]string{"cortex.yaml": cortexConfig, "cortex-overrides.yaml": overrides} {
+		if _, err := s.write(name, content); err != nil {
+			return err
+		}
+	}
+	port := freePort()
+	s.RulerURL = "http://127.0.0.1:" + port
+	p, err := s.start("cortex", "cortex", []string{"HTTP_PORT=" + port, "GRPC_PORT=" + freePort()}, "-config.file=cortex.yaml", "-config.expand-env")
+	if err != nil {
+		return err
+	}
+	if err := p.await(ctx, func() error { return healthy(ctx, s.RulerURL+"/ready") }); err != nil {
+		return err
+	}
+	s.say("Cortex is up")
+	return nil
+}
+
+// A Tenant is one tenant of the stack's Cortex.
+type Tenant struct {
+	*ruler.Client
+	Name string
+	url  string
+}
+
+// Tenant returns a tenant. Cortex creates it on first use.
+func (s *Stack) Tenant(name string) (*Tenant, error) {
+	c, err := ruler.New(ruler.Options{URL: s.RulerURL, Tenant: name, Cortex: true})
+	return &Tenant{Client: c, Name: name, url: s.RulerURL}, err
+}
+
+// A Counter is a series that rises at a steady rate.
+type Counter struct {
+	// Labels include __name__.
+	Labels    map[string]string
+	PerSecond float64
+}
+
+// Feed pushes the last ten minutes of the counters, and then keeps them
+// current until stop is called.
+func (t *Tenant) Feed(ctx context.Context, counters ...Counter) (stop func(), err error) {
+	const step = 5 * time.Second
+	start := time.Now().Add(-10 * time.Minute)
+	next := start
+	push := func() error {
+		series := make([]prompb.TimeSeries, len(counters))
+		at := next
+		for i, c := range counters {
+			for _, name := range slices.Sorted(maps.Keys(c.Labels)) {
+				series[i].Labels = append(series[i].Labels, prompb.Label{Name: name, Value: c.Labels[name]})
+			}
+			for at = next; !at.After(time.Now()); at = at.Add(step) {
+				series[i].Samples = append(series[i].Samples, prompb.Sample{Timestamp: at.UnixMilli(), Value: c.PerSecond * at.Sub(start).Seconds()})
+			}
+		}
+		body, err := (&prompb.WriteRequest{Timeseries: series}).Marshal()
+		if err == nil {
+			_, err = t.send(ctx, http.MethodPost, "/api/v1/push", snappy.Encode(nil, body))
+		}
+		if err == nil {
+			next = at
+		}
+		return err
+	}
+	if err := push(); err != nil {
+		return nil, err
+	}
+	ctx, stop = context.WithCancel(ctx)
+	go func() {
+		for tick := time.Tick(step); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-tick:
+				_ = push() // The next push covers the same time again.
+			}
+		}
+	}()
+	return stop, nil
+}
+
+// Requests gives a service's counters of good and failed requests.
+func Requests(job, cluster string, good, failed float64) []Counter {
+	labels := func(code string) map[string]string {
+		return map[string]string{"__name__": "http_requests_total", "job": job, "cluster": cluster, "code": code}
+	}
+	return []Counter{{Labels: labels("200"), PerSecond: good}, {Labels: labels("500"), PerSecond: failed}}
+}
+
+// An Alert is pending or firing in the ruler.
+type Alert struct {
+	Labels      map[string]string `json:"labels"`
+	Annotations map[string]string `json:"annotations"`
+	State       string            `json:"state"`
+	ActiveAt    time.Time         `json:"activeAt"`
+}
+
+// Firing lists the firing alerts that have all of the labels.
+func (t *Tenant) Firing(ctx context.Context, labels map[string]string) ([]Alert, error) {
+	body, err := t.send(ctx, http.MethodGet, "/prometheus/api/v1/alerts", nil)
+	if err != nil {
+		return nil, err
+	}
+	var answer struct {
+		Data struct {
+			Alerts []Alert `json:"alerts"`
+		} `json:"data"`
+	}
+	if err := json.Unmarshal(body, &answer); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(answer.Data.Alerts, func(a Alert) bool {
+		for name, value := range labels {
+			if a.Labels[name] != value {
+				return true
+			}
+		}
+		return a.State != "firing"
+	}), nil
+}
+
+func (t *Tenant) send(ctx context.Context, method, path string, body []byte) ([]byte, error) {
+	return send(ctx, method, t.url+path, http.Header{"X-Scope-Orgid": {t.Name}}, body)
+}

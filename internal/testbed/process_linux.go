@@ -1,0 +1,6 @@
+package testbed
+
+import "syscall"
+
+// dieWithParent keeps a test that times out from leaving servers behind.
+func dieWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }
