@@ -98,8 +98,8 @@ func (g *generator) burnAlert(t BurnTier, defaults []standard, severity string) 
 		term := fmt.Sprintf("%s / %s > %s and %s > %s",
 			g.longRatio(b.long), num(g.budget), num(b.factor), g.shortRatio(b.short), num(b.factor*g.budget))
 		if n := g.Alerting.MinErrors; n > 0 {
-			// The count is a float: N errors may add up to a hair under N.
-			term += " and " + g.errorCount(b.long) + " > " + num(float64(n)-0.01)
+			// The count is an estimate from rates, so it is rounded.
+			term += " and " + g.errorCount(b.long) + " > " + num(float64(n)-0.5)
 		}
 		terms[i] = "(" + term + ")"
 	}

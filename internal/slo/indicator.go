@@ -73,6 +73,15 @@ func (g *generator) rate(s *parser.VectorSelector) func(time.Duration) string {
 	return func(w time.Duration) string { return g.sum(over("rate", s, w)) }
 }
 
+// rateFromBirth is rate for counters that appear with their first event, as
+// error counters do. rate cannot see what such a counter was born with, so a new
+// series counts from zero, if its growth shows that it is new and not renamed.
+func (g *generator) rateFromBirth(s *parser.VectorSelector) func(time.Duration) string {
+	return func(w time.Duration) string {
+		return g.sum(fmt.Sprintf("(%s unless %[1]s offset %s) / %s <= 2 * %s or %[4]s", s, dur(w), num(w.Seconds()), over("rate", s, w)))
+	}
+}
+
 // part picks the one of errors and good that is set.
 func part(errors, good string) (field, text string, err error) {
 	if (errors == "") == (good == "") {
@@ -113,6 +122,9 @@ func (g *generator) ratio(r Ratio) (source, error) {
 		return source{}, rules.Invalid(field, `selects the same series as total; add a matcher that narrows it, such as code=~"5.."`)
 	}
 	s := counting(field, g.rate(some), g.rate(total))
+	if field == "errors" {
+		s.errors = g.rateFromBirth(some)
+	}
 	s.present, s.additive = total.String(), true
 	return s, nil
 }
