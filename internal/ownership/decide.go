@@ -10,14 +10,14 @@ func Decide[B Body[B]](doc Document[B], c Claim[B]) Decision[B] {
 		doc:   Document[B]{Shares: slices.Clone(doc.Shares), Foreign: slices.Clone(doc.Foreign)},
 	}
 	verdicts := make([]Verdict, len(c.Wants))
-	blocked := false
+	occupied, conflict := false, false
 	for i, w := range c.Wants {
 		verdicts[i] = d.join(w)
-		blocked = blocked || verdicts[i].State == Occupied || verdicts[i].State == Conflict
+		occupied, conflict = occupied || verdicts[i].State == Occupied, conflict || verdicts[i].State == Conflict
 	}
-	// A rename that cannot land keeps the old share, so alerts go on.
-	if !blocked {
-		d.leave()
+	if !conflict {
+		// A rename that cannot land keeps the old share, so alerts go on.
+		d.leave(occupied)
 	}
 	d.collect()
 	return Decision[B]{Document: d.doc, Verdicts: verdicts, Changed: d.changed}

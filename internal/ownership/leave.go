@@ -2,8 +2,9 @@ package ownership
 
 import "slices"
 
-// leave gives up every share that the holder has and no longer wants.
-func (d *decider[B]) leave() {
+// leave gives up every share that the holder has and no longer wants, or with
+// keepHeld only those that it waits for.
+func (d *decider[B]) leave(keepHeld bool) {
 	var vacated []Key
 	for _, s := range d.doc.Shares {
 		if slices.ContainsFunc(d.claim.Wants, func(w Want[B]) bool { return w.Key == s.Key }) {
@@ -13,6 +14,9 @@ func (d *decider[B]) leave() {
 		// memory then stands in for it.
 		_, remembered := d.claim.Past[s.Key.String()]
 		ours := slices.ContainsFunc(s.Mark.everyone(), d.claim.Holder.is) || s.Mark.Empty() && remembered
+		if keepHeld {
+			ours = slices.ContainsFunc(s.Mark.Waiters, d.claim.Holder.is)
+		}
 		if ours && d.remark(s, s.Mark.without(d.claim.Holder.is)).Empty() {
 			vacated = append(vacated, s.Key)
 		}

@@ -124,6 +124,18 @@ func (d Document) inherit(order []blockID, blocks map[blockID][]Share) []blockID
 // Share returns the share with the key.
 func (d Document) Share(k ownership.Key) (Share, bool) { return d.owned.Share(k) }
 
+// Shares lists the shares in stored order. The result is read-only.
+func (d Document) Shares() []Share { return d.owned.Shares }
+
+// Foreign lists the rules without a mark that we can read.
+func (d Document) Foreign() []Rule {
+	out := make([]Rule, len(d.owned.Foreign))
+	for i, f := range d.owned.Foreign {
+		out[i] = f.Content.Body.Rules[0]
+	}
+	return out
+}
+
 // Stored returns the group as it was read. It is only meaningful on the result
 // of Read.
 func (d Document) Stored() Group { return d.group }

@@ -151,14 +151,24 @@ func isRoster(e parser.Expr) bool {
 	return false
 }
 
-// selectedClusters reads a folded block's clusters back from its matchers, for
-// when a hand edit has removed the mark that lists them.
+// selectedClusters reads a folded block's clusters back from its matchers and
+// rosters, for when a hand edit has removed the mark that lists them.
 func selectedClusters(rules []Rule, label string) []string {
 	found := map[string]bool{}
 	for _, r := range rules {
 		expr, err := PromQL.ParseExpr(r.Expr)
 		if err != nil {
 			continue
+		}
+		if top, ok := expr.(*parser.BinaryExpr); ok && isRoster(top.LHS) {
+			parser.Inspect(top.LHS, func(n parser.Node, _ []parser.Node) error {
+				if call, ok := n.(*parser.Call); ok && call.Func.Name == "label_replace" {
+					if name, ok := call.Args[2].(*parser.StringLiteral); ok {
+						found[name.Val] = true
+					}
+				}
+				return nil
+			})
 		}
 		for _, s := range Selectors(expr) {
 			for _, m := range s.LabelMatchers {
