@@ -1,6 +1,6 @@
-// Package testbed starts the local stack, with no containers: etcd, Cortex, and
-// for each cluster an API server, the garbage collector, Crossplane and the
-// provider. The tests, make demo and make up all use it.
+// Package testbed starts the local stack, with no containers: etcd, Cortex, the
+// Grafana stand-in, and for each cluster an API server, the garbage collector,
+// Crossplane and the provider. The tests, make demo and make up all use it.
 package testbed
 
 import (
@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,6 +21,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/provider-slo/provider-slo/internal/testbed/grafana"
 )
 
 // Options adjust a stack.
@@ -45,7 +48,11 @@ type Stack struct {
 	Kubeconfig string
 	EtcdURL    string
 	RulerURL   string
+	GrafanaURL string
+	Grafana    *grafana.Server
 	EU, US     *Cluster
+
+	grafanaServer *httptest.Server
 
 	mu        sync.Mutex
 	processes []*Process
@@ -85,6 +92,7 @@ func Start(ctx context.Context, o Options) (*Stack, error) {
 }
 
 func (s *Stack) startAll(ctx context.Context) error {
+	s.startGrafana()
 	if err := s.startEtcd(ctx); err != nil {
 		return err
 	}
@@ -113,6 +121,7 @@ func (s *Stack) Stop() {
 	for _, p := range slices.Backward(s.processes) {
 		p.Kill()
 	}
+	s.grafanaServer.Close()
 }
 
 // Program gives the path of a program that make has put in place.

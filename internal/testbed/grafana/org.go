@@ -1,0 +1,138 @@
+package grafana
+
+import (
+	"encoding/json"
+	"fmt"
+	"hash/fnv"
+	"maps"
+	"net/http"
+	"runtime"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+)
+
+// An Org is one organisation. Its exported methods are for tests, and do what
+// no request can.
+type Org struct {
+	ID   int64
+	opts Options
+
+	config     atomic.Pointer[config]
+	writes     atomic.Int64
+	collisions atomic.Int64
+
+	mu     sync.Mutex
+	groups map[groupKey]storedGroup
+}
+
+// A config is all of an organisation's notification settings. Grafana keeps
+// them in one database row. Nothing in it is changed in place.
+type config struct {
+	trees map[string]tree
+	// bare are the receivers without integrations.
+	bare         []string
+	integrations []Integration
+	timings      map[string]muteTiming
+	templates    map[string]template
+}
+
+const defaultTree = "user-defined"
+
+func newOrg(id int64, o Options) *Org {
+	org := &Org{ID: id, opts: o}
+	org.Wipe()
+	return org
+}
+
+// Wipe returns the organisation to the state of a new one.
+func (o *Org) Wipe() {
+	c := &config{trees: map[string]tree{}, timings: map[string]muteTiming{}, templates: map[string]template{}}
+	c.resetTree(o.opts.Mode)
+	o.config.Store(c)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.groups = map[groupKey]storedGroup{}
+}
+
+// Writes counts the requests that asked for a change, whatever their outcome.
+func (o *Org) Writes() int { return int(o.writes.Load()) }
+
+// Collide makes the next n changes to the notification settings fail, as they
+// do when another request changes any of the settings at the same time.
+func (o *Org) Collide(n int) { o.collisions.Store(int64(n)) }
+
+// update changes a copy of the settings, and saves it if the change succeeds
+// and no other request has saved since.
+func (o *Org) update(change func(*config) reply) reply {
+	old := o.config.Load()
+	next := &config{
+		trees: maps.Clone(old.trees), bare: slices.Clone(old.bare), integrations: slices.Clone(old.integrations),
+		timings: maps.Clone(old.timings), templates: maps.Clone(old.templates),
+	}
+	r := change(next)
+	if r.failed() {
+		return r
+	}
+	// Grafana goes to its database here, which gives other requests their chance.
+	runtime.Gosched()
+	if o.collisions.Add(-1) < 0 && o.config.CompareAndSwap(old, next) {
+		return r
+	}
+	if o.opts.Mode == Current {
+		return structured(http.StatusConflict, "alertmanager.versionConflict", "The configuration was changed by another request")
+	}
+	return plain(http.StatusInternalServerError, "failed to save the alertmanager configuration")
+}
+
+func (o *Org) namespace() string {
+	switch {
+	case o.ID != 1:
+		return "org-" + strconv.FormatInt(o.ID, 10)
+	case o.opts.Stack != 0:
+		return "stacks-" + strconv.Itoa(o.opts.Stack)
+	}
+	return "default"
+}
+
+func (o *Org) describe(*http.Request) reply {
+	return asJSON(http.StatusOK, struct {
+		ID int64 `json:"id"`
+	}{o.ID})
+}
+
+func (o *Org) frontendSettings(*http.Request) reply {
+	return asJSON(http.StatusOK, map[string]string{"namespace": o.namespace()})
+}
+
+// version is a hash of content, so undoing a change restores it.
+func version[T any](content T) string {
+	h := fnv.New64a()
+	_ = json.NewEncoder(h).Encode(content) // All content was decoded from JSON.
+	return fmt.Sprintf("%016x", h.Sum64())
+}
+
+// provenanceOf gives the provenance that a write sets. The header counts
+// whatever its value.
+func provenanceOf(r *http.Request) string {
+	if _, present := r.Header["X-Disable-Provenance"]; present {
+		return ""
+	}
+	return "api"
+}
+
+// clears reports whether a write would remove a provenance, which only a
+// deletion may do.
+func clears(stored, wanted string) bool { return stored != "" && wanted == "" }
+
+func invalidProvenance() reply {
+	return structured(http.StatusForbidden, "invalidProvenance", "Resource with provenance status 'api' cannot be managed via API that handles resources with provenance status ''")
+}
+
+// stale reports whether a version was given, and is not the stored one.
+func stale(given, stored string) bool { return given != "" && given != stored }
+
+func conflict(given, stored string) reply {
+	return structured(http.StatusConflict, "conflict", fmt.Sprintf("Provided version '%s' does not match current version '%s'", given, stored))
+}

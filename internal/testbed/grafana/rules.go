@@ -1,0 +1,242 @@
+package grafana
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/prometheus/common/model"
+	"go.yaml.in/yaml/v3"
+)
+
+// A Rule is an imported rule, as it was sent.
+type Rule struct {
+	Record        string            `yaml:"record,omitempty"`
+	Alert         string            `yaml:"alert,omitempty"`
+	Expr          string            `yaml:"expr"`
+	For           *model.Duration   `yaml:"for,omitempty"`
+	KeepFiringFor *model.Duration   `yaml:"keep_firing_for,omitempty"`
+	Labels        map[string]string `yaml:"labels,omitempty"`
+	Annotations   map[string]string `yaml:"annotations,omitempty"`
+}
+
+// A ruleGroup has the fields that a read gives back. A query offset is not one.
+type ruleGroup struct {
+	Name     string         `yaml:"name"`
+	Interval model.Duration `yaml:"interval"`
+	Rules    []Rule         `yaml:"rules"`
+}
+
+type postedGroup struct {
+	ruleGroup `yaml:",inline"`
+	Limit     int               `yaml:"limit"`
+	Labels    map[string]string `yaml:"labels"`
+}
+
+type groupKey struct{ folder, name string }
+
+type storedGroup struct {
+	ruleGroup
+	// hidden is set for rules that are not provisioned. As those made in the UI,
+	// the import API can overwrite them, but can neither read nor delete them.
+	hidden     bool
+	dataSource string
+	// restarts counts the writes that changed an alert's query or position.
+	restarts int
+}
+
+// A GroupState is what Grafana knows of a group beyond its text.
+type GroupState struct {
+	Rules      []Rule
+	DataSource string
+	// Restarts counts the writes on which Grafana would have resolved an alert
+	// of the group, because its query or position changed.
+	Restarts int
+}
+
+// Group returns a group, whether or not the import API shows it.
+func (o *Org) Group(folder, name string) (GroupState, bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	g, ok := o.groups[groupKey{folder, name}]
+	return GroupState{Rules: g.Rules, DataSource: g.dataSource, Restarts: g.restarts}, ok
+}
+
+func (s *Server) serveRules() {
+	for _, prefix := range []string{"/api/convert/prometheus/config/v1/rules", "/api/convert/api/prom/rules"} {
+		s.handle("GET "+prefix, (*Org).listGroups)
+		s.handle("GET "+prefix+"/{folder}", (*Org).listGroups)
+		s.handle("GET "+prefix+"/{folder}/{group}", (*Org).getGroup)
+		s.handle("POST "+prefix+"/{folder}", (*Org).postGroup)
+		s.handle("DELETE "+prefix+"/{folder}", (*Org).deleteGroups)
+		s.handle("DELETE "+prefix+"/{folder}/{group}", (*Org).deleteGroups)
+	}
+	s.handle("GET /api/prometheus/grafana/api/v1/rules", (*Org).ruleHealth)
+}
+
+func asYAML[T any](v T) reply {
+	body, err := yaml.Marshal(v)
+	if err != nil {
+		return plain(http.StatusInternalServerError, err.Error())
+	}
+	return reply{status: http.StatusOK, contentType: "text/yaml", body: body}
+}
+
+func ruleSuccess() reply { return asJSON(http.StatusAccepted, map[string]string{"status": "success"}) }
+
+// groupNotFound has no words that would tell it from a wrong path's.
+func groupNotFound() reply { return reply{status: http.StatusNotFound} }
+
+func (o *Org) sortedGroups() []groupKey {
+	return slices.SortedFunc(maps.Keys(o.groups), func(a, b groupKey) int {
+		return cmp.Or(cmp.Compare(a.folder, b.folder), cmp.Compare(a.name, b.name))
+	})
+}
+
+// selected lists the imported groups under the request's path. The caller holds mu.
+func (o *Org) selected(r *http.Request) []groupKey {
+	folder, name := r.PathValue("folder"), r.PathValue("group")
+	return slices.DeleteFunc(o.sortedGroups(), func(k groupKey) bool {
+		return o.groups[k].hidden || folder != "" && k.folder != folder || name != "" && k.name != name
+	})
+}
+
+func (o *Org) listGroups(r *http.Request) reply {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	out := map[string][]ruleGroup{}
+	for _, k := range o.selected(r) {
+		out[k.folder] = append(out[k.folder], o.groups[k].ruleGroup)
+	}
+	if len(out) == 0 && r.PathValue("folder") != "" {
+		return groupNotFound()
+	}
+	return asYAML(out)
+}
+
+func (o *Org) getGroup(r *http.Request) reply {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	keys := o.selected(r)
+	if len(keys) == 0 {
+		return groupNotFound()
+	}
+	return asYAML(o.groups[keys[0]].ruleGroup)
+}
+
+func (o *Org) deleteGroups(r *http.Request) reply {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	keys := o.selected(r)
+	if len(keys) == 0 {
+		return groupNotFound()
+	}
+	for _, k := range keys {
+		delete(o.groups, k)
+	}
+	return ruleSuccess()
+}
+
+// tick is the scheduler's step, of which every interval is a multiple.
+const tick = model.Duration(10 * time.Second)
+
+func (o *Org) groupFault(g postedGroup) string {
+	switch {
+	case g.Name == "":
+		return "rule group name must not be empty"
+	case g.Limit != 0:
+		return "limit is not supported"
+	case g.Interval%tick != 0:
+		return fmt.Sprintf("interval (%s) should be non-zero and divided exactly by scheduler interval: %s", g.Interval, tick)
+	}
+	for _, r := range g.Rules {
+		switch {
+		case (r.Record == "") == (r.Alert == ""):
+			return "a rule must have one of alert and record"
+		case r.Record != "" && o.opts.NoRecordingRules:
+			return "Cannot import recording rules: Feature not enabled"
+		}
+	}
+	return ""
+}
+
+func (o *Org) postGroup(r *http.Request) reply {
+	var in postedGroup
+	if yaml.NewDecoder(r.Body).Decode(&in) != nil {
+		return undecodable()
+	}
+	dataSource := cmp.Or(r.Header.Get("X-Grafana-Alerting-Datasource-UID"), o.opts.DefaultDataSource)
+	if dataSource == "" {
+		return plain(http.StatusBadRequest, "Missing datasource UID header: X-Grafana-Alerting-Datasource-UID")
+	}
+	if fault := o.groupFault(in); fault != "" {
+		return plain(http.StatusBadRequest, fault)
+	}
+	in.Interval = cmp.Or(in.Interval, model.Duration(time.Minute))
+	for i, rule := range in.Rules {
+		if len(in.Labels) > 0 {
+			in.Rules[i].Labels = maps.Clone(in.Labels)
+			maps.Copy(in.Rules[i].Labels, rule.Labels)
+		}
+	}
+
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	key := groupKey{r.PathValue("folder"), in.Name}
+	old := o.groups[key]
+	next := storedGroup{ruleGroup: in.ruleGroup, hidden: provenanceOf(r) == "", dataSource: dataSource, restarts: old.restarts}
+	if restarts(old.Rules, in.Rules) {
+		next.restarts++
+	}
+	o.groups[key] = next
+	if len(in.Rules) == 0 {
+		delete(o.groups, key)
+	}
+	return ruleSuccess()
+}
+
+// restarts reports whether an alert loses its state. Grafana knows an imported
+// rule by its position in its group.
+func restarts(before, after []Rule) bool {
+	for i, r := range before {
+		if r.Alert != "" && (i >= len(after) || after[i].Alert != r.Alert || after[i].Expr != r.Expr || !maps.Equal(after[i].Labels, r.Labels)) {
+			return true
+		}
+	}
+	return false
+}
+
+// ruleHealth lists all rules, hidden ones included. None is ever evaluated.
+func (o *Org) ruleHealth(r *http.Request) reply {
+	type rule struct {
+		Name   string            `json:"name"`
+		Query  string            `json:"query"`
+		Labels map[string]string `json:"labels,omitempty"`
+		Health string            `json:"health"`
+	}
+	type group struct {
+		Name  string `json:"name"`
+		File  string `json:"file"`
+		Rules []rule `json:"rules"`
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	groups := []group{}
+	for _, k := range o.sortedGroups() {
+		if names := r.URL.Query()["rule_group"]; names != nil && !slices.Contains(names, k.name) {
+			continue
+		}
+		g := group{Name: k.name, File: k.folder}
+		for _, stored := range o.groups[k].Rules {
+			g.Rules = append(g.Rules, rule{Name: stored.Record + stored.Alert, Query: stored.Expr, Labels: stored.Labels, Health: "unknown"})
+		}
+		groups = append(groups, g)
+	}
+	return asJSON(http.StatusOK, struct {
+		Status string             `json:"status"`
+		Data   map[string][]group `json:"data"`
+	}{"success", map[string][]group{"groups": groups}})
+}
