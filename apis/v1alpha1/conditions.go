@@ -5,6 +5,9 @@ import xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 // TypeEvaluating says whether the ruler runs the rules and finds data.
 const TypeEvaluating xpv2.ConditionType = "Evaluating"
 
+// TypeRouted says which receivers an SLO's page would reach.
+const TypeRouted xpv2.ConditionType = "Routed"
+
 // Reasons for Ready to be false.
 const (
 	// ReasonInvalid means that the spec must be corrected.
@@ -47,4 +50,16 @@ const (
 	ReasonFailing xpv2.ConditionReason = "Failing"
 	// ReasonNoData means that an SLO's indicator selects no series.
 	ReasonNoData xpv2.ConditionReason = "NoData"
+)
+
+// Reasons for Routed.
+const (
+	// ReasonReceived means that the page reaches a receiver that sends it on.
+	ReasonReceived xpv2.ConditionReason = "Received"
+	// ReasonNoReceiver means that nobody would be notified of the page.
+	ReasonNoReceiver xpv2.ConditionReason = "NoReceiver"
+	// ReasonOtherBackend means that the ruler does not notify the config's routing backend.
+	ReasonOtherBackend xpv2.ConditionReason = "OtherBackend"
+	// ReasonNoPage means that the SLO has no page to route.
+	ReasonNoPage xpv2.ConditionReason = "NoPage"
 )

@@ -1,15 +1,35 @@
 package v1alpha1
 
 // ProviderConfigSpec says who this cluster is, and how it reaches the backends.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.ruler) || has(self.grafana) || has(self.alertmanager)",message="set at least one of ruler, grafana and alertmanager"
+// +kubebuilder:validation:XValidation:rule="(has(self.ruler) || !has(oldSelf.ruler)) && (has(self.grafana) || !has(oldSelf.grafana)) && (has(self.alertmanager) || !has(oldSelf.alertmanager))",message="ruler, grafana and alertmanager cannot be removed, since what was written there would stay behind; create a new config"
 type ProviderConfigSpec struct {
 	// Cluster identifies this cluster among all that share the backends.
 	Cluster ClusterIdentity `json:"cluster"`
 
-	// Ruler is the Mimir or Cortex ruler that holds the rules.
-	Ruler RulerConfig `json:"ruler"`
+	// Ruler holds the rules. SLOs, RuleGroups and RuleNamespaces need it.
+	// +optional
+	Ruler RulerConfig `json:"ruler,omitzero"`
 
-	// Lock makes clusters take turns at writing a group. Without it, an update
-	// can be lost for a moment when two clusters write at once, and is then
+	// Grafana is an organisation whose notification policy tree is managed.
+	// +optional
+	Grafana *GrafanaConfig `json:"grafana,omitempty"`
+
+	// Alertmanager is a tenant of Mimir's or Cortex's Alertmanager.
+	// +optional
+	Alertmanager *AlertmanagerConfig `json:"alertmanager,omitempty"`
+
+	// RouteMatcher is added to every NotificationRoute, so that a team routes
+	// only its own alerts: namespace="${namespace}". It is one or more matchers
+	// with commas between them, whose values may use ${namespace} and ${cluster}.
+	// +kubebuilder:validation:MaxLength=1024
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([^$]|[$]+([^{$]|$)|[$]+[{](cluster|namespace)[}])*$')",message="may use only ${namespace} and ${cluster}"
+	// +optional
+	RouteMatcher string `json:"routeMatcher,omitempty"`
+
+	// Lock makes clusters take turns at writing a group or a tree. Without it, an
+	// update can be lost for a moment when two clusters write at once, and is then
 	// repaired. All clusters of a tenant must use the same lock.
 	// +optional
 	Lock *LockConfig `json:"lock,omitempty"`
@@ -38,13 +58,15 @@ type ClusterIdentity struct {
 
 // A Flavor is a kind of ruler.
 //
-// +kubebuilder:validation:Enum=Mimir;Cortex
+// +kubebuilder:validation:Enum=Mimir;Cortex;Grafana
 type Flavor string
 
 // The flavors.
 const (
 	FlavorMimir  Flavor = "Mimir"
 	FlavorCortex Flavor = "Cortex"
+	// FlavorGrafana is Grafana's Prometheus-compatible import API.
+	FlavorGrafana Flavor = "Grafana"
 )
 
 // RulerConfig is one tenant of a ruler.
@@ -191,6 +213,12 @@ type EtcdLock struct {
 // Secrets lists every Secret that the config refers to.
 func (s *ProviderConfigSpec) Secrets() []SecretRef {
 	refs := s.Ruler.secrets()
+	if s.Grafana != nil {
+		refs = append(refs, s.Grafana.secrets()...)
+	}
+	if s.Alertmanager != nil {
+		refs = append(refs, s.Alertmanager.secrets()...)
+	}
 	if l := s.Lock; l != nil && l.Etcd != nil {
 		refs = append(refs, l.Etcd.secrets()...)
 	}

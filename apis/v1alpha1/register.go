@@ -19,6 +19,10 @@ const (
 	ServiceLevelObjectiveKind = "ServiceLevelObjective"
 	RuleGroupKind             = "RuleGroup"
 	RuleNamespaceKind         = "RuleNamespace"
+	NotificationPolicyKind    = "NotificationPolicy"
+	NotificationRouteKind     = "NotificationRoute"
+	ContactPointKind          = "ContactPoint"
+	MuteTimingKind            = "MuteTiming"
 	ProviderConfigKind        = "ProviderConfig"
 	ClusterProviderConfigKind = "ClusterProviderConfig"
 	ProviderConfigUsageKind   = "ProviderConfigUsage"
@@ -30,6 +34,10 @@ func AddToScheme(s *runtime.Scheme) error {
 		&ServiceLevelObjective{}, &ServiceLevelObjectiveList{},
 		&RuleGroup{}, &RuleGroupList{},
 		&RuleNamespace{}, &RuleNamespaceList{},
+		&NotificationPolicy{}, &NotificationPolicyList{},
+		&NotificationRoute{}, &NotificationRouteList{},
+		&ContactPoint{}, &ContactPointList{},
+		&MuteTiming{}, &MuteTimingList{},
 		&ProviderConfig{}, &ProviderConfigList{},
 		&ClusterProviderConfig{}, &ClusterProviderConfigList{},
 		&ProviderConfigUsage{}, &ProviderConfigUsageList{},

@@ -151,6 +151,9 @@ func (*RuleGroup) KindName() string { return RuleGroupKind }
 // DefaultExternalName implements RuleResource.
 func (g *RuleGroup) DefaultExternalName() string { return g.Name }
 
+// Related implements Resource.
+func (g *RuleGroup) Related() *Relations { return &g.AtProvider.Relations }
+
 // Observed implements RuleResource.
 func (g *RuleGroup) Observed() *RulerObservation { return &g.AtProvider.RulerObservation }
 

@@ -114,6 +114,9 @@ func (*RuleNamespace) KindName() string { return RuleNamespaceKind }
 // DefaultExternalName implements RuleResource.
 func (n *RuleNamespace) DefaultExternalName() string { return n.Name }
 
+// Related implements Resource.
+func (n *RuleNamespace) Related() *Relations { return &n.AtProvider.Relations }
+
 // Observed implements RuleResource.
 func (n *RuleNamespace) Observed() *RulerObservation { return &n.AtProvider.RulerObservation }
 

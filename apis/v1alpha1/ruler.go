@@ -1,38 +1,14 @@
 package v1alpha1
 
-import (
-	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-)
+import xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 // A RuleResource is a managed resource that lives in a ruler.
 //
 // +kubebuilder:object:generate=false
 type RuleResource interface {
-	resource.ModernManaged
-	// KindName returns the kind's name, even where TypeMeta is empty.
-	KindName() string
-	// DefaultExternalName is the external name of an object without one.
-	DefaultExternalName() string
-	// Links lists the references that the spec makes.
-	Links() []Link
+	Resource
 	// Observed returns the part of the status that all such kinds share.
 	Observed() *RulerObservation
-	GetLastHandledReconcileAt() string
-}
-
-// A Link is the three ways in which a spec can point at another object.
-//
-// +kubebuilder:object:generate=false
-type Link struct {
-	// Field is the plain field; the other two add Ref and Selector to it.
-	Field string
-	Kind  string
-	// Name is the plain field's value, and Default applies if no field is set.
-	Name     string
-	Default  string
-	Ref      *xpv2.Reference
-	Selector *xpv2.Selector
 }
 
 // Scope says whether rules are about one cluster or about all.
@@ -86,14 +62,7 @@ type RulerObservation struct {
 	// +optional
 	Room *Room `json:"room,omitempty"`
 
-	// Uses lists the objects that this one refers to, as Kind/name.
-	// +optional
-	Uses []string `json:"uses,omitempty"`
-
-	// Users lists the objects in this Kubernetes namespace that refer to this
-	// one, as Kind/name. Its deletion waits for them.
-	// +optional
-	Users []string `json:"users,omitempty"`
+	Relations `json:",inline"`
 
 	// Placements are the groups in which this object may have rules. Each is
 	// saved before the first write, so that a move or a deletion finds it.

@@ -26,6 +26,7 @@ import (
 // +kubebuilder:printcolumn:name="UP-TO-DATE",type=string,JSONPath=".status.conditions[?(@.type=='UpToDate')].status",priority=1
 // +kubebuilder:printcolumn:name="EVALUATING",type=string,JSONPath=".status.conditions[?(@.type=='Evaluating')].status",priority=1
 // +kubebuilder:printcolumn:name="EXTERNAL-NAME",type=string,JSONPath=".metadata.annotations.crossplane\\.io/external-name",priority=1
+// +kubebuilder:printcolumn:name="ROUTED",type=string,JSONPath=".status.conditions[?(@.type=='Routed')].status",priority=1
 // +kubebuilder:printcolumn:name="AGE",type=date,JSONPath=".metadata.creationTimestamp"
 type ServiceLevelObjective struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -154,6 +155,9 @@ func (*ServiceLevelObjective) KindName() string { return ServiceLevelObjectiveKi
 
 // DefaultExternalName implements RuleResource.
 func (o *ServiceLevelObjective) DefaultExternalName() string { return o.Namespace + "/" + o.Name }
+
+// Related implements Resource.
+func (o *ServiceLevelObjective) Related() *Relations { return &o.AtProvider.Relations }
 
 // Observed implements RuleResource.
 func (o *ServiceLevelObjective) Observed() *RulerObservation { return &o.AtProvider.RulerObservation }

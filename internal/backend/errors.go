@@ -14,6 +14,9 @@ var (
 	ErrAbsent = errors.New("absent")
 	// ErrRejected means that the content must change. Nothing was written.
 	ErrRejected = errors.New("rejected")
+	// ErrConflict means that somebody else wrote first. The part that they
+	// changed was not written; read again and retry.
+	ErrConflict = errors.New("conflict")
 	// ErrUnauthorized means that the credentials must change. Nothing was written.
 	ErrUnauthorized = errors.New("unauthorized")
 	// ErrUnavailable means that a retry may succeed. A write may have happened,

@@ -61,6 +61,90 @@ spec:
             description: ProviderConfigSpec says who this cluster is, and how it reaches
               the backends.
             properties:
+              alertmanager:
+                description: Alertmanager is a tenant of Mimir's or Cortex's Alertmanager.
+                properties:
+                  credentials:
+                    description: Credentials are sent with every request.
+                    properties:
+                      secretRef:
+                        description: |-
+                          SecretRef selects a bare token, or JSON with token, or username and
+                          password, and optionally headers.
+                        properties:
+                          key:
+                            description: Key is the key within the Secret.
+                            type: string
+                          name:
+                            description: Name is the Secret's name.
+                            type: string
+                          namespace:
+                            description: |-
+                              Namespace is required in a ClusterProviderConfig. In a ProviderConfig it
+                              can only be the config's own, which is the default.
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                      source:
+                        default: Secret
+                        description: Source is Secret, or None to send no credentials.
+                        enum:
+                        - Secret
+                        - None
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .secretRef
+                      message: 'is required with source: Secret'
+                      rule: self.source != 'Secret' || has(self.secretRef)
+                  tenant:
+                    description: Tenant is sent as X-Scope-OrgID. Leave it out if
+                      a gateway sets it.
+                    maxLength: 150
+                    pattern: ^[A-Za-z0-9!._*'()-]+$
+                    type: string
+                  tls:
+                    description: TLS gives a private certificate authority, a client
+                      certificate, or both.
+                    properties:
+                      secretRef:
+                        description: SecretRef names a Secret with ca.crt, or tls.crt
+                          and tls.key, or all three.
+                        properties:
+                          name:
+                            description: Name is the Secret's name.
+                            type: string
+                          namespace:
+                            description: |-
+                              Namespace is required in a ClusterProviderConfig. In a ProviderConfig it
+                              can only be the config's own, which is the default.
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    required:
+                    - secretRef
+                    type: object
+                  url:
+                    description: URL is the server's address, without an API path
+                      such as /alertmanager.
+                    maxLength: 2048
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be an http or https URL with no query; put a user
+                        and password in credentials
+                      rule: self.matches('^https?://[^/@?#[:space:]]+(/[^?#[:space:]]*)?$')
+                required:
+                - url
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .tenant
+                  message: is immutable, since the routes would stay behind in the
+                    old tenant; create a new config
+                  rule: has(self.tenant) == has(oldSelf.tenant) && (!has(self.tenant)
+                    || self.tenant == oldSelf.tenant)
               cluster:
                 description: Cluster identifies this cluster among all that share
                   the backends.
@@ -91,10 +175,96 @@ spec:
                 required:
                 - name
                 type: object
+              grafana:
+                description: Grafana is an organisation whose notification policy
+                  tree is managed.
+                properties:
+                  credentials:
+                    description: Credentials are sent with every request.
+                    properties:
+                      secretRef:
+                        description: |-
+                          SecretRef selects a bare token, or JSON with token, or username and
+                          password, and optionally headers.
+                        properties:
+                          key:
+                            description: Key is the key within the Secret.
+                            type: string
+                          name:
+                            description: Name is the Secret's name.
+                            type: string
+                          namespace:
+                            description: |-
+                              Namespace is required in a ClusterProviderConfig. In a ProviderConfig it
+                              can only be the config's own, which is the default.
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                      source:
+                        default: Secret
+                        description: Source is Secret, or None to send no credentials.
+                        enum:
+                        - Secret
+                        - None
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .secretRef
+                      message: 'is required with source: Secret'
+                      rule: self.source != 'Secret' || has(self.secretRef)
+                  orgId:
+                    description: |-
+                      OrgID selects the organisation. Leave it out for the one that the
+                      credentials belong to.
+                    format: int64
+                    minimum: 1
+                    type: integer
+                  tls:
+                    description: TLS gives a private certificate authority, a client
+                      certificate, or both.
+                    properties:
+                      secretRef:
+                        description: SecretRef names a Secret with ca.crt, or tls.crt
+                          and tls.key, or all three.
+                        properties:
+                          name:
+                            description: Name is the Secret's name.
+                            type: string
+                          namespace:
+                            description: |-
+                              Namespace is required in a ClusterProviderConfig. In a ProviderConfig it
+                              can only be the config's own, which is the default.
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    required:
+                    - secretRef
+                    type: object
+                  url:
+                    description: URL is Grafana's address, with its sub-path if it
+                      has one, and without /api.
+                    maxLength: 2048
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be an http or https URL with no query; put a user
+                        and password in credentials
+                      rule: self.matches('^https?://[^/@?#[:space:]]+(/[^?#[:space:]]*)?$')
+                required:
+                - url
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .orgId
+                  message: is immutable, since the routes would stay behind in the
+                    old organisation; create a new config
+                  rule: has(self.orgId) == has(oldSelf.orgId) && (!has(self.orgId)
+                    || self.orgId == oldSelf.orgId)
               lock:
                 description: |-
-                  Lock makes clusters take turns at writing a group. Without it, an update
-                  can be lost for a moment when two clusters write at once, and is then
+                  Lock makes clusters take turns at writing a group or a tree. Without it, an
+                  update can be lost for a moment when two clusters write at once, and is then
                   repaired. All clusters of a tenant must use the same lock.
                 properties:
                   etcd:
@@ -207,8 +377,19 @@ spec:
                 x-kubernetes-validations:
                 - message: set exactly one of lease and etcd
                   rule: has(self.lease) != has(self.etcd)
+              routeMatcher:
+                description: |-
+                  RouteMatcher is added to every NotificationRoute, so that a team routes
+                  only its own alerts: namespace="${namespace}". It is one or more matchers
+                  with commas between them, whose values may use ${namespace} and ${cluster}.
+                maxLength: 1024
+                type: string
+                x-kubernetes-validations:
+                - message: may use only ${namespace} and ${cluster}
+                  rule: self.matches('^([^$]|[$]+([^{$]|$)|[$]+[{](cluster|namespace)[}])*$')
               ruler:
-                description: Ruler is the Mimir or Cortex ruler that holds the rules.
+                description: Ruler holds the rules. SLOs, RuleGroups and RuleNamespaces
+                  need it.
                 properties:
                   credentials:
                     description: Credentials are sent with every request.
@@ -261,6 +442,7 @@ spec:
                     enum:
                     - Mimir
                     - Cortex
+                    - Grafana
                     type: string
                   limits:
                     description: |-
@@ -326,8 +508,14 @@ spec:
                     || self.tenant == oldSelf.tenant)
             required:
             - cluster
-            - ruler
             type: object
+            x-kubernetes-validations:
+            - message: set at least one of ruler, grafana and alertmanager
+              rule: has(self.ruler) || has(self.grafana) || has(self.alertmanager)
+            - message: ruler, grafana and alertmanager cannot be removed, since what
+                was written there would stay behind; create a new config
+              rule: (has(self.ruler) || !has(oldSelf.ruler)) && (has(self.grafana)
+                || !has(oldSelf.grafana)) && (has(self.alertmanager) || !has(oldSelf.alertmanager))
           status:
             description: ProviderConfigStatus counts a config's users.
             properties:

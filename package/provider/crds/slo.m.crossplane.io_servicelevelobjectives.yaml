@@ -66,6 +66,10 @@ spec:
       name: EXTERNAL-NAME
       priority: 1
       type: string
+    - jsonPath: .status.conditions[?(@.type=='Routed')].status
+      name: ROUTED
+      priority: 1
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: AGE
       type: date

@@ -1,0 +1,37 @@
+package v1alpha1
+
+// GrafanaConfig is one organisation of a Grafana.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.orgId) == has(oldSelf.orgId) && (!has(self.orgId) || self.orgId == oldSelf.orgId)",message="is immutable, since the routes would stay behind in the old organisation; create a new config",fieldPath=".orgId"
+type GrafanaConfig struct {
+	// URL is Grafana's address, with its sub-path if it has one, and without /api.
+	// +kubebuilder:validation:MaxLength=2048
+	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://[^/@?#[:space:]]+(/[^?#[:space:]]*)?$')",message="must be an http or https URL with no query; put a user and password in credentials"
+	URL string `json:"url"`
+
+	// OrgID selects the organisation. Leave it out for the one that the
+	// credentials belong to.
+	// +kubebuilder:validation:Minimum=1
+	// +optional
+	OrgID int64 `json:"orgId,omitempty"`
+
+	Access `json:",inline"`
+}
+
+// AlertmanagerConfig is one tenant of Mimir's or Cortex's Alertmanager.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.tenant) == has(oldSelf.tenant) && (!has(self.tenant) || self.tenant == oldSelf.tenant)",message="is immutable, since the routes would stay behind in the old tenant; create a new config",fieldPath=".tenant"
+type AlertmanagerConfig struct {
+	// URL is the server's address, without an API path such as /alertmanager.
+	// +kubebuilder:validation:MaxLength=2048
+	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://[^/@?#[:space:]]+(/[^?#[:space:]]*)?$')",message="must be an http or https URL with no query; put a user and password in credentials"
+	URL string `json:"url"`
+
+	// Tenant is sent as X-Scope-OrgID. Leave it out if a gateway sets it.
+	// +kubebuilder:validation:MaxLength=150
+	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9!._*'()-]+$`
+	// +optional
+	Tenant string `json:"tenant,omitempty"`
+
+	Access `json:",inline"`
+}
