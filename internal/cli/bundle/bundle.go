@@ -1,0 +1,120 @@
+// Package bundle is a set of the provider's objects read from files. It admits
+// them as the API server would, and works out what they want as the
+// controllers would.
+package bundle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/cli/admission"
+	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/input"
+	"github.com/provider-slo/provider-slo/internal/rules"
+)
+
+// An Item is an object, and the document that it came from.
+type Item struct {
+	Doc    input.Doc
+	Object client.Object
+}
+
+// Name names an object for people, as Kind namespace/name.
+func Name(o client.Object) string {
+	return o.GetObjectKind().GroupVersionKind().Kind + " " + strings.TrimPrefix(o.GetNamespace()+"/"+o.GetName(), "/")
+}
+
+// Problem places an error of the controllers' code at the field that it names.
+func (it Item) Problem(s input.Severity, err error) input.Problem {
+	if e, ok := errors.AsType[*rules.InvalidError](err); ok {
+		return it.Doc.Problem(s, e.Field, "%s", e.Problem)
+	}
+	if e, ok := errors.AsType[*desired.MissingError](err); ok {
+		return it.Doc.Problem(s, e.Field, "%s", e.Problem)
+	}
+	return it.Doc.Problem(s, "", "%v", err)
+}
+
+// A Bundle is the objects that passed admission, in the order of their files.
+type Bundle struct {
+	Items []Item
+	// Skipped counts the documents of other kinds.
+	Skipped int
+
+	byName map[string]Item
+}
+
+// Load admits the documents that are meant for the provider.
+func Load(ctx context.Context, docs []input.Doc, o admission.Options) (*Bundle, input.Problems, error) {
+	server, err := admission.New()
+	if err != nil {
+		return nil, nil, err
+	}
+	b := &Bundle{byName: map[string]Item{}}
+	var problems input.Problems
+	for _, d := range docs {
+		if !server.Serves(d) {
+			b.Skipped++
+			problems = append(problems, foreign(d)...)
+			continue
+		}
+		object, found := server.Admit(ctx, d, o)
+		if problems = append(problems, found...); object == nil {
+			continue
+		}
+		name := Name(object)
+		if first, twice := b.byName[name]; twice {
+			problems = append(problems, d.Problem(input.Error, "metadata.name", "%s is defined at %s:%d too, and would replace it; rename one",
+				name, first.Doc.File, first.Doc.Node.Line))
+			continue
+		}
+		// Ownership tells objects apart by UID.
+		object.SetUID(types.UID(name))
+		b.byName[name] = Item{Doc: d, Object: object}
+		b.Items = append(b.Items, b.byName[name])
+	}
+	return b, problems, nil
+}
+
+func foreign(d input.Doc) input.Problems {
+	version := d.Text("apiVersion")
+	switch {
+	case d.Text("kind") == "":
+		return input.Problems{d.Problem(input.Error, "kind", "is missing; add apiVersion and kind, or use kubectl slo convert if this is another tool's file")}
+	case strings.HasPrefix(version, "pyrra.") || strings.HasPrefix(version, "sloth.") || strings.HasPrefix(version, "openslo"):
+		return input.Problems{d.Problem(input.Warning, "apiVersion", "is another tool's, so the document is skipped; use kubectl slo convert")}
+	default:
+		return nil
+	}
+}
+
+// ConfigName gives the Name of the config that a managed resource uses.
+func ConfigName(o resource.ModernManaged) (string, error) {
+	switch ref := o.GetProviderConfigReference(); ref.Kind {
+	case v1alpha1.ClusterProviderConfigKind:
+		return ref.Kind + " " + ref.Name, nil
+	case v1alpha1.ProviderConfigKind:
+		return fmt.Sprintf("%s %s/%s", ref.Kind, o.GetNamespace(), ref.Name), nil
+	default:
+		return "", rules.Invalid("spec.providerConfigRef.kind", "is %q; use ProviderConfig or ClusterProviderConfig", ref.Kind)
+	}
+}
+
+// Config gives the config of that Name, if the files have it.
+func (b *Bundle) Config(name string) (v1alpha1.Config, bool) {
+	cfg, ok := b.byName[name].Object.(v1alpha1.Config)
+	return cfg, ok
+}
+
+// Check applies the controllers' checks, for the named cluster if there is one.
+func (b *Bundle) Check(ctx context.Context, cluster string) input.Problems {
+	_, problems := b.Rules(ctx, Assumptions{Cluster: cluster, Partial: true})
+	return problems
+}

@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/provider-slo/provider-slo/internal/input"
+)
+
+// A format is the value of --output.
+type format string
+
+const formatJSON format = "json"
+
+func (f *format) String() string { return string(*f) }
+
+func (*format) Type() string { return "format" }
+
+func (f *format) Set(value string) error {
+	if *f = format(value); *f != formatJSON && value != "text" && value != "yaml" {
+		return errors.New("use json, or leave it out")
+	}
+	return nil
+}
+
+// note writes a line to standard error, where a failure has nobody to go to.
+func (a *app) note(format string, args ...any) { _, _ = fmt.Fprintf(a.ErrOut, format+"\n", args...) }
+
+// print writes a command's result, as JSON or for people.
+func (a *app) print(result any, text func() string) error {
+	if a.output != formatJSON {
+		_, err := io.WriteString(a.Out, text())
+		return err
+	}
+	encoder := json.NewEncoder(a.Out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(result)
+}
+
+// report writes problems to standard error, and fails if any is an error.
+func (a *app) report(problems input.Problems) error {
+	for _, p := range problems.Sorted() {
+		a.note("%s", p)
+	}
+	return foundIf(problems.Failed())
+}
+
+func foundIf(wrong bool) error {
+	if wrong {
+		return exitError(ExitFound)
+	}
+	return nil
+}
+
+func writeYAML(w io.Writer, docs ...*yaml.Node) error {
+	if len(docs) == 0 {
+		return nil
+	}
+	encoder := yaml.NewEncoder(w)
+	encoder.SetIndent(2)
+	for _, d := range docs {
+		if err := encoder.Encode(d); err != nil {
+			return fmt.Errorf("cannot write YAML: %w", err)
+		}
+	}
+	return encoder.Close()
+}
+
+// count gives a number and a noun that takes an s.
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

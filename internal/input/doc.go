@@ -1,0 +1,86 @@
+package input
+
+import (
+	"fmt"
+	"iter"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// A Doc is one YAML mapping in a file. Its fields are named by paths such as
+// spec.groups[2].name, in which a key may itself contain dots.
+type Doc struct {
+	File string
+	Node *yaml.Node
+}
+
+// Entries yields a mapping's keys and values, and nothing for any other node.
+func Entries(n *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
+	return func(yield func(key, value *yaml.Node) bool) {
+		for i := 0; n != nil && n.Kind == yaml.MappingNode && i+1 < len(n.Content); i += 2 {
+			if !yield(n.Content[i], n.Content[i+1]) {
+				return
+			}
+		}
+	}
+}
+
+// IsNull reports whether a value is absent or empty.
+func IsNull(n *yaml.Node) bool { return n == nil || n.ShortTag() == "!!null" }
+
+// Join extends a path by a key or by a further path.
+func Join(path, key string) string { return strings.Trim(path+"."+key, ".") }
+
+// Index extends a path by a list's index.
+func Index(path string, i int) string { return path + "[" + strconv.Itoa(i) + "]" }
+
+// walk follows a path as far as it goes, and gives the last line on the way.
+func (d Doc) walk(path string) (n *yaml.Node, line int) {
+	n, line = d.Node, d.Node.Line
+	for path != "" {
+		path = strings.TrimPrefix(path, ".")
+		var next *yaml.Node
+		rest := path
+		for key, value := range Entries(n) {
+			after, ok := strings.CutPrefix(path, key.Value)
+			if !ok {
+				after, ok = strings.CutPrefix(path, "["+key.Value+"]")
+			}
+			if ok && len(after) < len(rest) && (after == "" || after[0] == '.' || after[0] == '[') {
+				next, rest, line = value, after, key.Line
+			}
+		}
+		if index, after, ok := strings.Cut(path, "]"); ok && n.Kind == yaml.SequenceNode {
+			if i, err := strconv.Atoi(strings.TrimPrefix(index, "[")); err == nil && i >= 0 && i < len(n.Content) {
+				next, rest, line = n.Content[i], after, n.Content[i].Line
+			}
+		}
+		if next == nil {
+			return nil, line
+		}
+		n, path = next, rest
+	}
+	return n, line
+}
+
+// At gives a field's value, or nil.
+func (d Doc) At(path string) *yaml.Node {
+	n, _ := d.walk(path)
+	return n
+}
+
+// Text gives a scalar field's value, or "".
+func (d Doc) Text(path string) string {
+	if n := d.At(path); !IsNull(n) {
+		return n.Value
+	}
+	return ""
+}
+
+// Problem places a problem at a field, or at its nearest parent that exists.
+func (d Doc) Problem(s Severity, field, format string, args ...any) Problem {
+	_, line := d.walk(field)
+	return Problem{File: d.File, Line: line, Field: field, Severity: s, Message: fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,183 @@
+package input
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// The limits on one file.
+const (
+	MaxBytes = 16 << 20
+	MaxDepth = 100
+	// MaxKeys bounds one mapping.
+	MaxKeys = 5000
+	// MaxValues bounds a file with its aliases written out, as does MaxBytes.
+	MaxValues = 2_000_000
+)
+
+const helmFix = "is an unrendered Helm template; render it first, as in: helm template CHART | kubectl slo COMMAND -"
+
+var (
+	tooDeep = fmt.Sprintf("is nested beyond the limit of %d levels; flatten it", MaxDepth)
+
+	syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	// helmValue is an action that only a chart has. helmLine adds those that
+	// stand where YAML has structure, not text.
+	helmValue = regexp.MustCompile(`\{\{[^}\n]*(\.(Values|Release|Chart)\.|\binclude ")`)
+	helmLine  = regexp.MustCompile(`(?m)^\{\{|^[ \t]*\{\{-|^[ \t-]*[\w./-]+:[ \t]+\{\{|` + helmValue.String())
+
+	// prose are the fields whose text may well quote a template.
+	prose = []string{"annotations", "description", "settings", "receivers", "template", "data", "stringData"}
+)
+
+// Parse splits a file into documents. Empty documents are dropped, lists are
+// replaced by their items, and aliases by what they stand for.
+func Parse(file string, data []byte) ([]Doc, Problems) {
+	if len(data) > MaxBytes {
+		return nil, Problems{{File: file, Severity: Error, Message: fmt.Sprintf("is over the limit of %d MiB; split it", MaxBytes>>20)}}
+	}
+	p := parser{file: file}
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	for !p.problems.Failed() {
+		var root yaml.Node
+		err := decoder.Decode(&root)
+		if errors.Is(err, io.EOF) {
+			return p.docs, p.problems
+		}
+		if err != nil {
+			return nil, Problems{syntax(file, data, err)}
+		}
+		for _, n := range root.Content {
+			if n = p.expand(n, 0, false); !p.problems.Failed() {
+				p.split(n)
+			}
+		}
+	}
+	return nil, p.problems
+}
+
+func syntax(file string, data []byte, err error) Problem {
+	p := Problem{File: file, Severity: Error}
+	cause := err.Error()
+	if m := syntaxError.FindStringSubmatch(cause); m != nil {
+		p.Line, _ = strconv.Atoi(m[1]) // Some errors have no line.
+		cause = cause[len(m[0]):]
+	}
+	switch at := helmLine.FindIndex(data); {
+	case strings.Contains(cause, "max depth"):
+		p.Message = tooDeep
+	case strings.Contains(cause, "UTF-") || strings.Contains(cause, "control characters") || strings.Contains(cause, "Unicode"):
+		p.Message = "is not plain text in UTF-8 (" + cause + "); save it as UTF-8"
+	case at != nil:
+		p.Line, p.Message = 1+bytes.Count(data[:at[0]], []byte("\n")), helmFix
+	default:
+		p.Message = "is not valid YAML (" + cause + "); check the indentation, which takes spaces only, and the quotes at or just after this line"
+	}
+	return p
+}
+
+type parser struct {
+	file     string
+	docs     []Doc
+	problems Problems
+	// values and bytes count what expand has produced.
+	values, bytes int
+	stopped       bool
+}
+
+func (p *parser) report(s Severity, n *yaml.Node, message string) {
+	p.problems = append(p.problems, Problem{File: p.file, Line: n.Line, Severity: s, Message: message})
+	p.stopped = p.stopped || s == Error
+}
+
+// expand copies a tree without its aliases, merge keys and comments.
+func (p *parser) expand(n *yaml.Node, depth int, inProse bool) *yaml.Node {
+	p.values, p.bytes = p.values+1, p.bytes+len(n.Value)
+	out := &yaml.Node{Kind: n.Kind, Style: n.Style, Tag: n.Tag, Value: n.Value, Line: n.Line, Column: n.Column}
+	switch {
+	case p.stopped:
+	case depth > MaxDepth:
+		p.report(Error, n, tooDeep)
+	case p.values > MaxValues || p.bytes > MaxBytes:
+		p.report(Error, n, fmt.Sprintf("is over the limit of %d values or %d MiB once its aliases are written out; split it", MaxValues, MaxBytes>>20))
+	case n.Kind == yaml.AliasNode:
+		return p.expand(n.Alias, depth+1, inProse)
+	case n.Kind == yaml.MappingNode:
+		out.Content = p.entries(n, depth, inProse)
+	case n.Kind == yaml.SequenceNode:
+		for _, item := range n.Content {
+			out.Content = append(out.Content, p.expand(item, depth+1, inProse))
+		}
+	case !strings.Contains(n.Value, "{{") || !helmValue.MatchString(n.Value):
+	case inProse:
+		p.report(Warning, n, "looks like an unrendered Helm template, and is kept as it stands; if it is one, render it with helm template")
+	default:
+		p.report(Error, n, helmFix)
+	}
+	return out
+}
+
+func (p *parser) entries(n *yaml.Node, depth int, inProse bool) []*yaml.Node {
+	if len(n.Content) > 2*MaxKeys {
+		p.report(Error, n, fmt.Sprintf("has a mapping over the limit of %d keys; split it", MaxKeys))
+	}
+	var out, merged []*yaml.Node
+	lines := map[string]int{}
+	for i := 0; i < len(n.Content) && !p.stopped; i += 2 {
+		key := p.expand(n.Content[i], depth+1, inProse)
+		value := p.expand(n.Content[i+1], depth+1, inProse || slices.Contains(prose, key.Value))
+		switch first, twice := lines[key.Value]; {
+		case p.stopped:
+		case key.Kind != yaml.ScalarNode:
+			// YAML reads {{ x }} as a mapping whose key is a mapping.
+			p.report(Error, key, helmFix)
+		case key.Tag == "!!merge" && value.Kind == yaml.SequenceNode:
+			merged = append(merged, value.Content...)
+		case key.Tag == "!!merge":
+			merged = append(merged, value)
+		case twice:
+			p.report(Error, key, fmt.Sprintf("repeats the key %q of line %d; remove one, or put --- between two documents", key.Value, first))
+		default:
+			lines[key.Value] = key.Line
+			out = append(out, key, value)
+		}
+	}
+	for _, m := range merged {
+		if m.Kind != yaml.MappingNode && !p.stopped {
+			p.report(Error, m, "is merged with <<, but is no mapping; point << at an anchor on a mapping")
+		}
+		for key, value := range Entries(m) {
+			if _, set := lines[key.Value]; !set {
+				lines[key.Value] = key.Line
+				out = append(out, key, value)
+			}
+		}
+	}
+	return out
+}
+
+func (p *parser) split(n *yaml.Node) {
+	d := Doc{File: p.file, Node: n}
+	switch items := d.At("items"); {
+	case n.Kind == yaml.SequenceNode:
+		for _, item := range n.Content {
+			p.split(item)
+		}
+	case items != nil && strings.HasSuffix(d.Text("kind"), "List"):
+		p.split(items)
+	case n.Kind == yaml.MappingNode:
+		if len(n.Content) > 0 {
+			p.docs = append(p.docs, d)
+		}
+	case !IsNull(n):
+		p.report(Error, n, "is plain text where a document should start; write key: value pairs, or make it a comment with #")
+	}
+}
