@@ -77,8 +77,11 @@ func (g *generator) rate(s *parser.VectorSelector) func(time.Duration) string {
 // error counters do. rate cannot see what such a counter was born with, so a new
 // series counts from zero, if its growth shows that it is new and not renamed.
 func (g *generator) rateFromBirth(s *parser.VectorSelector) func(time.Duration) string {
+	// rate's samples span one scrape less than its window. Counting over about
+	// the same span loses no errors when rate takes over.
+	const scrape = 15 * time.Second
 	return func(w time.Duration) string {
-		return g.sum(fmt.Sprintf("(%s unless %[1]s offset %s) / %s <= 2 * %s or %[4]s", s, dur(w), num(w.Seconds()), over("rate", s, w)))
+		return g.sum(fmt.Sprintf("((%s unless %[1]s offset %s) / %s <= 2 * %s) > %[4]s or %[4]s", s, dur(w), num((w - scrape).Seconds()), over("rate", s, w)))
 	}
 }
 
