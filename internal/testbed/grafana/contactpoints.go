@@ -59,6 +59,8 @@ func (c *config) integration(uid string) int {
 	return slices.IndexFunc(c.integrations, func(i Integration) bool { return i.UID == uid })
 }
 
+func newUID() string { return strings.ToLower(rand.Text()[:14]) }
+
 func invalidIntegration(fault string) reply {
 	return plain(http.StatusBadRequest, "invalid object specification: "+fault)
 }
@@ -71,12 +73,13 @@ func (o *Org) postIntegration(r *http.Request) reply {
 	if fault := in.fault(); fault != "" {
 		return invalidIntegration(fault)
 	}
-	in.UID, in.Provenance = cmp.Or(in.UID, strings.ToLower(rand.Text()[:14])), provenanceOf(r)
+	in.UID, in.Provenance = cmp.Or(in.UID, newUID()), provenanceOf(r)
 	return o.update(func(c *config) reply {
 		if c.integration(in.UID) >= 0 {
 			return structured(http.StatusConflict, "contact-points.uidInUse", "Contact point with this UID already exists")
 		}
 		c.integrations = append(c.integrations, in)
+		c.bare = slices.DeleteFunc(c.bare, func(name string) bool { return name == in.Name })
 		return asJSON(http.StatusAccepted, in.redact())
 	})
 }

@@ -1,6 +1,7 @@
 package grafana
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"hash/fnv"
@@ -74,6 +75,10 @@ func (o *Org) update(change func(*config) reply) reply {
 	r := change(next)
 	if r.failed() {
 		return r
+	}
+	// The default integration has no UID until the first save.
+	for i := range next.integrations {
+		next.integrations[i].UID = cmp.Or(next.integrations[i].UID, newUID())
 	}
 	// Grafana goes to its database here, which gives other requests their chance.
 	runtime.Gosched()

@@ -84,7 +84,7 @@ func (s *Server) serveRoutingTrees() {
 	}
 	for _, v := range versions {
 		handle := func(method, path string, h func(treeAPI, *http.Request) reply) {
-			s.handle(method+" /apis/"+apiGroup+"/"+v+"/namespaces/{namespace}/routingtrees"+path, func(o *Org, r *http.Request) reply {
+			s.handle(method+" /apis/"+apiGroup+"/"+v+"/namespaces/{namespace}"+path, func(o *Org, r *http.Request) reply {
 				if r.PathValue("namespace") != o.namespace() {
 					return asStatus(plain(http.StatusForbidden, "invalid namespace"))
 				}
@@ -95,11 +95,12 @@ func (s *Server) serveRoutingTrees() {
 				return asStatus(h(api, r))
 			})
 		}
-		handle("GET", "", treeAPI.list)
-		handle("POST", "", treeAPI.create)
-		handle("GET", "/{name}", treeAPI.get)
-		handle("PUT", "/{name}", treeAPI.put)
-		handle("DELETE", "/{name}", treeAPI.remove)
+		handle("GET", "/receivers", treeAPI.receivers)
+		handle("GET", "/routingtrees", treeAPI.list)
+		handle("POST", "/routingtrees", treeAPI.create)
+		handle("GET", "/routingtrees/{name}", treeAPI.get)
+		handle("PUT", "/routingtrees/{name}", treeAPI.put)
+		handle("DELETE", "/routingtrees/{name}", treeAPI.remove)
 	}
 }
 
@@ -147,6 +148,27 @@ func (a treeAPI) list(*http.Request) reply {
 		metav1.TypeMeta `json:",inline"`
 		Items           []routingTree `json:"items"`
 	}{metav1.TypeMeta{Kind: "RoutingTreeList", APIVersion: apiGroup + "/" + a.version}, items})
+}
+
+// receivers gives titles only. Unlike the provisioning API's, this list has the
+// receivers without integrations.
+func (a treeAPI) receivers(*http.Request) reply {
+	c := a.config.Load()
+	titles := slices.Clone(c.bare)
+	for _, i := range c.integrations {
+		titles = append(titles, i.Name)
+	}
+	type receiver struct {
+		Spec map[string]string `json:"spec"`
+	}
+	var items []receiver
+	for _, title := range slices.Compact(slices.Sorted(slices.Values(titles))) {
+		items = append(items, receiver{map[string]string{"title": title}})
+	}
+	return asJSON(http.StatusOK, struct {
+		metav1.TypeMeta `json:",inline"`
+		Items           []receiver `json:"items"`
+	}{metav1.TypeMeta{Kind: "ReceiverList", APIVersion: apiGroup + "/" + a.version}, items})
 }
 
 func (a treeAPI) get(*http.Request) reply {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 )
 
@@ -90,6 +92,17 @@ func TestTreeAPIAndAProvisionedTree(t *testing.T) {
 			status = http.StatusOK
 		}
 		g.want(status, "PUT", path, g.tree("user-defined", version, "api", toB))
+	})
+}
+
+func TestReceiverListHasEveryReceiver(t *testing.T) {
+	withTrees(t, func(g target, _ string) {
+		list := g.want(http.StatusOK, "GET", strings.TrimSuffix(g.trees(), "routingtrees")+"receivers", "")
+		g.has(list, "kind", `"ReceiverList"`)
+		titles := []string{list.text("items.0.spec.title"), list.text("items.1.spec.title"), list.text("items.2.spec.title")}
+		if want := g.want(http.StatusOK, "GET", policies, "").text("receiver"); !slices.Contains(titles, want) {
+			g.Errorf("%q lacks the default receiver, %q", titles, want)
+		}
 	})
 }
 

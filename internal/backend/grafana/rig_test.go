@@ -1,0 +1,161 @@
+package grafana_test
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/backend/grafana"
+	"github.com/provider-slo/provider-slo/internal/backend/treestore"
+	"github.com/provider-slo/provider-slo/internal/routing"
+	standin "github.com/provider-slo/provider-slo/internal/testbed/grafana"
+)
+
+var _ treestore.Backend = (*grafana.Client)(nil)
+
+const (
+	policies      = "/api/v1/provisioning/policies"
+	contactPoints = "/api/v1/provisioning/contact-points"
+)
+
+// An interceptor answers a request itself, or passes it to the server.
+type interceptor func(w http.ResponseWriter, r *http.Request, server http.Handler)
+
+// A rig is a client of the first organisation of a stand-in, under a sub-path.
+type rig struct {
+	*testing.T
+	mode      standin.Mode
+	url       string
+	server    *standin.Server
+	org       *standin.Org
+	client    *grafana.Client
+	intercept atomic.Pointer[interceptor]
+}
+
+func newRig(t *testing.T, o standin.Options) *rig {
+	t.Helper()
+	r := &rig{T: t, mode: o.Mode, server: standin.New(o)}
+	r.through(nil)
+	server := httptest.NewServer(http.StripPrefix("/sub", http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if f := *r.intercept.Load(); f != nil {
+			f(w, req, r.server)
+		} else {
+			r.server.ServeHTTP(w, req)
+		}
+	})))
+	t.Cleanup(server.Close)
+	r.url, r.org = server.URL+"/sub/", r.server.Org(1)
+	r.client = r.connect(1, backend.Credentials{Token: r.server.Token(1, standin.Admin)})
+	return r
+}
+
+func eachMode(t *testing.T, test func(*rig)) {
+	t.Helper()
+	for _, mode := range standin.Modes() {
+		t.Run(mode.String(), func(t *testing.T) { test(newRig(t, standin.Options{Mode: mode})) })
+	}
+}
+
+func (r *rig) through(f interceptor) { r.intercept.Store(&f) }
+
+func (r *rig) connect(org int64, c backend.Credentials) *grafana.Client {
+	r.Helper()
+	client, err := grafana.New(grafana.Options{URL: r.url, OrgID: org, Access: backend.Access{Credentials: c}})
+	r.is(err, nil)
+	r.Cleanup(client.Close)
+	return client
+}
+
+// is checks an error's class, and that its text has the words.
+func (r *rig) is(err, class error, words ...string) {
+	r.Helper()
+	if !errors.Is(err, class) {
+		r.Fatalf("got the error %v, want %v", err, class)
+	}
+	for _, w := range words {
+		if !strings.Contains(err.Error(), w) {
+			r.Errorf("want %q in %q", w, err)
+		}
+	}
+}
+
+func same[T any](r *rig, want, got T) {
+	r.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		r.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func (r *rig) read() routing.Config {
+	r.Helper()
+	cfg, err := r.client.Read(r.Context())
+	r.is(err, nil)
+	return cfg
+}
+
+// try makes a change on a fresh read.
+func (r *rig) try(c routing.Change) error {
+	r.Helper()
+	c.Base = r.read()
+	return r.client.Write(r.Context(), c)
+}
+
+func (r *rig) write(c routing.Change) {
+	r.Helper()
+	r.is(r.try(c), nil)
+}
+
+// addRoute puts a route before those that are there.
+func (r *rig) addRoute() error {
+	r.Helper()
+	base := r.read()
+	root := *base.Root
+	root.Routes = append([]routing.Route{{Matchers: []routing.Matcher{{Name: "team", Op: "=", Value: "ours"}}}}, root.Routes...)
+	return r.client.Write(r.Context(), routing.Change{Base: base, Root: &root})
+}
+
+// byHand makes a request as a person or another tool would, and returns the answer.
+func (r *rig) byHand(method, path, body string, provisioned bool) string {
+	r.Helper()
+	req := httptest.NewRequestWithContext(r.Context(), method, path, strings.NewReader(body))
+	req.SetBasicAuth(standin.AdminUser, standin.AdminUser)
+	if !provisioned {
+		req.Header.Set("X-Disable-Provenance", "true")
+	}
+	w := httptest.NewRecorder()
+	if r.server.ServeHTTP(w, req); w.Code >= http.StatusMultipleChoices {
+		r.Errorf("%s %s: %d %s", method, path, w.Code, w.Body)
+	}
+	return w.Body.String()
+}
+
+// rewriting changes the text of the server's answers.
+func rewriting(edit func(r *http.Request, body string) string) interceptor {
+	return func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		answer := httptest.NewRecorder()
+		server.ServeHTTP(answer, r)
+		w.WriteHeader(answer.Code)
+		_, _ = io.WriteString(w, edit(r, answer.Body.String()))
+	}
+}
+
+func isTree(r *http.Request) bool {
+	return r.URL.Path == policies || strings.HasSuffix(r.URL.Path, "/user-defined")
+}
+
+func hook(name string, password routing.Secret) routing.Receiver {
+	return routing.Receiver{Name: name, Integrations: []routing.Integration{{
+		Type: "webhook", Settings: routing.Settings{"url": "http://127.0.0.1:9/"}, Secrets: map[string]routing.Secret{"password": password},
+	}}}
+}
+
+func put(receivers ...routing.Receiver) routing.Change {
+	return routing.Change{PutReceivers: receivers}
+}
