@@ -54,7 +54,7 @@ bench: $(BIN)/sloth ## Compare the cost of our rules with Sloth's
 $(BIN)/stack:
 	@go build -o $@ ./internal/testbed/cmd/stack
 
-$(addprefix $(BIN)/,$(FETCHED) golangci-lint):
+$(addprefix $(BIN)/,$(FETCHED) golangci-lint actionlint):
 	@cluster/tools/fetch.sh $(@F)
 
 # Each tool has a module of its own, since their dependencies clash. Without

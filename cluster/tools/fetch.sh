@@ -16,7 +16,9 @@ case $name in
 kube-apiserver | kube-controller-manager) package=kubernetes-server=$kubernetes ;;
 kubectl) package=kubernetes-client=$kubernetes ;;
 helm) package=kubernetes-helm=4.2.0 module=helm.sh/helm/v4/cmd/helm@v4.2.0 ;;
-golangci-lint) package=golangci-lint=2.12.2 module=github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2 ;;
+# A linter must be built with the Go that it checks, so these come from source.
+golangci-lint) package='' module=github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0 ;;
+actionlint) package='' module=github.com/rhysd/actionlint/cmd/actionlint@v1.7.12 ;;
 *) echo "fetch.sh does not know $name" >&2 && exit 2 ;;
 esac
 
@@ -25,13 +27,12 @@ rm -f "$work/bin/$name"
 if [ -x "${KUBEBUILDER_ASSETS:-/nonexistent}/$name" ]; then
 	link "$KUBEBUILDER_ASSETS/$name"
 fi
-# Another version of the linter would find other faults.
-if [ "$name" != golangci-lint ] && found=$(command -v "$name"); then
+if [ -n "$package" ] && found=$(command -v "$name"); then
 	link "$found"
 fi
 
 echo "Fetching $name"
-if command -v micromamba >/dev/null; then
+if [ -n "$package" ] && command -v micromamba >/dev/null; then
 	prefix=$work/conda/${package%=*}
 	[ -x "$prefix/bin/$name" ] || micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$package"
 	link "$prefix/bin/$name"
