@@ -9,6 +9,8 @@ import (
 	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -132,6 +134,14 @@ func contains(text string, words ...string) error {
 		if !strings.Contains(text, w) {
 			return fmt.Errorf("want %q in %q", w, text)
 		}
+	}
+	return nil
+}
+
+// equal checks a value, and treats empty and nil alike.
+func equal[T any](got, want T) error {
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		return fmt.Errorf("-want +got:\n%s", diff)
 	}
 	return nil
 }

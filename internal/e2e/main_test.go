@@ -17,7 +17,7 @@ import (
 var stack *testbed.Stack
 
 // unlimited lists the tests whose tenant has none of Mimir's limits.
-var unlimited = []string{"TestRuleFiles"}
+var unlimited = []string{"TestRuleFiles", "TestTwentyWriters/lease", "TestTwentyWriters/etcd", "TestTwentyWriters/none"}
 
 func TestMain(m *testing.M) {
 	log.SetLogger(logr.Discard())
@@ -28,6 +28,9 @@ func TestMain(m *testing.M) {
 }
 
 func run(m *testing.M) error {
+	if settings := os.Getenv(doomedEnv); settings != "" {
+		return doomedWriter(settings)
+	}
 	root, err := testbed.Root()
 	if err != nil {
 		return err

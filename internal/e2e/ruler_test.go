@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
@@ -174,4 +175,33 @@ func (e *env) stores(address string, want rules.Group) {
 		}
 		return err
 	})
+}
+
+// unmarked gives a group's expressions without their marks.
+func unmarked(g rules.Group) []string {
+	out := make([]string, len(g.Rules))
+	for i, r := range g.Rules {
+		out[i], _, _ = strings.Cut(r.Expr, "\n# provider-slo:")
+	}
+	return out
+}
+
+// expressions waits until a group has these expressions, apart from marks.
+func (e *env) expressions(address string, want ...string) {
+	e.t.Helper()
+	e.eventually(func() error {
+		g, err := e.tenant.Get(e.t.Context(), at(address))
+		if got := unmarked(g); err == nil && !slices.Equal(got, want) {
+			err = fmt.Errorf("%s has %q, want %q", address, got, want)
+		}
+		return err
+	})
+}
+
+// written decodes a write to one group. A deletion gives a group without rules.
+func (e *env) written(w testbed.Write) rules.Group {
+	e.t.Helper()
+	var g rules.Group
+	e.must(yaml.Unmarshal(w.Body, &g))
+	return g
 }

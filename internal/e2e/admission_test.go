@@ -1,0 +1,43 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+)
+
+func TestAdmission(t *testing.T) {
+	e := setup(t)
+	const ratio = "ratio: {errors: a, total: b}"
+	for _, c := range []struct{ kind, spec, want string }{
+		{"ServiceLevelObjective", "forProvider: {indicator: {" + ratio + "}}", "is required; give a percentage"},
+		{"ServiceLevelObjective", "forProvider: {target: 99}", "give one of ratio"},
+		{"ServiceLevelObjective", "forProvider: {target: 999, indicator: {" + ratio + "}}", "must be a percentage"},
+		{"ServiceLevelObjective", "forProvider: {target: 99, indicator: {probe: {success: up}, " + ratio + "}}", "exactly one of ratio"},
+		{"ServiceLevelObjective", "forProvider: {target: 99, indicator: {ratio: {errors: a, good: b, total: c}}}", "exactly one of errors and good"},
+		{"ServiceLevelObjective", "forProvider: {target: 99, window: month, indicator: {" + ratio + "}}", "forProvider.window"},
+		{"ServiceLevelObjective", "forProvider: {targt: 99}", `unknown field "spec.forProvider.targt"`},
+		{"RuleGroup", "forProvider: {rules: [{record: a, alert: a, expr: up}]}", "exactly one of record and alert"},
+		{"RuleNamespace", "forProvider: {groups: [{name: a}, {name: a}]}", "Duplicate value"},
+		{"ProviderConfig", "cluster: {name: eu}, ruler: {url: 'https://me:pw@mimir'}", "put a user and password in credentials"},
+		{"ProviderConfig", "cluster: {name: eu}, ruler: {url: 'https://mimir', defaultNamespace: '${team}'}", "may use only"},
+		{"ProviderConfig", "cluster: {name: eu}, ruler: {url: 'https://mimir'}, lock: {}", "exactly one of lease and etcd"},
+	} {
+		manifest := fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: x}\nspec: {%s}\n", v1alpha1.GroupVersion, c.kind, c.spec)
+		if _, err := e.eu.kubectl(manifest, "create", "--dry-run=server", "--filename=-"); contains(fmt.Sprint(err), c.want) != nil {
+			t.Errorf("%s: got %v, want %q", c.spec, err, c.want)
+		}
+	}
+
+	e.eu.create(e.slo("checkout"))
+	for _, c := range []struct{ object, patch string }{
+		{"slo/checkout", `{"spec": {"providerConfigRef": {"name": "other"}}}`},
+		{"clusterproviderconfig/" + e.name, `{"spec": {"cluster": {"name": "other"}}}`},
+		{"clusterproviderconfig/" + e.name, `{"spec": {"ruler": {"tenant": null}}}`},
+	} {
+		if _, err := e.eu.kubectl("", "patch", c.object, "--type=merge", "--patch="+c.patch); contains(fmt.Sprint(err), "is immutable") != nil {
+			t.Errorf("%s: got %v", c.patch, err)
+		}
+	}
+}

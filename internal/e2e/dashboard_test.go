@@ -1,0 +1,82 @@
+package e2e
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/prometheus/common/model"
+
+	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/slo"
+	"github.com/provider-slo/provider-slo/internal/testbed"
+)
+
+func TestDashboardQueries(t *testing.T) {
+	e := setup(t)
+	e.feed(append(testbed.Requests("checkout", "eu", 100, 0), testbed.Requests("checkout", "us", 50, 50)...)...)
+	o := e.slo("checkout", func(p *v1alpha1.SLOParameters) { p.Window = "1d" })
+	e.eu.install(o)
+	e.us.install(o)
+	e.firing(map[string]string{"alertname": slo.BurnAlert, "severity": "critical"})
+
+	var dashboard struct {
+		Templating struct {
+			List []struct{ Name, Type, Query string }
+		}
+		Panels []struct {
+			Title   string
+			Targets []struct{ Expr string }
+		}
+	}
+	file, err := os.ReadFile(filepath.Join(stack.Root, "examples", "dashboard", "slo.json"))
+	e.must(errors.Join(err, json.Unmarshal(file, &dashboard)))
+	fill := strings.NewReplacer("$cluster_label", "cluster", "$cluster", ".*", "$slo", e.name+"/checkout").Replace
+	run := func(expr string, show func(*model.Sample) string) ([]string, error) {
+		vector, err := e.tenant.Query(t.Context(), fill(expr))
+		var out []string
+		for _, s := range vector {
+			out = append(out, show(s))
+		}
+		return slices.Compact(slices.Sorted(slices.Values(out))), err
+	}
+
+	// Each pattern is one query's results, as cluster=value.
+	want := map[string][]string{
+		"SLOs": {"=2"}, "Out of budget": {"=1"}, "Burning too fast": {"=1"}, "Alerting": {"=1"},
+		"Objectives":             {"eu=0.999 us=0.999", `eu=1 us=-[\d.]+`, "eu=0 us=500"},
+		"Error budget remaining": {`eu=1 us=-[\d.]+`},
+		"Burn rate":              {"eu=0 us=500", "eu=0 us=500"},
+		"Events and errors":      {"eu=100 us=100", "eu=0 us=50"},
+		"Firing alerts":          {"us=1"},
+	}
+	for _, p := range dashboard.Panels {
+		e.must(equal(len(p.Targets), len(want[p.Title])))
+		for i, target := range p.Targets {
+			e.eventually(func() error {
+				got, err := run(target.Expr, func(s *model.Sample) string { return fmt.Sprintf("%s=%.3g", s.Metric["cluster"], float64(s.Value)) })
+				if err == nil && !regexp.MustCompile("^"+want[p.Title][i]+"$").MatchString(strings.Join(got, " ")) {
+					err = fmt.Errorf("%s: %s gives %v, want %s", p.Title, target.Expr, got, want[p.Title][i])
+				}
+				return err
+			})
+		}
+		delete(want, p.Title)
+	}
+	e.must(equal(want, nil))
+
+	choices := map[string][]string{}
+	for _, v := range dashboard.Templating.List {
+		if m := regexp.MustCompile(`^label_values\((.*), (.*)\)$`).FindStringSubmatch(v.Query); m != nil {
+			choices[v.Name], err = run(m[1], func(s *model.Sample) string { return string(s.Metric[model.LabelName(fill(m[2]))]) })
+			e.must(err)
+		}
+	}
+	e.must(equal(choices, map[string][]string{"cluster": {"eu", "us"}, "slo": {e.name + "/checkout"}}))
+}

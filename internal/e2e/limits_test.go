@@ -1,0 +1,66 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/prometheus/common/model"
+
+	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/rules"
+)
+
+func records(prefix string, n int) []v1alpha1.Rule {
+	out := make([]v1alpha1.Rule, n)
+	for i := range out {
+		out[i] = record(fmt.Sprint(prefix, i), "1")
+	}
+	return out
+}
+
+// https://github.com/oskoperator/osko/issues/86
+func TestAnOversizedGroup(t *testing.T) {
+	e := setup(t)
+	n := e.ruleNamespace("n",
+		v1alpha1.FileGroup{Name: "before", Rules: records("a", 1)},
+		v1alpha1.FileGroup{Name: "huge", Rules: records("b", 21)},
+		v1alpha1.FileGroup{Name: "after", Rules: records("c", 18)})
+	e.eu.create(n)
+	e.eu.unready(n, v1alpha1.ReasonRejected, `group "huge"`, "21 rules", "limit is 20")
+	e.must(e.compare(contents{"n/before": {"RuleNamespace/n eu"}, "n/after": {"RuleNamespace/n eu"}}))
+	e.settled()
+
+	e.eu.edit(n, func() {
+		n.ForProvider.Groups = append(n.ForProvider.Groups[2:], v1alpha1.FileGroup{Name: "huge", Rules: records("b", 5)})
+	})
+	e.eu.ready(n)
+	e.holds(contents{"n/huge": {"RuleNamespace/n eu"}, "n/after": {"RuleNamespace/n eu"}})
+	e.eu.await(n, func() error { return equal(n.AtProvider.Room, &v1alpha1.Room{Rules: new(2)}) })
+}
+
+// A tenant at its limit refuses every update, removals included.
+func TestTheLastGroupSlotStaysFree(t *testing.T) {
+	t.Parallel()
+	for name, limit := range map[string]*int{"learnt": nil, "configured": new(70)} {
+		t.Run(name, func(t *testing.T) {
+			e := setup(t, func(c *v1alpha1.ProviderConfigSpec) { c.Ruler.Limits.Groups = limit })
+			for i := range 68 {
+				g := rules.Group{Name: fmt.Sprint(i), Rules: []rules.Rule{{Record: "a", Expr: "1"}}}
+				g.Interval = model.Duration(time.Hour)
+				e.must(e.tenant.Set(t.Context(), "others", g))
+			}
+			fits, last := e.ruleGroup("fits", record("a", "1")), e.ruleGroup("last", record("a", "1"))
+			e.eu.install(fits)
+			e.eu.create(last)
+			e.eu.unready(last, v1alpha1.ReasonRejected, "last of the tenant's 70 group slots")
+			e.eu.await(fits, func() error { return equal(fits.AtProvider.Room, &v1alpha1.Room{Groups: new(0)}) })
+			e.settled()
+
+			e.eu.edit(fits, func() { fits.ForProvider.Rules[0] = record("a", "2") })
+			e.expressions("fits/fits", "2")
+			e.eu.remove(fits)
+			e.eu.ready(last)
+		})
+	}
+}

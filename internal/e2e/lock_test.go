@@ -1,0 +1,60 @@
+package e2e
+
+import (
+	"net/http"
+	"os"
+	"testing"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/testbed"
+)
+
+func TestLeaseLockInAHub(t *testing.T) {
+	t.Parallel()
+	e := bare(t)
+	hub, err := os.ReadFile(stack.EU.Kubeconfig)
+	e.must(err)
+	// While a write is under way, the hub has its Lease.
+	e.proxy.Intercept(func(w http.ResponseWriter, r *http.Request, backend http.Handler) {
+		var leases coordinationv1.LeaseList
+		if r.Method != http.MethodGet && t.Context().Err() == nil {
+			if err := e.eu.Client.List(r.Context(), &leases, client.InNamespace(e.name)); err != nil || len(leases.Items) != 1 {
+				t.Errorf("a write with %d Leases: %v", len(leases.Items), err)
+			}
+		}
+		backend.ServeHTTP(w, r)
+	})
+	for _, s := range e.sides() {
+		lease := &v1alpha1.LeaseLock{Namespace: e.name}
+		if s != e.eu {
+			lease.KubeconfigSecretRef = &v1alpha1.SecretKeyRef{SecretRef: v1alpha1.SecretRef{Namespace: e.name, Name: "hub"}, Key: "kubeconfig"}
+			s.create(e.secret("hub", map[string]string{"kubeconfig": string(hub)}))
+		}
+		s.create(s.config(func(c *v1alpha1.ProviderConfigSpec) { c.Lock = &v1alpha1.LockConfig{Lease: lease} }), e.slo("checkout"))
+	}
+	e.eu.ready(e.slo("checkout"))
+	e.us.ready(e.slo("checkout"))
+	e.must(e.compare(contents{"checkout/checkout": {"SLO/checkout@eu eu", "SLO/checkout@us us"}}))
+}
+
+func TestALostLockStopsWrites(t *testing.T) {
+	t.Parallel()
+	e := bare(t)
+	dead, err := testbed.NewProxy(stack.EtcdURL, nil)
+	e.must(err)
+	dead.Intercept(testbed.Down)
+	config := e.eu.config(func(c *v1alpha1.ProviderConfigSpec) {
+		c.Lock = &v1alpha1.LockConfig{Etcd: &v1alpha1.EtcdLock{Endpoints: []string{dead.URL}}}
+	})
+	o := e.slo("checkout")
+	e.eu.create(config, o)
+	e.eu.shows(o, xpv2.TypeReady, corev1.ConditionUnknown, v1alpha1.ReasonUnreachable, "cannot take the lock, so nothing is written", "spec.lock.etcd")
+	e.must(equal(len(e.proxy.Writes()), 0))
+	e.eu.edit(config, func() { config.Lock.Etcd.Endpoints = []string{stack.EtcdURL} })
+	e.eu.ready(o)
+}
