@@ -55,6 +55,8 @@ func TestAHundredClusters(t *testing.T) {
 	var objects []*v1alpha1.ServiceLevelObjective
 	var shares []string
 	objectives := map[string]string{}
+	// Two providers stand in for a hundred. They join together, in a few batches.
+	e.proxy.Intercept(testbed.Down)
 	for i := range 100 {
 		s, cluster := e.sides()[i%2], fmt.Sprintf("cluster-%02d", i)
 		config := &v1alpha1.ProviderConfig{ObjectMeta: e.meta(cluster), ProviderConfigSpec: *s.config().Settings()}
@@ -65,6 +67,7 @@ func TestAHundredClusters(t *testing.T) {
 		s.create(config, o)
 		objects, shares, objectives[cluster] = append(objects, o), append(shares, "SLO/checkout@"+cluster+" "+cluster), "0.999"
 	}
+	e.proxy.Intercept(nil)
 	e.holds(contents{"checkout/checkout": shares})
 	for i, o := range objects {
 		e.sides()[i%2].ready(o)

@@ -18,7 +18,7 @@ import (
 )
 
 // join stores a cluster's SLO in the group, as its provider would.
-func join(t *testing.T, g rules.Group, spec slo.Spec) rules.Group {
+func join(t testing.TB, g rules.Group, spec slo.Spec) rules.Group {
 	t.Helper()
 	cluster := spec.Cluster.Name
 	plan, err := rules.Read(g).Apply(rules.Claim{

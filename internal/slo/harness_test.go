@@ -38,7 +38,7 @@ func checkout(edits ...func(*slo.Spec)) slo.Spec {
 	return s
 }
 
-func generate(t *testing.T, spec slo.Spec) rules.Block {
+func generate(t testing.TB, spec slo.Spec) rules.Block {
 	t.Helper()
 	b, err := slo.Generate(spec)
 	if err != nil {
