@@ -20,6 +20,7 @@ import (
 	"github.com/provider-slo/provider-slo/internal/controller/catalog"
 	"github.com/provider-slo/provider-slo/internal/controller/config"
 	"github.com/provider-slo/provider-slo/internal/controller/connect"
+	"github.com/provider-slo/provider-slo/internal/controller/reconciler"
 	"github.com/provider-slo/provider-slo/internal/controller/rulegroup"
 	"github.com/provider-slo/provider-slo/internal/controller/rulenamespace"
 	"github.com/provider-slo/provider-slo/internal/controller/rulesync"
@@ -55,7 +56,7 @@ func Setup(ctx context.Context, mgr manager.Manager, o controller.Options, timin
 	}
 	//nolint:staticcheck // Crossplane lets a provider write core Events only, not events.k8s.io.
 	recorder := event.NewAPIRecorder(mgr.GetEventRecorderFor("provider-slo"))
-	shared := rulesync.Shared{Options: o, Recorder: recorder, Pool: connect.NewPool(mgr, timing), Catalog: objects}
+	shared := reconciler.Shared{Options: o, Recorder: recorder, Pool: connect.NewPool(mgr, timing), Catalog: objects}
 	return cmp.Or(
 		config.Setup(mgr, o, recorder),
 		rulesync.Setup(mgr, shared, servicelevelobjective.Kind()),

@@ -1,12 +1,13 @@
-// Package desired works out what an object wants in the ruler: its address,
-// the objects it refers to, and its rules. The controllers and kubectl-slo both
-// use it, so they cannot disagree.
+// Package desired works out what an object wants in its backend: its address,
+// the objects it refers to, and its content. The controllers and kubectl-slo
+// both use it, so they cannot disagree.
 package desired
 
 import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -15,8 +16,8 @@ import (
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
-// An Object is an SLO, a RuleGroup or a RuleNamespace.
-type Object = v1alpha1.RuleResource
+// An Object is a managed resource of any kind.
+type Object = v1alpha1.Resource
 
 // ForProvider is the path of the fields that users set.
 const ForProvider = "spec.forProvider"
@@ -49,7 +50,7 @@ func ExternalName(o Object) string { return cmp.Or(meta.GetExternalName(o), o.De
 // ID names an object within its Kubernetes namespace, as Kind/name.
 func ID(o Object) string { return o.KindName() + "/" + o.GetName() }
 
-// A target is where a link leads: a name in the ruler, and the local object of
+// A target is where a link leads: a name in the backend, and the local object of
 // that name if there is one.
 type target struct {
 	name   string
@@ -62,36 +63,72 @@ type target struct {
 type Links struct {
 	namespace target
 	group     target
+	// fields has every link's target, by its Field.
+	fields map[string]target
 }
 
-// Uses lists the objects referred to.
+// Uses lists the objects referred to, each once, in the order of their IDs.
 func (l Links) Uses() []Object {
-	return slices.DeleteFunc([]Object{l.group.object, l.namespace.object}, func(o Object) bool { return o == nil })
+	byID := map[string]Object{}
+	for _, t := range l.fields {
+		if t.object != nil {
+			byID[ID(t.object)] = t.object
+		}
+	}
+	return slices.SortedFunc(maps.Values(byID), func(a, b Object) int { return cmp.Compare(ID(a), ID(b)) })
 }
 
-// Resolve follows an object's references.
+// Resolve follows an object's references. With an error, it still gives those
+// that it could follow.
 func Resolve(ctx context.Context, c Catalog, o Object) (Links, error) {
-	var out Links
+	out := Links{fields: map[string]target{}}
+	var first error
 	for _, l := range o.Links() {
-		found, err := candidates(ctx, c, o, l)
-		if err != nil {
-			return out, err
-		}
-		t := target{name: cmp.Or(l.Name, l.Default)}
-		if len(found) > 0 {
-			t.object = preferred(ctx, c, found, out.namespace.name)
-			t.name = ExternalName(t.object)
-		}
-		if l.Name != "" && l.Name != t.name {
-			return out, rules.Invalid(ForProvider+"."+l.Field, "is %q, but the reference leads to %q; remove one of them", l.Name, t.name)
-		}
-		if l.Kind == v1alpha1.RuleGroupKind {
+		t, err := follow(ctx, c, o, l, out.namespace.name)
+		first, out.fields[l.Field] = cmp.Or(first, err), t
+		switch l.Kind {
+		case v1alpha1.RuleGroupKind:
 			out.group = t
-		} else {
+		case v1alpha1.RuleNamespaceKind:
 			out.namespace = t
 		}
 	}
-	return out, nil
+	return out, first
+}
+
+func follow(ctx context.Context, c Catalog, o Object, l v1alpha1.Link, namespace string) (target, error) {
+	found, err := candidates(ctx, c, o, l)
+	if err != nil || len(found) == 0 {
+		return target{name: cmp.Or(l.Name, l.Default)}, err
+	}
+	object := preferred(ctx, c, found, namespace)
+	name := ExternalName(object)
+	if l.Name != "" && l.Name != name {
+		return target{}, rules.Invalid(ForProvider+"."+l.Field, "is %q, but the reference leads to %q; remove one of them", l.Name, name)
+	}
+	return target{name: name, object: object}, nil
+}
+
+// sameBackend reports whether two objects may be in one backend.
+func sameBackend(a, b Object) bool {
+	if *a.GetProviderConfigReference() != *b.GetProviderConfigReference() {
+		return false
+	}
+	x, y := namedBackend(a), namedBackend(b)
+	return x == y || x == "" || y == ""
+}
+
+// namedBackend is the routing backend that an object names, or has written to.
+func namedBackend(o Object) v1alpha1.Backend {
+	r, ok := o.(v1alpha1.RoutingResource)
+	switch {
+	case !ok:
+		return ""
+	case r.Observed().Placement != nil:
+		return r.Observed().Placement.Backend
+	default:
+		return r.Options().Backend
+	}
 }
 
 // candidates lists the objects that a link may mean, oldest first.
@@ -108,14 +145,14 @@ func candidates(ctx context.Context, c Catalog, o Object, l v1alpha1.Link) ([]Ob
 		})
 		return found, nil
 	}
-	sameConfig := func(t Object) bool { return *t.GetProviderConfigReference() == *o.GetProviderConfigReference() }
+	sameConfig := func(t Object) bool { return sameBackend(o, t) }
 	field := ForProvider + "." + l.Field
 
 	switch {
 	case l.Ref != nil:
 		found, err := find(Query{Name: l.Ref.Name}, func(t Object) bool { return t.GetName() == l.Ref.Name })
 		if len(found) > 0 && !sameConfig(found[0]) {
-			return nil, rules.Invalid(field+"Ref", "names %s, which has another providerConfigRef; give both the same one", ID(found[0]))
+			return nil, rules.Invalid(field+"Ref", "names %s, which has another providerConfigRef or backend; give both the same one", ID(found[0]))
 		}
 		if err != nil || len(found) > 0 {
 			return found, err
@@ -133,7 +170,12 @@ func candidates(ctx context.Context, c Catalog, o Object, l v1alpha1.Link) ([]Ob
 		}
 	}
 	if name := cmp.Or(l.Name, l.Default); name != "" {
-		return find(Query{ExternalName: name}, sameConfig)
+		found, err := find(Query{ExternalName: name}, sameConfig)
+		// An object that is being replaced must not wait for its successor's users.
+		if staying := slices.DeleteFunc(slices.Clone(found), func(t Object) bool { return meta.WasDeleted(t) }); len(staying) > 0 {
+			return staying, err
+		}
+		return found, err
 	}
 	return nil, nil
 }

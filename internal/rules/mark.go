@@ -2,12 +2,7 @@ package rules
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"maps"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/provider-slo/provider-slo/internal/ownership"
@@ -44,34 +39,10 @@ type head struct {
 	unheld []string
 }
 
-// escape leaves common name characters readable, and no separator.
-func escape(s string) string {
-	return strings.NewReplacer("%2F", "/", "%3A", ":", "~", "%7E").Replace(url.QueryEscape(s))
-}
-
-func join(parts ...string) string {
-	escaped := make([]string, len(parts))
-	for i, p := range parts {
-		escaped[i] = escape(p)
-	}
-	return strings.Join(escaped, "~")
-}
-
-func split(s string) ([]string, error) {
-	parts := strings.Split(s, "~")
-	for i, p := range parts {
-		var err error
-		if parts[i], err = url.QueryUnescape(p); err != nil {
-			return nil, err
-		}
-	}
-	return parts, nil
-}
-
 func (id blockID) String() string {
-	s := markPrefix + markVersion + " key=" + strings.TrimSuffix(join(id.key.Kind, id.key.Name, id.key.Cluster), "~")
+	s := markPrefix + markVersion + " " + id.key.Field()
 	if id.foldLabel != "" {
-		s += " fold=" + join(id.foldLabel, id.digest)
+		s += " fold=" + ownership.Join(id.foldLabel, id.digest)
 	}
 	return s
 }
@@ -80,43 +51,16 @@ func (s Settings) fields() []string {
 	var out []string
 	for _, f := range settings {
 		if v := f.get(s); v != "" {
-			out = append(out, "set="+join(f.name, v))
+			out = append(out, "set="+ownership.Join(f.name, v))
 		}
 	}
 	return out
 }
 
 func (h head) String() string {
-	fields := append([]string{"live=" + h.mark.Live}, h.settings.fields()...)
-
-	// An of= field applies to the names after it, so a further holder costs
-	// only its cluster, UID and creation time.
-	var of ownership.Object
-	list := func(field string, holders []ownership.Holder) {
-		for i, o := range holders {
-			name := join(o.Cluster, o.UID, strconv.FormatInt(o.Created, 36))
-			if i > 0 && o.Object == of {
-				fields[len(fields)-1] += "," + name
-				continue
-			}
-			if o.Object != of {
-				of = o.Object
-				fields = append(fields, "of="+join(of.Kind, of.Namespace, of.Name))
-			}
-			fields = append(fields, field+"="+name)
-		}
-	}
-	mark := h.mark.Sorted()
-	byDigest := map[string][]ownership.Holder{}
-	for _, e := range mark.Holders {
-		byDigest[e.Digest] = append(byDigest[e.Digest], e.Holder)
-	}
-	for _, digest := range slices.Sorted(maps.Keys(byDigest)) {
-		list("hold."+digest, byDigest[digest])
-	}
-	list("wait", mark.Waiters)
+	fields := h.mark.Fields(h.settings.fields()...)
 	if len(h.unheld) > 0 {
-		fields = append(fields, "unheld="+join(h.unheld...))
+		fields = append(fields, "unheld="+ownership.Join(h.unheld...))
 	}
 	return strings.Join(fields, " ")
 }
@@ -157,78 +101,36 @@ func readMark(expr string) reading {
 	return r
 }
 
-var errDamaged = errors.New("damaged mark")
-
 func readID(fields []string) (blockID, []string, error) {
-	next := func(name string, least, most int) ([]string, error) {
-		value, ok := strings.CutPrefix(cmp.Or(fields...), name+"=")
-		if !ok {
-			return nil, errDamaged
-		}
-		parts, err := split(value)
-		if err != nil || len(parts) < least || len(parts) > most {
-			return nil, errDamaged
-		}
-		fields = fields[1:]
-		return append(parts, ""), nil
-	}
-	key, err := next("key", 2, 3)
+	key, err := ownership.ParseKey(cmp.Or(fields...))
 	if err != nil {
 		return blockID{}, nil, err
 	}
-	id := blockID{key: ownership.Key{Kind: key[0], Name: key[1], Cluster: key[2]}}
-	if fold, err := next("fold", 2, 2); err == nil && fold[0] != "" && id.key.Cluster == "" {
-		id.foldLabel, id.digest = fold[0], fold[1]
+	id, rest := blockID{key: key}, fields[1:]
+	value, folded := strings.CutPrefix(cmp.Or(rest...), "fold=")
+	if fold, err := ownership.Split(value); folded && err == nil && len(fold) == 2 {
+		if rest = rest[1:]; fold[0] != "" && key.Cluster == "" {
+			id.foldLabel, id.digest = fold[0], fold[1]
+		}
 	}
-	return id, fields, nil
+	return id, rest, nil
 }
 
 func readHead(fields []string) (head, error) {
 	var h head
-	var of ownership.Object
-	for _, field := range fields {
-		name, values, _ := strings.Cut(field, "=")
-		for value := range strings.SplitSeq(values, ",") {
-			parts, err := split(value)
-			if err != nil {
-				return head{}, err
-			}
-			if name == "of" && len(parts) == 3 {
-				of = ownership.Object{Kind: parts[0], Namespace: parts[1], Name: parts[2]}
-			} else if err := h.read(name, parts, of); err != nil {
-				return head{}, err
-			}
-		}
-	}
-	h.mark = h.mark.Sorted()
-	return h, nil
+	mark, err := ownership.ParseMark(fields, h.read)
+	h.mark = mark
+	return h, err
 }
 
-func (h *head) read(name string, parts []string, of ownership.Object) error {
-	digest, holds := strings.CutPrefix(name, "hold.")
-	switch {
-	case name == "live":
-		h.mark.Live = parts[0]
-	case name == "unheld":
+func (h *head) read(name string, parts []string) error {
+	if name == "unheld" {
 		h.unheld = parts
-	case name == "set" && len(parts) == 2:
-		if i := slices.IndexFunc(settings, func(f setting) bool { return f.name == parts[0] }); i >= 0 {
-			return settings[i].set(&h.settings, parts[1])
-		}
-		return errDamaged
-	case (holds || name == "wait") && len(parts) == 3:
-		created, err := strconv.ParseInt(parts[2], 36, 64)
-		if err != nil {
-			return fmt.Errorf("%w: %w", errDamaged, err)
-		}
-		holder := ownership.Holder{Cluster: parts[0], Object: of, UID: parts[1], Created: created}
-		if holds {
-			h.mark.Holders = append(h.mark.Holders, ownership.Entry{Holder: holder, Digest: digest})
-		} else {
-			h.mark.Waiters = append(h.mark.Waiters, holder)
-		}
-	default:
-		return errDamaged
+		return nil
 	}
-	return nil
+	i := slices.IndexFunc(settings, func(f setting) bool { return f.name == parts[0] })
+	if name != "set" || len(parts) != 2 || i < 0 {
+		return ownership.ErrDamaged
+	}
+	return settings[i].set(&h.settings, parts[1])
 }

@@ -122,13 +122,13 @@ func (t *Tenant) reserve(ctx context.Context, a rules.Address) (int, error) {
 // create groups too, so it checks afterwards: by counting if the limit is
 // known, and else by writing again, which a full tenant refuses.
 func (t *Tenant) create(ctx context.Context, s session, g rules.Group) error {
-	limit, err := t.reserve(ctx, s.addr)
+	limit, err := t.reserve(ctx, s.Address)
 	if err != nil {
 		return err
 	}
-	if err := t.client.Set(ctx, s.addr.Namespace, g); err != nil {
+	if err := t.client.Set(ctx, s.Address.Namespace, g); err != nil {
 		t.mu.Lock()
-		t.survey.note(s.addr, false)
+		t.survey.note(s.Address, false)
 		t.mu.Unlock()
 		return err
 	}
@@ -136,20 +136,20 @@ func (t *Tenant) create(ctx context.Context, s session, g rules.Group) error {
 		return nil
 	}
 
-	ctx, cancel := s.window()
+	ctx, cancel := s.Window()
 	defer cancel()
-	if limit, err = t.filled(ctx, s.addr, limit); err != nil || limit == 0 {
+	if limit, err = t.filled(ctx, s.Address, limit); err != nil || limit == 0 {
 		return err
 	}
-	doc, err := t.ReadFresh(ctx, s.addr)
+	doc, err := t.ReadFresh(ctx, s.Address)
 	// If somebody has written the group since, it is not ours to take back.
 	if err != nil || !slices.EqualFunc(doc.Stored().Rules, g.Rules, func(a, b rules.Rule) bool { return a.Expr == b.Expr }) {
 		return err
 	}
-	if err := t.client.Delete(ctx, s.addr); err != nil {
+	if err := t.client.Delete(ctx, s.Address); err != nil {
 		return err
 	}
-	if _, err := t.ReadFresh(ctx, s.addr); err != nil {
+	if _, err := t.ReadFresh(ctx, s.Address); err != nil {
 		return err
 	}
 	return lastSlot(limit)

@@ -14,23 +14,12 @@ import (
 	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/backend/lock"
 	"github.com/provider-slo/provider-slo/internal/backend/ruler"
+	"github.com/provider-slo/provider-slo/internal/backend/turn"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
 // Timing is the same for all tenants of a process.
-type Timing struct {
-	// Poll is how often a watched tenant is read in full.
-	Poll time.Duration
-	// WriteWindow is the longest time from a read to the end of the write that
-	// is based on it. All clusters of a tenant should agree on it.
-	WriteWindow time.Duration
-}
-
-// LockTTL is how long a lock must last: a write, its check, and a margin.
-func (t Timing) LockTTL() time.Duration { return 3 * t.WriteWindow }
-
-// Settle is how long after a read a write based on it can still land.
-func (t Timing) Settle() time.Duration { return t.WriteWindow + t.WriteWindow/5 }
+type Timing = turn.Timing
 
 // Options configure a Tenant.
 type Options struct {
@@ -49,14 +38,13 @@ type Tenant struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	poller sync.Once
+	writer *writer
 
-	mu       sync.Mutex
-	groups   map[rules.Address]entry
-	survey   survey
-	learnt   learnt
-	queues   map[rules.Address][]*request
-	rechecks map[rules.Address]*time.Timer
-	watches  map[string]*Watch
+	mu      sync.Mutex
+	groups  map[rules.Address]entry
+	survey  survey
+	learnt  learnt
+	watches map[string]*Watch
 }
 
 // An entry is the newest read of a group that somebody has asked for.
@@ -73,21 +61,19 @@ func New(o Options) (*Tenant, error) {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Tenant{
+	t := &Tenant{
 		opts: o, client: client, ctx: ctx, cancel: cancel,
-		groups: map[rules.Address]entry{}, queues: map[rules.Address][]*request{},
-		rechecks: map[rules.Address]*time.Timer{}, watches: map[string]*Watch{},
+		groups: map[rules.Address]entry{}, watches: map[string]*Watch{},
 		learnt: learnt{rules: map[string]lesson{}},
-	}, nil
+	}
+	t.writer = t.newWriter()
+	return t, nil
 }
 
 // Close stops all work.
 func (t *Tenant) Close() {
 	t.cancel()
 	t.client.Close()
-	if t.opts.Locker != nil {
-		t.opts.Locker.Close()
-	}
 }
 
 // Timing returns the tenant's timing.

@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/provider-slo/provider-slo/internal/backend/ruler"
+	"github.com/provider-slo/provider-slo/internal/backend/turn"
 	"github.com/provider-slo/provider-slo/internal/rules"
 	"github.com/provider-slo/provider-slo/internal/slo"
 )
@@ -86,39 +87,8 @@ func (t *Tenant) look(a rules.Address) {
 	}
 }
 
-const firstRecheck = 250 * time.Millisecond
-
-// recheck reads a group again, at growing intervals, for as long as a write
-// based on an older read can still replace ours.
-func (t *Tenant) recheck(a rules.Address, after time.Duration) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if timer := t.rechecks[a]; timer != nil {
-		timer.Stop()
-	}
-	var timer *time.Timer
-	timer = time.AfterFunc(after, func() {
-		// A failure empties the cache, so the watchers find it for themselves.
-		_, _ = t.ReadFresh(t.ctx, a)
-		t.mu.Lock()
-		current := t.rechecks[a] == timer
-		if current {
-			delete(t.rechecks, a)
-		}
-		t.mu.Unlock()
-		if t.ctx.Err() != nil {
-			return
-		}
-		t.look(a)
-		if current && after < t.opts.Settle() {
-			t.recheck(a, min(4*after, t.opts.Settle()))
-		}
-	})
-	t.rechecks[a] = timer
-}
-
 func (t *Tenant) pollForever() {
-	for failed := false; t.ctx.Err() == nil; t.sleep(t.opts.Poll) {
+	for failed := false; t.ctx.Err() == nil; turn.Sleep(t.ctx, t.opts.Poll) {
 		_, err := t.list(t.ctx)
 		if err != nil {
 			// Each object now reads its own group, and reports what it finds.

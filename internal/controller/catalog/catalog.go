@@ -39,6 +39,22 @@ var kinds = map[string]kind{
 		func() desired.Object { return &v1alpha1.RuleNamespace{} },
 		func() resource.ManagedList { return &v1alpha1.RuleNamespaceList{} },
 	},
+	v1alpha1.NotificationPolicyKind: {
+		func() desired.Object { return &v1alpha1.NotificationPolicy{} },
+		func() resource.ManagedList { return &v1alpha1.NotificationPolicyList{} },
+	},
+	v1alpha1.NotificationRouteKind: {
+		func() desired.Object { return &v1alpha1.NotificationRoute{} },
+		func() resource.ManagedList { return &v1alpha1.NotificationRouteList{} },
+	},
+	v1alpha1.ContactPointKind: {
+		func() desired.Object { return &v1alpha1.ContactPoint{} },
+		func() resource.ManagedList { return &v1alpha1.ContactPointList{} },
+	},
+	v1alpha1.MuteTimingKind: {
+		func() desired.Object { return &v1alpha1.MuteTiming{} },
+		func() resource.ManagedList { return &v1alpha1.MuteTimingList{} },
+	},
 }
 
 // Objects returns an empty object of each kind.
@@ -81,6 +97,13 @@ func indexValues(obj client.Object) []string {
 		}
 		if l.Selector != nil {
 			values = append(values, "selects "+l.Kind)
+		}
+	}
+	if c, ok := o.(*v1alpha1.ContactPoint); ok {
+		for _, in := range c.ForProvider.Integrations {
+			for _, ref := range in.SecretSettings {
+				values = append(values, "secret "+ref.Name)
+			}
 		}
 	}
 	return values
@@ -160,7 +183,8 @@ func (c *Catalog) WithConfig(ctx context.Context, kind string, cfg client.Object
 	return c.list(ctx, kind, cfg.GetNamespace(), "config "+configKind+"/"+cfg.GetName())
 }
 
-// WithSecret lists the objects of a kind whose config refers to the Secret.
+// WithSecret lists the objects of a kind that refer to the Secret, or whose
+// config does.
 func (c *Catalog) WithSecret(ctx context.Context, kind string, secret client.Object) ([]desired.Object, error) {
 	var shared v1alpha1.ClusterProviderConfigList
 	var local v1alpha1.ProviderConfigList
@@ -178,7 +202,10 @@ func (c *Catalog) WithSecret(ctx context.Context, kind string, secret client.Obj
 		configs = append(configs, &local.Items[i])
 	}
 
-	var out []desired.Object
+	out, err := c.list(ctx, kind, secret.GetNamespace(), "secret "+secret.GetName())
+	if err != nil {
+		return nil, err
+	}
 	for _, cfg := range configs {
 		if !slices.ContainsFunc(cfg.Settings().Secrets(), func(ref v1alpha1.SecretRef) bool {
 			return ref.Name == secret.GetName() && cmp.Or(ref.Namespace, cfg.GetNamespace()) == secret.GetNamespace()

@@ -1,5 +1,5 @@
-// Package connect turns a managed resource's provider config into a connection
-// to its backend, and shares each connection among all that use it.
+// Package connect turns a managed resource's provider config into connections
+// to its backends, and shares each connection among all that use it.
 package connect
 
 import (
@@ -20,157 +20,160 @@ import (
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/backend/lock"
-	"github.com/provider-slo/provider-slo/internal/backend/rulestore"
+	"github.com/provider-slo/provider-slo/internal/backend/turn"
 )
 
-// A Connection is one object's way to its backend.
-type Connection struct {
-	Config *v1alpha1.ProviderConfigSpec
-	Tenant *rulestore.Tenant
-}
-
-// A Pool keeps a Tenant open for as long as an object uses it.
+// A Pool keeps a store open for as long as an object uses it.
 type Pool struct {
 	kube    client.Client
 	rest    *rest.Config
 	tracker *resource.ProviderConfigUsageTracker
 	secrets *secrets
-	timing  rulestore.Timing
+	timing  turn.Timing
 
-	mu      sync.Mutex
-	tenants map[[sha256.Size]byte]*pooled
-	users   map[types.UID]binding
+	mu     sync.Mutex
+	stores map[[sha256.Size]byte]*pooled
+	users  map[types.UID]*user
+}
+
+// A store is one tenant or organisation.
+type store interface {
+	Unwatch(id string)
+	Close()
 }
 
 type pooled struct {
-	id     [sha256.Size]byte
-	tenant *rulestore.Tenant
-	users  int
+	store
+	id    [sha256.Size]byte
+	users int
 }
 
-type binding struct {
-	*pooled
+// A user is what one object last connected with. An uninstall often removes the
+// config or its Secret first; this then serves to take the object's content away.
+type user struct {
 	config *v1alpha1.ProviderConfigSpec
+	// stores is by the config's section.
+	stores map[string]*pooled
 }
 
 // NewPool returns an empty pool.
-func NewPool(mgr manager.Manager, timing rulestore.Timing) *Pool {
+func NewPool(mgr manager.Manager, timing turn.Timing) *Pool {
 	return &Pool{
 		kube: mgr.GetClient(), rest: mgr.GetConfig(), timing: timing,
 		tracker: resource.NewProviderConfigUsageTracker(mgr.GetClient(), &v1alpha1.ProviderConfigUsage{}),
 		secrets: &secrets{cache: mgr.GetCache(), live: mgr.GetAPIReader(), read: map[types.NamespacedName]*corev1.Secret{}},
-		tenants: map[[sha256.Size]byte]*pooled{}, users: map[types.UID]binding{},
+		stores:  map[[sha256.Size]byte]*pooled{}, users: map[types.UID]*user{},
 	}
 }
 
-// Connect reads the object's config and Secrets as they are now.
+// Timing returns the timing of all stores.
+func (p *Pool) Timing() turn.Timing { return p.timing }
+
+// Connect reads the object's config as it is now.
 func (p *Pool) Connect(ctx context.Context, mg resource.ModernManaged) (Connection, error) {
 	// A terminating namespace forbids a new usage, and must not stop a deletion.
 	if err := p.tracker.Track(ctx, mg); err != nil && !meta.WasDeleted(mg) && !kerrors.IsAlreadyExists(err) {
 		return Connection{}, fmt.Errorf("cannot record the use of the provider config: %w", err)
 	}
-	spec, s, err := p.load(ctx, mg)
-
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if err == nil {
-		err = p.bind(mg.GetUID(), spec, s)
-	}
-	// An uninstall often removes the Secret first. The connection that the
-	// object already has then serves to take its rules away.
-	b, connected := p.users[mg.GetUID()]
-	if err != nil && (!connected || !meta.WasDeleted(mg)) {
-		return Connection{}, err
-	}
-	return Connection{Config: b.config, Tenant: b.tenant}, nil
-}
-
-func (p *Pool) load(ctx context.Context, mg resource.ModernManaged) (*v1alpha1.ProviderConfigSpec, settings, error) {
 	ref := mg.GetProviderConfigReference()
-	key := types.NamespacedName{Name: ref.Name}
+	c := Connection{
+		pool: p, uid: mg.GetUID(), deleted: meta.WasDeleted(mg),
+		name: fmt.Sprintf("%s %q", ref.Kind, ref.Name), loader: loader{secrets: p.secrets},
+	}
 	var cfg v1alpha1.Config
 	switch ref.Kind {
 	case v1alpha1.ProviderConfigKind:
-		cfg, key.Namespace = &v1alpha1.ProviderConfig{}, mg.GetNamespace()
+		cfg, c.loader.confinedTo = &v1alpha1.ProviderConfig{}, mg.GetNamespace()
 	case v1alpha1.ClusterProviderConfigKind:
 		cfg = &v1alpha1.ClusterProviderConfig{}
 	default:
-		return nil, settings{}, fmt.Errorf("spec.providerConfigRef.kind is %q; use ProviderConfig or ClusterProviderConfig", ref.Kind)
+		return Connection{}, fmt.Errorf("spec.providerConfigRef.kind is %q; use ProviderConfig or ClusterProviderConfig", ref.Kind)
 	}
-	switch err := p.kube.Get(ctx, key, cfg); {
+	err := p.kube.Get(ctx, types.NamespacedName{Namespace: c.loader.confinedTo, Name: ref.Name}, cfg)
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	u := p.users[c.uid]
+	switch {
+	case err == nil && u == nil:
+		u = &user{config: cfg.Settings(), stores: map[string]*pooled{}}
+		p.users[c.uid] = u
+	case err == nil:
+		u.config = cfg.Settings()
+	case c.deleted && u != nil:
 	case kerrors.IsNotFound(err):
-		return nil, settings{}, fmt.Errorf("there is no %s %q; create it", ref.Kind, ref.Name)
-	case err != nil:
-		return nil, settings{}, fmt.Errorf("cannot read %s %q: %w", ref.Kind, ref.Name, err)
+		return Connection{}, fmt.Errorf("there is no %s; create it", c.name)
+	default:
+		return Connection{}, fmt.Errorf("cannot read %s: %w", c.name, err)
 	}
-	s, err := loader{secrets: p.secrets, confinedTo: key.Namespace}.settings(ctx, cfg.Settings())
-	if err != nil {
-		return nil, settings{}, fmt.Errorf("%s %q: %w", ref.Kind, ref.Name, err)
-	}
-	return cfg.Settings(), s, nil
+	c.Config = u.config
+	return c, nil
 }
 
-// bind moves the object to the Tenant of these settings. The caller holds mu.
-func (p *Pool) bind(uid types.UID, spec *v1alpha1.ProviderConfigSpec, s settings) error {
-	text, err := json.Marshal(s)
+// bind moves the object to the store of these settings. The caller holds mu.
+func (p *Pool) bind(uid types.UID, section string, settings any, l lockSettings, open func(lock.Locker) (store, error)) error {
+	text, err := json.Marshal([]any{section, settings, l})
 	if err != nil {
 		return fmt.Errorf("cannot compare settings: %w", err)
 	}
 	id := sha256.Sum256(text)
-	entry := p.tenants[id]
+	entry := p.stores[id]
 	if entry == nil {
-		tenant, err := p.open(s)
+		locker, err := p.locker(l)
 		if err != nil {
-			return fmt.Errorf("the provider config's %w", err)
+			return err
 		}
-		entry = &pooled{id: id, tenant: tenant}
-		p.tenants[id] = entry
+		entry = &pooled{id: id}
+		if entry.store, err = open(locker); err != nil {
+			return err
+		}
+		p.stores[id] = entry
 	}
-	if p.users[uid].pooled != entry {
+	if p.users[uid].stores[section] != entry {
 		entry.users++
-		p.unbind(uid)
+		p.unbind(uid, section)
+		p.users[uid].stores[section] = entry
 	}
-	p.users[uid] = binding{pooled: entry, config: spec}
 	return nil
 }
 
-func (p *Pool) open(s settings) (*rulestore.Tenant, error) {
-	o := rulestore.Options{Timing: p.timing, Ruler: s.Ruler, Limits: s.Limits}
-	var err error
+func (p *Pool) locker(s lockSettings) (lock.Locker, error) {
 	switch {
 	case s.Etcd != nil:
-		o.Locker, err = lock.NewEtcd(s.Etcd.Endpoints, s.Etcd.Prefix, s.Etcd.Access, p.timing.LockTTL())
-	case s.Lease != nil:
-		hub := p.rest
-		if !s.Lease.InCluster {
-			if hub, err = lock.ParseKubeconfig(s.Lease.Kubeconfig); err != nil {
-				return nil, fmt.Errorf("spec.lock.lease.kubeconfigSecretRef: the key %w", err)
-			}
-		}
-		o.Locker, err = lock.NewLease(hub, s.Lease.Namespace, s.Lease.Holder, p.timing.LockTTL())
+		return lock.NewEtcd(s.Etcd.Endpoints, s.Etcd.Prefix, s.Etcd.Access, p.timing.LockTTL())
+	case s.Lease == nil:
+		return nil, nil
+	case s.Lease.InCluster:
+		return lock.NewLease(p.rest, s.Lease.Namespace, s.Lease.Holder, p.timing.LockTTL())
 	}
+	hub, err := lock.ParseKubeconfig(s.Lease.Kubeconfig)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("spec.lock.lease.kubeconfigSecretRef: the key %w", err)
 	}
-	return rulestore.New(o)
+	return lock.NewLease(hub, s.Lease.Namespace, s.Lease.Holder, p.timing.LockTTL())
 }
 
-// Release ends an object's use of its connection, and its watch.
+// Release ends an object's use of its connections, and its watches.
 func (p *Pool) Release(uid types.UID) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.unbind(uid)
-}
-
-func (p *Pool) unbind(uid types.UID) {
-	b, ok := p.users[uid]
-	if !ok {
-		return
+	if u := p.users[uid]; u != nil {
+		for section := range u.stores {
+			p.unbind(uid, section)
+		}
 	}
 	delete(p.users, uid)
-	b.tenant.Unwatch(string(uid))
-	if b.users--; b.users == 0 {
-		delete(p.tenants, b.id)
-		go b.tenant.Close()
+}
+
+func (p *Pool) unbind(uid types.UID, section string) {
+	entry := p.users[uid].stores[section]
+	if entry == nil {
+		return
+	}
+	delete(p.users[uid].stores, section)
+	entry.Unwatch(string(uid))
+	if entry.users--; entry.users == 0 {
+		delete(p.stores, entry.id)
+		go entry.Close()
 	}
 }

@@ -2,6 +2,7 @@ package connect
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -17,13 +18,17 @@ import (
 	"github.com/provider-slo/provider-slo/internal/backend/rulestore"
 )
 
-// settings are a config with its Secrets read: all that tells one connection
-// from another. Configs with equal settings share one.
-type settings struct {
+// Settings are part of a config with its Secrets read: all that tells one
+// connection from another. Configs with equal settings share one.
+
+type rulerSettings struct {
 	Ruler  ruler.Options
 	Limits rulestore.Limits
-	Lease  *leaseSettings
-	Etcd   *etcdSettings
+}
+
+type lockSettings struct {
+	Lease *leaseSettings
+	Etcd  *etcdSettings
 }
 
 type leaseSettings struct {
@@ -141,17 +146,24 @@ func (l loader) access(ctx context.Context, field string, in v1alpha1.Access) (b
 	return out, nil
 }
 
-func (l loader) settings(ctx context.Context, spec *v1alpha1.ProviderConfigSpec) (settings, error) {
+func (l loader) ruler(ctx context.Context, spec *v1alpha1.ProviderConfigSpec) (rulerSettings, error) {
 	r := spec.Ruler
+	if r.URL == "" {
+		return rulerSettings{}, errors.New("spec.ruler is not set, and rules need it; add it")
+	}
 	access, err := l.access(ctx, "spec.ruler", r.Access)
-	s := settings{
+	return rulerSettings{
 		Ruler:  ruler.Options{URL: r.URL, Tenant: r.Tenant, Cortex: r.Flavor == v1alpha1.FlavorCortex, Access: access},
 		Limits: rulestore.Limits{Groups: r.Limits.Groups, Rules: r.Limits.RulesPerGroup},
-	}
-	if err != nil || spec.Lock == nil {
-		return s, err
+	}, err
+}
+
+func (l loader) lock(ctx context.Context, spec *v1alpha1.ProviderConfigSpec) (s lockSettings, err error) {
+	if spec.Lock == nil {
+		return s, nil
 	}
 	if etcd := spec.Lock.Etcd; etcd != nil {
+		var access backend.Access
 		access, err = l.access(ctx, "spec.lock.etcd", etcd.Access)
 		s.Etcd = &etcdSettings{Endpoints: etcd.Endpoints, Prefix: etcd.Prefix, Access: access}
 	}

@@ -9,11 +9,12 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/backend"
-	"github.com/provider-slo/provider-slo/internal/controller/connect"
+	"github.com/provider-slo/provider-slo/internal/backend/rulestore"
+	"github.com/provider-slo/provider-slo/internal/controller/reconciler"
 	"github.com/provider-slo/provider-slo/internal/desired"
 	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/rules"
@@ -21,11 +22,10 @@ import (
 
 // An external is one reconcile of one object. Observe works out what is to be
 // done, and Create, Update or Delete does it.
-type external[T desired.Object, D any] struct {
-	*syncer[T, D]
-	conn    connect.Connection
-	links   desired.Links
-	linkErr error
+type external[T v1alpha1.RuleResource, D any] struct {
+	reconciler.Pass
+	kind   Kind[T, D]
+	tenant *rulestore.Tenant
 
 	loc desired.Location
 	// wanted are the groups that the object should be in, and old are those
@@ -63,13 +63,13 @@ func (e *external[T, D]) Observe(ctx context.Context, o T) (managed.ExternalObse
 	if err == nil {
 		return obs, nil
 	}
-	setFailed(o, err)
+	reconciler.SetFailed(o, err)
 	// Figures that are no longer kept current would mislead.
 	var none D
 	*e.kind.Details(o) = none
-	if status, _ := classify(err); status == corev1.ConditionFalse {
+	if status, _ := reconciler.Classify(err); status == corev1.ConditionFalse {
 		// Only an edit in Kubernetes can mend this, not a change in the ruler.
-		e.conn.Tenant.Unwatch(string(o.GetUID()))
+		e.tenant.Unwatch(string(o.GetUID()))
 	}
 	return obs, err
 }
@@ -79,11 +79,11 @@ func (e *external[T, D]) observe(ctx context.Context, o T) (managed.ExternalObse
 		err := e.observeOld(ctx, o)
 		return managed.ExternalObservation{ResourceExists: len(o.Observed().Placements) > 0}, err
 	}
-	if e.linkErr != nil {
-		return managed.ExternalObservation{}, e.linkErr
+	if e.LinkErr != nil {
+		return managed.ExternalObservation{}, e.LinkErr
 	}
 	var err error
-	if e.loc, err = desired.Locate(ctx, e.Catalog, o, e.links, e.conn.Config); err != nil {
+	if e.loc, err = desired.Locate(ctx, e.Catalog, o, e.Links, e.Conn.Config); err != nil {
 		return managed.ExternalObservation{}, err
 	}
 	if desired.Imports(o) {
@@ -97,35 +97,22 @@ func (e *external[T, D]) observe(ctx context.Context, o T) (managed.ExternalObse
 		return managed.ExternalObservation{}, err
 	}
 
-	// The reconciler replaces the conditions that Create sets, so only the first
-	// attempt goes through it, unless the policies leave no other way.
-	mayCreate, mayUpdate := desired.Allows(o, xpv2.ManagementActionCreate), desired.Allows(o, xpv2.ManagementActionUpdate)
-	tried := !meta.GetExternalCreatePending(o).IsZero()
 	absent := pending(e.wanted) && len(e.old) == 0 && !slices.ContainsFunc(e.wanted, (*place).holds)
-	obs := managed.ExternalObservation{
-		ResourceExists:   !absent || mayCreate && mayUpdate && tried,
-		ResourceUpToDate: !pending(e.wanted) && (!pending(e.old) || !e.arrived()),
-	}
-	if writes := !obs.ResourceExists && mayCreate || obs.ResourceExists && !obs.ResourceUpToDate && mayUpdate; !writes {
+	obs, writes := reconciler.Observation(o, absent, !pending(e.wanted) && (!pending(e.old) || !e.arrived()))
+	if !writes {
 		e.report(o)
 	}
 	return obs, nil
 }
 
 func (e *external[T, D]) observeWanted(ctx context.Context, o T) error {
-	parts, err := desired.Render(o, e.links, e.loc, e.conn.Config.Ruler.Flavor)
+	parts, err := desired.Render(o, e.Links, e.loc, e.Conn.Config.Ruler.Flavor)
 	if err != nil {
 		return err
 	}
-	namesakes, err := e.Catalog.Find(ctx, desired.Query{Kind: o.KindName(), Namespace: o.GetNamespace(), ExternalName: desired.ExternalName(o)})
+	local, err := e.Twins(ctx, o)
 	if err != nil {
 		return err
-	}
-	var local []string
-	for _, n := range namesakes {
-		if n.GetUID() != o.GetUID() {
-			local = append(local, ownership.Hash(string(n.GetUID())))
-		}
 	}
 
 	for _, part := range parts {
@@ -135,7 +122,7 @@ func (e *external[T, D]) observeWanted(ctx context.Context, o T) error {
 			return err
 		}
 		// A claim that does not fit is tried again on a fresh read.
-		plan, err := e.conn.Tenant.Plan(p.addr, p.doc, p.claim)
+		plan, err := e.tenant.Plan(p.addr, p.doc, p.claim)
 		if p.pending = err != nil || plan.Changed; !p.pending {
 			p.verdict = plan.Verdicts[0]
 		}
@@ -146,10 +133,10 @@ func (e *external[T, D]) observeWanted(ctx context.Context, o T) error {
 
 // read uses the watcher's copy, unless a user has asked for a reconcile.
 func (e *external[T, D]) read(ctx context.Context, o T, a rules.Address) (rules.Document, error) {
-	if token, asked := meta.GetReconcileRequest(o); asked && token != o.GetLastHandledReconcileAt() {
-		return e.conn.Tenant.ReadFresh(ctx, a)
+	if reconciler.Asked(o) {
+		return e.tenant.ReadFresh(ctx, a)
 	}
-	doc, err := e.conn.Tenant.Read(ctx, a)
+	doc, err := e.tenant.Read(ctx, a)
 	if err != nil {
 		// The watcher wakes the object as soon as the group can be read again.
 		e.watchForRecovery(o, a)
@@ -177,8 +164,8 @@ func (e *external[T, D]) Update(ctx context.Context, o T) (managed.ExternalUpdat
 }
 
 // Delete implements managed.TypedExternalClient.
-func (e *external[T, D]) Delete(ctx context.Context, o T) (managed.ExternalDelete, error) {
-	return managed.ExternalDelete{}, e.leave(ctx, o)
+func (e *external[T, D]) Delete(ctx context.Context, _ T) (managed.ExternalDelete, error) {
+	return managed.ExternalDelete{}, e.leave(ctx)
 }
 
 // Disconnect leaves the connection open: it is shared.
@@ -187,7 +174,7 @@ func (*external[T, D]) Disconnect(context.Context) error { return nil }
 // write joins the wanted groups, and then leaves the old ones.
 func (e *external[T, D]) write(ctx context.Context, o T) error {
 	if addPlacements(o, e.wanted) {
-		if err := e.kube.Status().Update(ctx, o); err != nil {
+		if err := e.Kube.Status().Update(ctx, o); err != nil {
 			return fmt.Errorf("cannot save where the rules go: %w", err)
 		}
 	}
@@ -197,10 +184,10 @@ func (e *external[T, D]) write(ctx context.Context, o T) error {
 		if !p.pending {
 			continue
 		}
-		result, err := e.conn.Tenant.Ensure(ctx, p.addr, p.claim)
+		result, err := e.tenant.Ensure(ctx, p.addr, p.claim)
 		if errors.Is(err, backend.ErrUnavailable) || errors.Is(err, backend.ErrUnauthorized) {
 			e.remember(o)
-			setFailed(o, err)
+			reconciler.SetFailed(o, err)
 			return err
 		}
 		// One refused group does not keep the others out.
@@ -213,7 +200,7 @@ func (e *external[T, D]) write(ctx context.Context, o T) error {
 
 	var leaveErr error
 	if e.arrived() {
-		leaveErr = e.leave(ctx, o)
+		leaveErr = e.leave(ctx)
 	}
 	e.report(o)
 	return cmp.Or(cmp.Or(refused...), leaveErr)

@@ -6,9 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/desired"
 	"github.com/provider-slo/provider-slo/internal/ownership"
@@ -19,7 +16,7 @@ func address(p v1alpha1.Placement) rules.Address {
 	return rules.Address{Namespace: p.Namespace, Group: p.Group}
 }
 
-func placement(o desired.Object, a rules.Address) *v1alpha1.Placement {
+func placement(o v1alpha1.RuleResource, a rules.Address) *v1alpha1.Placement {
 	placements := o.Observed().Placements
 	if i := slices.IndexFunc(placements, func(p v1alpha1.Placement) bool { return address(p) == a }); i >= 0 {
 		return &placements[i]
@@ -28,7 +25,7 @@ func placement(o desired.Object, a rules.Address) *v1alpha1.Placement {
 }
 
 // addPlacements notes the places on the object, and reports whether any is new.
-func addPlacements(o desired.Object, places []*place) bool {
+func addPlacements(o v1alpha1.RuleResource, places []*place) bool {
 	status := o.Observed()
 	before := len(status.Placements)
 	for _, p := range places {
@@ -41,7 +38,7 @@ func addPlacements(o desired.Object, places []*place) bool {
 
 // claim gives the object's claim on a group, with nothing wanted.
 func (e *external[T, D]) claim(o T, a rules.Address) rules.Claim {
-	c := rules.Claim{Holder: desired.Holder(o, e.conn.Config.Cluster.Name)}
+	c := rules.Claim{Holder: desired.Holder(o, e.Conn.Config.Cluster.Name)}
 	if p := placement(o, a); p != nil && p.Key != "" {
 		c.Past = map[string]string{p.Key: p.Digest}
 	}
@@ -63,80 +60,49 @@ func (e *external[T, D]) remember(o T) {
 	}
 }
 
-// departures has the time at which each group was first read without an object.
-//
-// Another cluster's write can be based on a read that still had us, and bring
-// us back. A group therefore counts as left only after a second read without
-// us, later than any such write can land.
-type departures map[rules.Address]time.Time
-
-// departed returns the object's own record, which only its reconcile touches.
-func (e *external[T, D]) departed(o T) departures {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.departures[o.GetUID()] == nil {
-		e.departures[o.GetUID()] = departures{}
-	}
-	return e.departures[o.GetUID()]
-}
-
 // observeOld looks at the groups that the object no longer wants, and forgets
 // those that it has left for good.
 func (e *external[T, D]) observeOld(ctx context.Context, o T) error {
-	status, gone := o.Observed(), e.departed(o)
+	status := o.Observed()
 	for _, saved := range slices.Clone(status.Placements) {
 		a := address(saved)
 		if slices.ContainsFunc(e.wanted, func(p *place) bool { return p.addr == a }) {
-			delete(gone, a)
+			e.Present(a.String())
 			continue
 		}
 		start := time.Now()
-		doc, err := e.conn.Tenant.ReadFresh(ctx, a)
+		doc, err := e.tenant.ReadFresh(ctx, a)
 		if err != nil {
 			e.watchForRecovery(o, a)
 			return err
 		}
 		p := &place{addr: a, claim: e.claim(o, a), doc: doc}
-		plan, err := e.conn.Tenant.Plan(a, doc, p.claim)
+		plan, err := e.tenant.Plan(a, doc, p.claim)
 		p.pending = err != nil || plan.Changed
 
-		switch since, seen := gone[a]; {
-		case p.pending:
-			delete(gone, a)
-		case seen && start.Sub(since) >= e.conn.Tenant.Timing().Settle():
-			delete(gone, a)
+		if p.pending {
+			e.Present(a.String())
+		} else if e.Absent(a.String(), start) {
 			status.Placements = slices.DeleteFunc(status.Placements, func(p v1alpha1.Placement) bool { return address(p) == a })
 			continue
-		default:
-			e.settle(o, a)
 		}
 		e.old = append(e.old, p)
 	}
 	return nil
 }
 
-// settle notes that a group was just read without the object, and arranges
-// the second read.
-func (e *external[T, D]) settle(o T, a rules.Address) {
-	gone := e.departed(o)
-	if _, seen := gone[a]; !seen {
-		gone[a] = time.Now()
-	}
-	e.queue.AddAfter(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(o)}, time.Until(gone[a].Add(e.conn.Tenant.Timing().Settle())))
-}
-
 // leave takes the object out of its old groups.
-func (e *external[T, D]) leave(ctx context.Context, o T) error {
+func (e *external[T, D]) leave(ctx context.Context) error {
 	var first error
 	for _, p := range e.old {
 		if !p.pending {
 			continue
 		}
-		if _, err := e.conn.Tenant.Ensure(ctx, p.addr, p.claim); err != nil {
+		if _, err := e.tenant.Ensure(ctx, p.addr, p.claim); err != nil {
 			first = cmp.Or(first, err)
 			continue
 		}
-		e.settle(o, p.addr)
+		e.Left(p.addr.String())
 	}
 	return first
 }

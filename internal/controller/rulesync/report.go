@@ -3,18 +3,15 @@ package rulesync
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/backend/rulestore"
+	"github.com/provider-slo/provider-slo/internal/controller/reconciler"
 	"github.com/provider-slo/provider-slo/internal/desired"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
@@ -23,10 +20,7 @@ import (
 func (e *external[T, D]) report(o T) {
 	e.remember(o)
 	ready, upToDate := judge(e.wanted)
-	if ready.Reason != o.GetCondition(xpv2.TypeReady).Reason && (ready.Reason == v1alpha1.ReasonWaiting || ready.Reason == v1alpha1.ReasonConflict) {
-		e.Recorder.Event(o, event.Warning(event.Reason(ready.Reason), errors.New(ready.Message)))
-	}
-	set(o, ready, upToDate)
+	e.Report(o, ready, upToDate)
 
 	docs := map[rules.Address]rules.Document{}
 	var addresses []rules.Address
@@ -46,16 +40,16 @@ func (e *external[T, D]) observeImport(ctx context.Context, o T) (bool, error) {
 		addresses = append(addresses, a)
 		docs[a], err = e.read(ctx, o, a)
 	} else {
-		err = e.conn.Tenant.Survey(ctx)
+		err = e.tenant.Survey(ctx)
 	}
 	if err != nil {
 		return false, err
 	}
 	if e.kind.Present(e.loc, e.show(o, addresses, docs)) {
-		set(o, xpv2.Available())
+		reconciler.Set(o, xpv2.Available())
 		return true, nil
 	}
-	set(o, xpv2.Unavailable().WithMessage("the ruler has nothing of this name at this address; correct the external name, group or namespace, or allow Create"))
+	reconciler.Set(o, xpv2.Unavailable().WithMessage("the ruler has nothing of this name at this address; correct the external name, group or namespace, or allow Create"))
 	return false, nil
 }
 
@@ -92,11 +86,11 @@ func (e *external[T, D]) show(o T, addresses []rules.Address, docs map[rules.Add
 		return p
 	}
 
-	watch := rulestore.Watch{Addresses: addresses, Wake: e.waker(o)}
+	watch := rulestore.Watch{Addresses: addresses, Wake: e.Wake}
 	if kind.HasData != nil {
 		watch.SLO = loc.Key.Name
 	}
-	view := e.conn.Tenant.View(addresses, watch.SLO)
+	view := e.tenant.View(addresses, watch.SLO)
 	view.Groups = docs
 	now := paint(view, *kind.Details(o))
 
@@ -104,19 +98,19 @@ func (e *external[T, D]) show(o T, addresses []rules.Address, docs map[rules.Add
 	status.Namespace, status.Group = loc.Address.Namespace, loc.Address.Group
 	status.Holders, status.Room, *kind.Details(o) = now.Holders, now.Room, now.Details
 	if now.Evaluating.Type != "" || o.GetCondition(v1alpha1.TypeEvaluating).Reason != "" {
-		set(o, orIdle(now.Evaluating))
+		reconciler.Set(o, orIdle(now.Evaluating))
 	}
 
 	watch.Seen = now.String()
 	watch.Sight = func(v rulestore.View) string { return paint(v, now.Details).String() }
-	e.conn.Tenant.Watch(string(o.GetUID()), watch)
+	e.tenant.Watch(string(o.GetUID()), watch)
 	return view
 }
 
 // orIdle replaces the Evaluating condition of an object that has lost its rules.
 func orIdle(c xpv2.Condition) xpv2.Condition {
 	if c.Type == "" {
-		return condition(v1alpha1.TypeEvaluating, corev1.ConditionUnknown, v1alpha1.ReasonNotLoaded, "this object has no rules of its own")
+		return reconciler.Condition(v1alpha1.TypeEvaluating, corev1.ConditionUnknown, v1alpha1.ReasonNotLoaded, "this object has no rules of its own")
 	}
 	return c
 }
@@ -129,16 +123,11 @@ func (p picture[D]) String() string {
 	return string(text)
 }
 
-func (e *external[T, D]) waker(o T) func() {
-	queue, request := e.queue, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(o)}
-	return func() { queue.Add(request) }
-}
-
 // watchForRecovery has the object woken once a group can be read again, so that
 // it does not sit out its back-off.
 func (e *external[T, D]) watchForRecovery(o T, a rules.Address) {
-	e.conn.Tenant.Watch(string(o.GetUID()), rulestore.Watch{
-		Addresses: []rules.Address{a}, Wake: e.waker(o), Seen: "0",
+	e.tenant.Watch(string(o.GetUID()), rulestore.Watch{
+		Addresses: []rules.Address{a}, Wake: e.Wake, Seen: "0",
 		Sight: func(v rulestore.View) string { return fmt.Sprint(len(v.Groups)) },
 	})
 }

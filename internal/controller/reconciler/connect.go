@@ -1,4 +1,4 @@
-package rulesync
+package reconciler
 
 import (
 	"context"
@@ -16,50 +16,63 @@ import (
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/controller/usage"
 	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
 // Connect does all that needs only Kubernetes, so that references and the
-// guards on deletion work while the config or the ruler does not.
-func (s *syncer[T, D]) Connect(ctx context.Context, o T) (managed.TypedExternalClient[T], error) {
-	status := o.Observed()
+// guards on deletion work while the config or the backend does not.
+func (s *syncer[T]) Connect(ctx context.Context, o T) (managed.TypedExternalClient[T], error) {
+	status := o.Related()
 	var err error
 	if status.Users, err = s.Catalog.Users(ctx, o); err != nil {
 		return nil, err
 	}
-	e := &external[T, D]{syncer: s}
+	pass := s.newPass(o)
 
 	if meta.WasDeleted(o) {
 		// A Usage can be bypassed, so the provider has a guard of its own.
 		if len(status.Users) > 0 {
-			err := fmt.Errorf("still used by %s; delete them or move them elsewhere, and this deletion finishes by itself", list(status.Users))
-			setReady(o, corev1.ConditionFalse, v1alpha1.ReasonInUse, err.Error())
+			err := fmt.Errorf("still used by %s; delete them or move them elsewhere, and this deletion finishes by itself", List(status.Users))
+			SetReady(o, corev1.ConditionFalse, v1alpha1.ReasonInUse, err.Error())
 			return nil, err
 		}
-		if len(status.Placements) == 0 {
+		if !s.kind.Placed(o) {
 			// It never wrote anything, so it goes even without a config.
-			return e, nil
+			return &managed.TypedExternalClientFns[T]{
+				ObserveFn: func(context.Context, T) (managed.ExternalObservation, error) {
+					return managed.ExternalObservation{}, nil
+				},
+				DisconnectFn: func(context.Context) error { return nil },
+			}, nil
 		}
 	} else {
-		e.links, e.linkErr = desired.Resolve(ctx, s.Catalog, o)
-		if err := s.guard(ctx, o, e.links.Uses()); err != nil {
+		pass.Links, pass.LinkErr = desired.Resolve(ctx, s.Catalog, o)
+		if err := s.guard(ctx, o, pass.Links.Uses()); err != nil {
 			return nil, err
 		}
 	}
 
-	if e.conn, err = s.Pool.Connect(ctx, o); err != nil {
-		if len(status.Placements) == 0 {
-			setReady(o, corev1.ConditionFalse, v1alpha1.ReasonWaiting, err.Error())
-		} else {
-			setReady(o, corev1.ConditionUnknown, v1alpha1.ReasonConfigError, err.Error())
-		}
-		return nil, err
+	var external managed.TypedExternalClient[T]
+	if pass.Conn, err = s.Pool.Connect(ctx, o); err == nil {
+		external, err = s.kind.Connect(ctx, o, pass)
 	}
-	return e, nil
+	_, invalid := errors.AsType[*rules.InvalidError](err)
+	switch {
+	case err == nil:
+		return external, nil
+	case invalid:
+		SetFailed(o, err)
+	case s.kind.Placed(o):
+		SetReady(o, corev1.ConditionUnknown, v1alpha1.ReasonConfigError, err.Error())
+	default:
+		SetReady(o, corev1.ConditionFalse, v1alpha1.ReasonWaiting, err.Error())
+	}
+	return nil, err
 }
 
 // guard keeps the object's Usages, and records what it uses.
-func (s *syncer[T, D]) guard(ctx context.Context, o T, targets []desired.Object) error {
-	status := o.Observed()
+func (s *syncer[T]) guard(ctx context.Context, o T, targets []desired.Object) error {
+	status := o.Related()
 	if len(targets) == 0 && len(status.Uses) == 0 {
 		return nil
 	}
