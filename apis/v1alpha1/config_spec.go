@@ -4,6 +4,7 @@ package v1alpha1
 //
 // +kubebuilder:validation:XValidation:rule="has(self.ruler) || has(self.grafana) || has(self.alertmanager)",message="set at least one of ruler, grafana and alertmanager"
 // +kubebuilder:validation:XValidation:rule="(has(self.ruler) || !has(oldSelf.ruler)) && (has(self.grafana) || !has(oldSelf.grafana)) && (has(self.alertmanager) || !has(oldSelf.alertmanager))",message="ruler, grafana and alertmanager cannot be removed, since what was written there would stay behind; create a new config"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.ruler) || oldSelf.ruler.flavor != 'Grafana' || has(oldSelf.grafana) || !has(self.grafana) || !has(self.grafana.orgId)",message="grafana.orgId cannot be added with flavor: Grafana, since the rules could stay behind in another organisation; leave it out, or create a new config"
 type ProviderConfigSpec struct {
 	// Cluster identifies this cluster among all that share the backends.
 	Cluster ClusterIdentity `json:"cluster"`
@@ -72,16 +73,26 @@ const (
 // RulerConfig is one tenant of a ruler.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.tenant) == has(oldSelf.tenant) && (!has(self.tenant) || self.tenant == oldSelf.tenant)",message="is immutable, since the rules would stay behind in the old tenant; create a new config",fieldPath=".tenant"
+// +kubebuilder:validation:XValidation:rule="!has(self.dataSourceUid) || self.flavor == 'Grafana'",message="is only for flavor: Grafana; remove it",fieldPath=".dataSourceUid"
 type RulerConfig struct {
 	// URL is the server's address, without an API path such as /prometheus.
 	// +kubebuilder:validation:MaxLength=2048
 	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://[^/@?#[:space:]]+(/[^?#[:space:]]*)?$')",message="must be an http or https URL with no query; put a user and password in credentials"
 	URL string `json:"url"`
 
-	// Flavor decides the API's paths, and which group fields it has.
+	// Flavor decides the API's paths, and which group fields it has. With Grafana,
+	// the rules go to the organisation in spec.grafana.orgId, or the credentials' own.
 	// +kubebuilder:default=Mimir
 	// +optional
 	Flavor Flavor `json:"flavor,omitempty"`
+
+	// DataSourceUID is, with flavor: Grafana, the Prometheus data source that the
+	// rules query and record to. Without it Grafana's default for imported rules
+	// serves, and SLOs show no figures.
+	// +kubebuilder:validation:MaxLength=40
+	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9_-]+$`
+	// +optional
+	DataSourceUID string `json:"dataSourceUid,omitempty"`
 
 	// Tenant is sent as X-Scope-OrgID. Leave it out if a gateway sets it.
 	// +kubebuilder:validation:MaxLength=150
@@ -91,6 +102,7 @@ type RulerConfig struct {
 
 	// DefaultNamespace is the ruler namespace of objects that name none. It may
 	// use ${cluster} (which is "fleet" under scope: Fleet), ${namespace} and ${group}.
+	// With flavor: Grafana it is a folder's title, and defaults to ${cluster}.
 	// +kubebuilder:validation:MaxLength=180
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([^$]|[$][{](cluster|namespace|group)[}])*$')",message="may use only ${cluster}, ${namespace} and ${group}"
 	// +optional

@@ -23,6 +23,8 @@ type Location struct {
 	Address rules.Address
 	Key     ownership.Key
 	Cluster slo.Cluster
+	// DataSource is what Grafana runs the rules on.
+	DataSource string
 }
 
 // Allows reports whether the object's management policies include the action.
@@ -86,9 +88,14 @@ func Locate(ctx context.Context, c Catalog, o Object, links Links, cfg *v1alpha1
 			return Location{}, err
 		}
 	}
+	pattern := cfg.Ruler.DefaultNamespace
+	if cfg.Ruler.Flavor == v1alpha1.FlavorGrafana {
+		// A group holds one share there, so each cluster's copy needs a folder of its own.
+		pattern, loc.DataSource = cmp.Or(pattern, "${cluster}"), cfg.Ruler.DataSourceUID
+	}
 	fallback := strings.NewReplacer(
 		"${cluster}", cmp.Or(loc.Cluster.Name, "fleet"), "${namespace}", o.GetNamespace(), "${group}", loc.Address.Group,
-	).Replace(cfg.Ruler.DefaultNamespace)
+	).Replace(pattern)
 	loc.Address.Namespace = cmp.Or(loc.Address.Namespace, fallback, loc.Address.Group)
 	return loc, rules.ValidateName(namespaceField, loc.Address.Namespace)
 }

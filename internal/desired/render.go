@@ -37,6 +37,9 @@ func Render(o Object, links Links, loc Location, flavor v1alpha1.Flavor) ([]Part
 			}
 		}
 	}
+	if err == nil && flavor == v1alpha1.FlavorGrafana {
+		err = grafanaNames(r.parts)
+	}
 	if err != nil {
 		return nil, rules.Within(ForProvider, err)
 	}
@@ -50,6 +53,10 @@ type renderer struct {
 }
 
 func (r *renderer) add(group string, b rules.Block, adopt bool) {
+	if r.flavor == v1alpha1.FlavorGrafana {
+		// Folding would change an alert's query whenever a cluster comes or goes.
+		b.FoldLabel, b.Clusters, b.Alone, b.DataSource = "", nil, true, r.loc.DataSource
+	}
 	r.parts = append(r.parts, Part{
 		Address: rules.Address{Namespace: r.loc.Address.Namespace, Group: group},
 		Want:    rules.NewWant(r.loc.Key, b, adopt),
@@ -98,6 +105,9 @@ func (r *renderer) settings(g v1alpha1.FileGroup, names fieldNames) (rules.Setti
 	s := rules.Settings{Interval: interval, Limit: g.Limit, SourceTenants: g.SourceTenants}
 	if offset != 0 {
 		s.QueryOffset = &offset
+	}
+	if r.flavor == v1alpha1.FlavorGrafana {
+		return s, grafanaSettings(s, names)
 	}
 	return s, nil
 }

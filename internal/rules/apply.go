@@ -14,6 +14,9 @@ type Verdict struct {
 	// NoRoom is set if the holder's version is only noted in the mark, since
 	// the group cannot take another block.
 	NoRoom bool
+	// Crowded is set beside Occupied if the block needs a group to itself.
+	// Clashes then lists all else that is in it.
+	Crowded bool
 	// Unmet lists the wanted settings that the group does not have, because it
 	// holds others' rules too.
 	Unmet []Difference
@@ -57,6 +60,9 @@ func (d Document) Apply(c Claim, limits Limits) (Plan, error) {
 		}
 	}
 	decision := ownership.Decide(d.owned, c)
+	if refused := d.crowd(c, decision); refused != nil {
+		return Plan{Document: d, Verdicts: refused}, nil
+	}
 	next := d
 	next.owned = decision.Document
 	verdicts := make([]Verdict, len(c.Wants))

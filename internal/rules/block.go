@@ -28,6 +28,10 @@ type Block struct {
 	FoldLabel string
 	// Clusters are those that the Rules of a foldable block select, sorted.
 	Clusters []string
+	// Alone is set if the block needs a group to itself, and DataSource names
+	// where it runs. Both are for Grafana, and neither is read back.
+	Alone      bool
+	DataSource string
 
 	// wanted tells an object's own block from one that was read.
 	wanted bool
@@ -73,6 +77,8 @@ func (b Block) digest() string {
 		fmt.Fprintf(&text, "%q %q %q %s %s %q %q\n", r.Record, r.Alert, normal(r.Expr), r.For, r.KeepFiringFor, r.Labels, r.Annotations)
 	}
 	fmt.Fprintf(&text, "%q %q", b.FoldLabel, b.Settings.fields())
+	// Without this, a change of data source would never be written.
+	text.WriteString(b.DataSource)
 	return ownership.Hash(text.String())
 }
 

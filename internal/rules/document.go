@@ -168,10 +168,13 @@ func (d Document) Fingerprint(k ownership.Key) string {
 	for _, f := range d.owned.Foreign {
 		fmt.Fprintln(&text, f.Content.Names, f.Standing)
 	}
+	_, present := d.Share(k)
 	for _, s := range d.owned.Shares {
-		if s.Key == k {
+		switch {
+		case s.Key == k:
 			fmt.Fprintf(&text, "%#v %v %v\n", s.Mark, s.Content.Body.Rules, s.Content.Body.Settings.fields())
-		} else if versionOf(s, k) {
+		case versionOf(s, k), !present:
+			// A block that needs a group to itself waits for any other share.
 			fmt.Fprintf(&text, "%#v\n", s.Mark)
 		}
 	}

@@ -1,4 +1,5 @@
-// Package ruler is the client for Mimir's and Cortex's ruler.
+// Package ruler is the client for Mimir's and Cortex's ruler, and for Grafana's
+// imitation of it.
 package ruler
 
 import (
@@ -13,6 +14,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/prometheus/common/model"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/provider-slo/provider-slo/internal/backend"
@@ -25,11 +27,27 @@ type Options struct {
 	Tenant string
 	// Cortex selects Cortex's paths instead of Mimir's.
 	Cortex bool
-	Access backend.Access
+	// Grafana is set for a Grafana.
+	Grafana *GrafanaOptions
+	Access  backend.Access
 }
 
 // A Client talks to one tenant. Its errors are of backend's classes.
-type Client struct {
+type Client struct{ flavor }
+
+// A flavor is one kind of ruler. The methods of mimir say what each does.
+type flavor interface {
+	Get(ctx context.Context, a rules.Address) (rules.Group, error)
+	List(ctx context.Context) (map[rules.Address]rules.Group, error)
+	Set(ctx context.Context, namespace string, g rules.Group) error
+	Delete(ctx context.Context, a rules.Address) error
+	Loaded(ctx context.Context) (map[rules.Address][]LoadedRule, error)
+	Query(ctx context.Context, expr string) (model.Vector, error)
+	Close()
+}
+
+// mimir speaks Mimir's API, which Cortex has under another prefix.
+type mimir struct {
 	http   *backend.HTTP
 	prefix string
 }
@@ -37,19 +55,21 @@ type Client struct {
 // New returns a client.
 func New(o Options) (*Client, error) {
 	h, err := backend.NewHTTP("ruler", o.URL, o.Tenant, o.Access)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
+	case o.Grafana != nil:
+		return &Client{newGrafana(h, *o.Grafana)}, nil
+	case o.Cortex:
+		return &Client{&mimir{http: h, prefix: "/api/v1/rules"}}, nil
 	}
-	if o.Cortex {
-		return &Client{http: h, prefix: "/api/v1/rules"}, nil
-	}
-	return &Client{http: h, prefix: "/prometheus/config/v1/rules"}, nil
+	return &Client{&mimir{http: h, prefix: "/prometheus/config/v1/rules"}}, nil
 }
 
 // Close drops the idle connections.
-func (c *Client) Close() { c.http.Close() }
+func (c *mimir) Close() { c.http.Close() }
 
-func (c *Client) path(a rules.Address) string {
+func (c *mimir) path(a rules.Address) string {
 	return c.prefix + "/" + url.PathEscape(a.Namespace) + "/" + url.PathEscape(a.Group)
 }
 
@@ -60,12 +80,19 @@ func isAbsent(r backend.Response) bool {
 	return r.Status == http.StatusNotFound && absent.Match(r.Body)
 }
 
-func (c *Client) unexpected(r backend.Response) error {
+// errNotFound is a 404 without those words.
+var errNotFound = fmt.Errorf("%w: not found", backend.ErrUnavailable)
+
+func (c *mimir) unexpected(r backend.Response) error {
 	if r.Status == http.StatusBadRequest {
 		// Rulers answer a read with 400 when their storage fails.
 		return backend.Errorf(backend.ErrUnavailable, "the ruler cannot read its storage (%s); this is retried until it recovers", c.http.Quote(r))
 	}
-	return backend.Errorf(backend.ErrUnavailable, "the answer is not a ruler's (%s); check spec.ruler.url and spec.ruler.flavor, and that the ruler's API is enabled", c.http.Quote(r))
+	class := backend.ErrUnavailable
+	if r.Status == http.StatusNotFound {
+		class = errNotFound
+	}
+	return backend.Errorf(class, "the answer is not a ruler's (%s); check spec.ruler.url and spec.ruler.flavor, and that the ruler's API is enabled", c.http.Quote(r))
 }
 
 // errTorn is a read that overlapped a write, which Cortex answers with 200 and
@@ -74,7 +101,7 @@ var errTorn = backend.Errorf(backend.ErrUnavailable, "the ruler gave an incomple
 
 // read gets and decodes YAML, and tries again at once where an overlapping
 // write is the likely cause of a failure.
-func read[T any](ctx context.Context, c *Client, path string, whole func(T) bool) (T, error) {
+func read[T any](ctx context.Context, c *mimir, path string, whole func(T) bool) (T, error) {
 	var none T
 	for attempt := 1; ; attempt++ {
 		r, err := c.http.Do(ctx, http.MethodGet, path, nil)
@@ -105,12 +132,12 @@ func read[T any](ctx context.Context, c *Client, path string, whole func(T) bool
 }
 
 // Get reads one group.
-func (c *Client) Get(ctx context.Context, a rules.Address) (rules.Group, error) {
+func (c *mimir) Get(ctx context.Context, a rules.Address) (rules.Group, error) {
 	return read(ctx, c, c.path(a), func(g rules.Group) bool { return g.Name == a.Group && g.Exists() })
 }
 
 // List reads every group of the tenant.
-func (c *Client) List(ctx context.Context) (map[rules.Address]rules.Group, error) {
+func (c *mimir) List(ctx context.Context) (map[rules.Address]rules.Group, error) {
 	namespaces, err := read(ctx, c, c.prefix, func(all map[string][]rules.Group) bool {
 		for _, groups := range all {
 			if slices.ContainsFunc(groups, func(g rules.Group) bool { return g.Name == "" || !g.Exists() }) {
@@ -151,7 +178,7 @@ func (e *LimitError) Unwrap() error { return backend.ErrRejected }
 var limitExceeded = regexp.MustCompile(`per-user (rule groups|rules per rule group) limit \(limit: (\d{1,9}) actual: \d+\) exceeded`)
 
 // Set replaces a whole group.
-func (c *Client) Set(ctx context.Context, namespace string, g rules.Group) error {
+func (c *mimir) Set(ctx context.Context, namespace string, g rules.Group) error {
 	body, err := yaml.Marshal(g)
 	if err != nil {
 		return backend.Errorf(backend.ErrRejected, "cannot write the group as YAML: %v", err)
@@ -172,7 +199,7 @@ func (c *Client) Set(ctx context.Context, namespace string, g rules.Group) error
 }
 
 // Delete removes one group. It is no error if the group has gone already.
-func (c *Client) Delete(ctx context.Context, a rules.Address) error {
+func (c *mimir) Delete(ctx context.Context, a rules.Address) error {
 	r, err := c.http.Do(ctx, http.MethodDelete, c.path(a), nil)
 	if err != nil || r.Status == http.StatusAccepted || isAbsent(r) {
 		return err

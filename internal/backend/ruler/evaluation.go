@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
+	"time"
 
 	"github.com/prometheus/common/model"
 
@@ -21,15 +22,17 @@ type LoadedRule struct {
 	// Health is ok, err, or unknown before the first evaluation.
 	Health    string `json:"health"`
 	LastError string `json:"lastError"`
+	// LastEvaluation is zero before the first.
+	LastEvaluation time.Time `json:"lastEvaluation"`
 }
 
 // prometheus calls the Prometheus-compatible API.
-func prometheus[T any](ctx context.Context, c *Client, path string) (T, error) {
+func prometheus[T any](ctx context.Context, c *mimir, path string) (T, error) {
 	var envelope struct {
 		Status string `json:"status"`
 		Data   T      `json:"data"`
 	}
-	r, err := c.http.Do(ctx, http.MethodGet, "/prometheus/api/v1/"+path, nil)
+	r, err := c.http.Do(ctx, http.MethodGet, path, nil)
 	if err == nil && (json.Unmarshal(r.Body, &envelope) != nil || envelope.Status != "success") {
 		err = backend.Errorf(backend.ErrUnavailable, "the Prometheus API under spec.ruler.url gives no result (%s); check that it is served there", c.http.Quote(r))
 	}
@@ -38,14 +41,18 @@ func prometheus[T any](ctx context.Context, c *Client, path string) (T, error) {
 
 // Loaded lists the rules that the ruler runs. A stored group is missing until
 // the ruler's next sync.
-func (c *Client) Loaded(ctx context.Context) (map[rules.Address][]LoadedRule, error) {
+func (c *mimir) Loaded(ctx context.Context) (map[rules.Address][]LoadedRule, error) {
+	return c.loadedAt(ctx, "/prometheus/api/v1/rules?exclude_alerts=true")
+}
+
+func (c *mimir) loadedAt(ctx context.Context, path string) (map[rules.Address][]LoadedRule, error) {
 	data, err := prometheus[struct {
 		Groups []struct {
 			Name  string       `json:"name"`
 			File  string       `json:"file"`
 			Rules []LoadedRule `json:"rules"`
 		} `json:"groups"`
-	}](ctx, c, "rules?exclude_alerts=true")
+	}](ctx, c, path)
 	if err != nil {
 		return nil, err
 	}
@@ -57,9 +64,13 @@ func (c *Client) Loaded(ctx context.Context) (map[rules.Address][]LoadedRule, er
 }
 
 // Query evaluates an instant vector now.
-func (c *Client) Query(ctx context.Context, expr string) (model.Vector, error) {
+func (c *mimir) Query(ctx context.Context, expr string) (model.Vector, error) {
+	return c.queryAt(ctx, "/prometheus", expr)
+}
+
+func (c *mimir) queryAt(ctx context.Context, prefix, expr string) (model.Vector, error) {
 	data, err := prometheus[struct {
 		Result model.Vector `json:"result"`
-	}](ctx, c, "query?query="+url.QueryEscape(expr))
+	}](ctx, c, prefix+"/api/v1/query?query="+url.QueryEscape(expr))
 	return data.Result, err
 }

@@ -36,7 +36,7 @@ type Group struct {
 	Address rules.Address
 	Group   rules.Group
 
-	doc    rules.Document
+	doc rules.Document
 }
 
 // Wants works out an object's address and rules.

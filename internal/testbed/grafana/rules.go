@@ -212,10 +212,11 @@ func restarts(before, after []Rule) bool {
 // ruleHealth lists all rules, hidden ones included. None is ever evaluated.
 func (o *Org) ruleHealth(r *http.Request) reply {
 	type rule struct {
-		Name   string            `json:"name"`
-		Query  string            `json:"query"`
-		Labels map[string]string `json:"labels,omitempty"`
-		Health string            `json:"health"`
+		Name           string            `json:"name"`
+		Query          string            `json:"query"`
+		Labels         map[string]string `json:"labels,omitempty"`
+		Health         string            `json:"health"`
+		LastEvaluation time.Time         `json:"lastEvaluation"`
 	}
 	type group struct {
 		Name  string `json:"name"`

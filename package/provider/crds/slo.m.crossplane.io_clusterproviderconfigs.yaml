@@ -426,10 +426,19 @@ spec:
                     - fieldPath: .secretRef
                       message: 'is required with source: Secret'
                       rule: self.source != 'Secret' || has(self.secretRef)
+                  dataSourceUid:
+                    description: |-
+                      DataSourceUID is, with flavor: Grafana, the Prometheus data source that the
+                      rules query and record to. Without it Grafana's default for imported rules
+                      serves, and SLOs show no figures.
+                    maxLength: 40
+                    pattern: ^[A-Za-z0-9_-]+$
+                    type: string
                   defaultNamespace:
                     description: |-
                       DefaultNamespace is the ruler namespace of objects that name none. It may
                       use ${cluster} (which is "fleet" under scope: Fleet), ${namespace} and ${group}.
+                      With flavor: Grafana it is a folder's title, and defaults to ${cluster}.
                     maxLength: 180
                     type: string
                     x-kubernetes-validations:
@@ -437,8 +446,9 @@ spec:
                       rule: self.matches('^([^$]|[$][{](cluster|namespace|group)[}])*$')
                   flavor:
                     default: Mimir
-                    description: Flavor decides the API's paths, and which group fields
-                      it has.
+                    description: |-
+                      Flavor decides the API's paths, and which group fields it has. With Grafana,
+                      the rules go to the organisation in spec.grafana.orgId, or the credentials' own.
                     enum:
                     - Mimir
                     - Cortex
@@ -506,6 +516,9 @@ spec:
                     old tenant; create a new config
                   rule: has(self.tenant) == has(oldSelf.tenant) && (!has(self.tenant)
                     || self.tenant == oldSelf.tenant)
+                - fieldPath: .dataSourceUid
+                  message: 'is only for flavor: Grafana; remove it'
+                  rule: '!has(self.dataSourceUid) || self.flavor == ''Grafana'''
             required:
             - cluster
             type: object
@@ -516,6 +529,11 @@ spec:
                 was written there would stay behind; create a new config
               rule: (has(self.ruler) || !has(oldSelf.ruler)) && (has(self.grafana)
                 || !has(oldSelf.grafana)) && (has(self.alertmanager) || !has(oldSelf.alertmanager))
+            - message: 'grafana.orgId cannot be added with flavor: Grafana, since
+                the rules could stay behind in another organisation; leave it out,
+                or create a new config'
+              rule: '!has(oldSelf.ruler) || oldSelf.ruler.flavor != ''Grafana'' ||
+                has(oldSelf.grafana) || !has(self.grafana) || !has(self.grafana.orgId)'
           status:
             description: ProviderConfigStatus counts a config's users.
             properties:
