@@ -1,6 +1,7 @@
 package connect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -152,10 +153,19 @@ func (l loader) ruler(ctx context.Context, spec *v1alpha1.ProviderConfigSpec) (r
 		return rulerSettings{}, errors.New("spec.ruler is not set, and rules need it; add it")
 	}
 	access, err := l.access(ctx, "spec.ruler", r.Access)
-	return rulerSettings{
+	s := rulerSettings{
 		Ruler:  ruler.Options{URL: r.URL, Tenant: r.Tenant, Cortex: r.Flavor == v1alpha1.FlavorCortex, Access: access},
 		Limits: rulestore.Limits{Groups: r.Limits.Groups, Rules: r.Limits.RulesPerGroup},
-	}, err
+	}
+	if r.Flavor == v1alpha1.FlavorGrafana {
+		s.Ruler.Grafana = &ruler.GrafanaOptions{DataSource: r.DataSourceUID}
+		if spec.Grafana != nil {
+			s.Ruler.Grafana.OrgID = spec.Grafana.OrgID
+		}
+		// Grafana has no limit on groups that would have to be learnt.
+		s.Limits.Groups = cmp.Or(s.Limits.Groups, new(0))
+	}
+	return s, err
 }
 
 func (l loader) lock(ctx context.Context, spec *v1alpha1.ProviderConfigSpec) (s lockSettings, err error) {

@@ -70,6 +70,9 @@ func (p *place) unready() (finding, bool) {
 	case v.State == ownership.Conflict:
 		return found(v1alpha1.ReasonConflict, "a newer object holds this share in %s under the same cluster name, %q; give each cluster its own spec.cluster.name",
 			p.addr, v.Rival.Cluster)
+	case v.Crowded:
+		return found(v1alpha1.ReasonWaiting, "%s already has %s, and on Grafana a group holds the rules of one object; use another group, or a namespace for each cluster",
+			p.addr, reconciler.List(v.Clashes))
 	case v.State == ownership.Occupied && v.Protected:
 		return found(v1alpha1.ReasonWaiting, "%s has %s under a mark from a newer provider-slo; upgrade this cluster's provider", p.addr, reconciler.List(v.Clashes))
 	case v.State == ownership.Occupied:
