@@ -31,7 +31,9 @@ type env struct {
 	// tenant reaches Cortex directly, and the providers reach it through proxy.
 	tenant *testbed.Tenant
 	proxy  *testbed.Proxy
-	eu, us *side
+	// listPath is what the tenant's watcher reads once in each poll.
+	listPath string
+	eu, us   *side
 }
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
@@ -57,7 +59,7 @@ func setup(t *testing.T, edits ...func(*v1alpha1.ProviderConfigSpec)) *env {
 // leaves t.Parallel to the test, since one that stops a provider must run alone.
 func bare(t *testing.T) *env {
 	t.Helper()
-	e := &env{t: t, name: nameOf(t.Name())}
+	e := &env{t: t, name: nameOf(t.Name()), listPath: "/api/v1/rules"}
 	var err error
 	e.tenant, err = stack.Tenant(e.name)
 	e.must(err)

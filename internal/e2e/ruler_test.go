@@ -15,9 +15,6 @@ import (
 	"github.com/provider-slo/provider-slo/internal/testbed"
 )
 
-// listPath is what a tenant's watcher reads once in each poll.
-const listPath = "/api/v1/rules"
-
 // slo gives an SLO on the requests of the job of its name.
 func (e *env) slo(name string, edits ...func(*v1alpha1.SLOParameters)) *v1alpha1.ServiceLevelObjective {
 	o := &v1alpha1.ServiceLevelObjective{ObjectMeta: e.meta(name)}
@@ -112,9 +109,9 @@ func (e *env) compare(want contents) error {
 // polls waits until the providers have read the tenant n more times between them.
 func (e *env) polls(n int) {
 	e.t.Helper()
-	want := e.proxy.Reads(listPath) + n
+	want := e.proxy.Reads(e.listPath) + n
 	e.eventually(func() error {
-		if got := e.proxy.Reads(listPath); got < want {
+		if got := e.proxy.Reads(e.listPath); got < want {
 			return fmt.Errorf("the tenant was listed %d times, want %d", got, want)
 		}
 		return nil
