@@ -76,7 +76,7 @@ The exit code is 0 if all is well, 1 if the command found something wrong, and
 	root.PersistentFlags().VarP(&a.output, "output", "o", "Output format: json, or by default the form for people")
 	completeWith(root, "output", cobra.FixedCompletions([]string{string(formatJSON)}, cobra.ShellCompDirectiveNoFileComp))
 
-	addGroup(root, "files", "Commands that need no cluster:", a.renderCommand(), a.validateCommand())
+	addGroup(root, "files", "Commands that need no cluster:", a.renderCommand(), a.validateCommand(), a.convertCommand())
 	return root
 }
 

@@ -51,7 +51,7 @@ func TestValidateNamesLineFieldAndFix(t *testing.T) {
 		"name":             {edit(checkout, "name: checkout", "name: Check_out"), `:4: error: metadata.name: is "Check_out"; use lower-case`},
 		"controller":       {checkout + "    window: 1y\n", `:13: error: spec.forProvider.window: is "1y"; use a duration of whole minutes`},
 		"PromQL":           {edit(ruleGroup, "expr: 1", "expr: 'sum('"), ":9: error: spec.forProvider.rules[1].expr: is not valid PromQL"},
-		"defined twice":    {docs(checkout, checkout), ":17: error: metadata.name: ServiceLevelObjective shop/checkout is defined at <stdin>:1 too"},
+		"defined twice":    {docs(checkout, checkout), ":17: error: metadata.name: repeats ServiceLevelObjective shop/checkout, which is defined at <stdin>:1"},
 		"group too full":   {docs(edit(config, "${cluster}", "x"), ruleGroup, inShared), "would have 9 rules, and the tenant's limit is 8"},
 		"config's cluster": {docs(config, edit(checkout, `job="checkout"`, `region="eu"`)), "leaves out this cluster, ap"},
 		"no object":        {"apiVersion: v1\nkind: Service\n", "the files have no object of slo.m.crossplane.io"},

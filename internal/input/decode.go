@@ -57,25 +57,25 @@ func Mismatch(n *yaml.Node, want string) string {
 	}
 }
 
-// Decode reads a field into a value with yaml tags, and reports each unknown
-// field and each value of the wrong shape. Numbers may be in quotes, and text
-// need not be. A yaml.Node takes anything.
-func (d Doc) Decode(path string, into any) Problems {
+// Decode reads a field into a value with yaml tags. A value of the wrong shape
+// is an error, and an unknown field is as severe as the caller says. Numbers
+// may be in quotes, and text need not be. A yaml.Node takes anything.
+func (d Doc) Decode(path string, into any, unknown Severity) Problems {
 	n := d.At(path)
 	if n == nil {
 		return nil
 	}
-	problems := d.conform(path, n, reflect.TypeOf(into))
-	if len(problems) > 0 {
+	problems := d.conform(path, n, reflect.TypeOf(into), unknown)
+	if problems.Failed() {
 		return problems
 	}
 	if err := n.Decode(into); err != nil {
-		return Problems{d.Problem(Error, path, "cannot be read (%v); correct it", err)}
+		return append(problems, d.Problem(Error, path, "cannot be read (%v); correct it", err))
 	}
-	return nil
+	return problems
 }
 
-func (d Doc) conform(path string, n *yaml.Node, t reflect.Type) (problems Problems) {
+func (d Doc) conform(path string, n *yaml.Node, t reflect.Type, unknown Severity) (problems Problems) {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
@@ -88,7 +88,7 @@ func (d Doc) conform(path string, n *yaml.Node, t reflect.Type) (problems Proble
 	}
 	if want == List {
 		for i, item := range n.Content {
-			problems = append(problems, d.conform(Index(path, i), item, t.Elem())...)
+			problems = append(problems, d.conform(Index(path, i), item, t.Elem(), unknown)...)
 		}
 	}
 	if want != Mapping {
@@ -101,21 +101,21 @@ func (d Doc) conform(path string, n *yaml.Node, t reflect.Type) (problems Proble
 			field = others
 		}
 		if field == nil {
-			problems = append(problems, d.Unknown(path, key, slices.Collect(maps.Keys(known))))
+			problems = append(problems, d.Unknown(unknown, path, key, slices.Collect(maps.Keys(known))))
 			continue
 		}
-		problems = append(problems, d.conform(Join(path, key.Value), value, field)...)
+		problems = append(problems, d.conform(Join(path, key.Value), value, field, unknown)...)
 	}
 	return problems
 }
 
 // Unknown is the problem of a key that the mapping at the path cannot have.
-func (d Doc) Unknown(path string, key *yaml.Node, known []string) Problem {
+func (d Doc) Unknown(s Severity, path string, key *yaml.Node, known []string) Problem {
 	fix := Suggest(key.Value, known)
 	if _, ok := ParseNumber(key.Value); ok {
-		fix = "if it is the end of a number such as 99,9, write that with a dot"
+		s, fix = Error, "if it is the end of a number such as 99,9, write that with a dot"
 	}
-	return Problem{File: d.File, Line: key.Line, Field: Join(path, key.Value), Severity: Error, Message: "is not a known field; " + fix}
+	return Problem{File: d.File, Line: key.Line, Field: Join(path, key.Value), Severity: s, Message: "is not a known field; " + fix}
 }
 
 func shape(t reflect.Type) (string, yaml.Kind) {

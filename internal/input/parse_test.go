@@ -25,7 +25,7 @@ func decodeAll(text string) ([]sample, Problems) {
 	docs, problems := Parse("f.yaml", []byte(text))
 	out := make([]sample, len(docs))
 	for i, d := range docs {
-		problems = append(problems, d.Decode("", &out[i])...)
+		problems = append(problems, d.Decode("", &out[i], Error)...)
 	}
 	return out, problems
 }

@@ -112,7 +112,7 @@ func (w *walker) mapping(path string, n *yaml.Node, s *schema.Structural) {
 		case s.AdditionalProperties != nil && s.AdditionalProperties.Structural != nil:
 			w.value(input.Join(path, key.Value), value, s.AdditionalProperties.Structural)
 		case !s.XPreserveUnknownFields:
-			p := w.doc.Unknown(path, key, slices.Collect(maps.Keys(s.Properties)))
+			p := w.doc.Unknown(input.Error, path, key, slices.Collect(maps.Keys(s.Properties)))
 			if _, misplaced := s.Properties["forProvider"].Properties[key.Value]; misplaced {
 				p.Message = "is not a known field; move it under forProvider"
 			}

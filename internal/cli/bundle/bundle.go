@@ -71,8 +71,11 @@ func Load(ctx context.Context, docs []input.Doc, o admission.Options) (*Bundle, 
 		}
 		name := Name(object)
 		if first, twice := b.byName[name]; twice {
-			problems = append(problems, d.Problem(input.Error, "metadata.name", "%s is defined at %s:%d too, and would replace it; rename one",
-				name, first.Doc.File, first.Doc.Node.Line))
+			where := "by earlier input"
+			if line := first.Doc.Node.Line; line > 0 {
+				where = fmt.Sprintf("at %s:%d", first.Doc.File, line)
+			}
+			problems = append(problems, d.Problem(input.Error, "metadata.name", "repeats %s, which is defined %s; rename one", name, where))
 			continue
 		}
 		// Ownership tells objects apart by UID.

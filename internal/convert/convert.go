@@ -1,0 +1,127 @@
+// Package convert turns other tools' files into the provider's objects. What
+// it cannot carry over it names, as a warning where the meaning is kept and as
+// an error where it is not. It does no I/O.
+package convert
+
+import (
+	"strings"
+
+	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/input"
+)
+
+// Options are what the files cannot say.
+type Options struct {
+	// Namespace is for objects whose source has none. It may be empty.
+	Namespace string
+	// Scope is given to SLOs and rules. Fleet keeps their selectors as written.
+	Scope v1alpha1.Scope
+	// SlothPeriod is the window that Sloth was started with.
+	SlothPeriod string
+	// Adopt is set on all that may already exist in a backend.
+	Adopt bool
+	// Lossy converts a source even where a part of its meaning is lost.
+	Lossy bool
+}
+
+// A Result is the units that converted, and the problems of all.
+type Result struct {
+	Units []*Unit
+	// Refused counts the units that did not.
+	Refused  int
+	Problems input.Problems
+}
+
+type converter struct {
+	Options
+	// docs are all documents, since some refer to others.
+	docs   []input.Doc
+	result Result
+	// used has the documents that another has drawn on.
+	used map[input.Doc]bool
+	// said has the messages that are given only once.
+	said map[string]bool
+	// names maps each object's kind, namespace and name to the name it came from.
+	names map[string]string
+}
+
+// A format converts one document. It is nil for one that only supports others.
+type format func(*converter, input.Doc)
+
+// Convert converts every document that it knows.
+func Convert(docs []input.Doc, o Options) Result {
+	c := &converter{Options: o, docs: docs, used: map[input.Doc]bool{}, said: map[string]bool{}, names: map[string]string{}}
+	var rest []input.Doc
+	for _, d := range docs {
+		if convert := formatOf(d); convert != nil {
+			convert(c, d)
+		} else {
+			rest = append(rest, d)
+		}
+	}
+	for _, d := range rest {
+		if !c.used[d] {
+			c.leaveOut(d)
+		}
+	}
+	return c.result
+}
+
+// formatOf goes by shape where the source tool does, since Pyrra reads neither
+// apiVersion nor kind in a file.
+func formatOf(d input.Doc) format {
+	has := func(path string) bool { return d.At(path) != nil }
+	switch kind := d.Text("kind"); {
+	case has("spec.forProvider"):
+		return nil
+	case kind == "SLO":
+		return (*converter).openSLO
+	case kind == "ServiceLevelObjective" || has("spec.indicator") && has("spec.window"):
+		return (*converter).pyrra
+	case kind == "PrometheusServiceLevel":
+		return (*converter).slothObject
+	case kind == "PrometheusRule":
+		return (*converter).prometheusRule
+	case kind != "":
+		return nil
+	case has("slos") || d.Text("version") == "prometheus/v1":
+		return (*converter).slothFile
+	case has("groups"):
+		return (*converter).ruleFile
+	default:
+		return nil
+	}
+}
+
+// leaveOut names a document that gave nothing.
+func (c *converter) leaveOut(d input.Doc) {
+	u := c.unit(d, "")
+	switch kind, version := d.Text("kind"), d.Text("apiVersion"); {
+	case kind == "":
+		u.fail("", "is in no format that convert knows; check its top-level keys, or leave the file out")
+		u.finish()
+	case strings.HasPrefix(version, v1alpha1.GroupVersion.Group):
+		u.warn("kind", "%s is already the provider's, and is left out; apply it as it is", kind)
+	case kind == "AlertWindows":
+		u.warn("kind", "AlertWindows has no counterpart of its own; to have it written into Sloth SLOs, convert them with it and --sloth-period=%s", d.Text("spec.sloPeriod"))
+	case strings.HasPrefix(version, "openslo"):
+		u.warn("kind", "%s has no counterpart of its own, and no converted SLO refers to it, so it is left out", kind)
+	default:
+		u.warn("kind", "%s has no counterpart, and is left out", kind)
+	}
+}
+
+// find gives the first document of a kind that passes a test, and marks it as used.
+func (c *converter) find(kind string, test func(input.Doc) bool) (input.Doc, bool) {
+	for _, d := range c.docs {
+		if strings.EqualFold(d.Text("kind"), kind) && test(d) {
+			c.used[d] = true
+			return d, true
+		}
+	}
+	return input.Doc{}, false
+}
+
+func named(name string) func(input.Doc) bool {
+	return func(d input.Doc) bool { return d.Text("metadata.name") == name }
+}

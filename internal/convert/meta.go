@@ -1,0 +1,138 @@
+package convert
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"go.yaml.in/yaml/v3"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/provider-slo/provider-slo/internal/input"
+	"github.com/provider-slo/provider-slo/internal/ownership"
+)
+
+// An object is a Kubernetes object of another tool.
+type object[Spec any] struct {
+	APIVersion string    `yaml:"apiVersion"`
+	Kind       string    `yaml:"kind"`
+	Metadata   metadata  `yaml:"metadata"`
+	Spec       Spec      `yaml:"spec"`
+	Status     yaml.Node `yaml:"status"`
+}
+
+type metadata struct {
+	Name        string            `yaml:"name"`
+	Namespace   string            `yaml:"namespace"`
+	Labels      map[string]string `yaml:"labels"`
+	Annotations map[string]string `yaml:"annotations"`
+
+	// The API server's own fields belong to the old object.
+	GenerateName               yaml.Node `yaml:"generateName"`
+	UID                        yaml.Node `yaml:"uid"`
+	SelfLink                   yaml.Node `yaml:"selfLink"`
+	ResourceVersion            yaml.Node `yaml:"resourceVersion"`
+	Generation                 yaml.Node `yaml:"generation"`
+	CreationTimestamp          yaml.Node `yaml:"creationTimestamp"`
+	DeletionTimestamp          yaml.Node `yaml:"deletionTimestamp"`
+	DeletionGracePeriodSeconds yaml.Node `yaml:"deletionGracePeriodSeconds"`
+	OwnerReferences            yaml.Node `yaml:"ownerReferences"`
+	Finalizers                 yaml.Node `yaml:"finalizers"`
+	ManagedFields              yaml.Node `yaml:"managedFields"`
+}
+
+var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// slug gives a name that Kubernetes takes for anything.
+func slug(name string) string {
+	s := strings.Trim(notInName.ReplaceAllString(strings.ToLower(name), "-"), "-")
+	if s == "" || len(s) > validation.DNS1123LabelMaxLength {
+		return strings.TrimPrefix(s[:min(len(s), 52)]+"-", "-") + ownership.Hash(name)
+	}
+	return s
+}
+
+// fileName is a file's name without its folder and extension.
+func fileName(d input.Doc, fallback string) string {
+	if d.File == input.Stdin {
+		return fallback
+	}
+	return strings.TrimSuffix(filepath.Base(d.File), filepath.Ext(d.File))
+}
+
+// meta gives a new object's metadata. Its name is the wanted one if Kubernetes
+// takes that, and else a likeness that no other name has.
+func (u unit) meta(kind, wanted string, source metadata) metav1.ObjectMeta {
+	root := u.from(u.doc, "metadata")
+	out := metav1.ObjectMeta{Name: wanted, Namespace: cmp.Or(source.Namespace, u.Namespace)}
+	if wanted == "" {
+		root.fail("name", "is missing; add it")
+	}
+	if out.Namespace != "" && len(validation.IsDNS1123Label(out.Namespace)) > 0 {
+		out.Namespace = slug(out.Namespace)
+		root.warn("namespace", "is no name for a Kubernetes namespace, and becomes %q", out.Namespace)
+	}
+	if len(validation.IsDNS1123Subdomain(wanted)) > 0 {
+		out.Name = slug(wanted)
+	}
+	key := kind + "/" + out.Namespace + "/" + out.Name
+	if first, taken := u.names[key]; !taken {
+		u.names[key] = wanted
+	} else if first != wanted {
+		out.Name = slug(wanted) + "-" + ownership.Hash(wanted)[:5]
+	}
+
+	for _, k := range slices.Sorted(maps.Keys(source.Labels)) {
+		if len(validation.IsQualifiedName(k))+len(validation.IsValidLabelValue(source.Labels[k])) > 0 {
+			root.warn("labels."+k, "is no Kubernetes label, and is left out")
+			continue
+		}
+		metav1.SetMetaDataLabel(&out, k, source.Labels[k])
+	}
+	for _, k := range slices.Sorted(maps.Keys(source.Annotations)) {
+		switch {
+		case k == corev1.LastAppliedConfigAnnotation:
+		case len(validation.IsQualifiedName(strings.ToLower(k))) > 0:
+			root.warn("annotations."+k, "is no Kubernetes annotation, and is left out")
+		default:
+			metav1.SetMetaDataAnnotation(&out, k, source.Annotations[k])
+		}
+	}
+	return out
+}
+
+// namedMeta is meta for a kind whose external name is by default its own.
+func (u unit) namedMeta(kind, name string, source metadata) metav1.ObjectMeta {
+	out := u.meta(kind, name, source)
+	if out.Name != name {
+		meta.SetExternalName(&out, name)
+	}
+	return out
+}
+
+// takePrefixed removes the entries with a prefix, and returns them without it.
+func takePrefixed(m map[string]string, prefix string) map[string]string {
+	out := map[string]string{}
+	for k, v := range m {
+		if name, ok := strings.CutPrefix(k, prefix); ok {
+			out[name] = v
+			delete(m, k)
+		}
+	}
+	return out
+}
+
+// merged lays maps over each other; later ones win.
+func merged(layers ...map[string]string) map[string]string {
+	out := map[string]string{}
+	for _, l := range layers {
+		maps.Copy(out, l)
+	}
+	return out
+}

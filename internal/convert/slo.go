@@ -1,0 +1,147 @@
+package convert
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/prometheus/common/model"
+
+	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/rules"
+)
+
+// shortestWindow is the shortest that an alert on recorded rates can read.
+const shortestWindow = 5 * time.Minute
+
+// newSLO gives an SLO whose slo label is the name.
+func (u unit) newSLO(name string, source metadata) *v1alpha1.ServiceLevelObjective {
+	o := &v1alpha1.ServiceLevelObjective{ObjectMeta: u.meta(v1alpha1.ServiceLevelObjectiveKind, name, source)}
+	meta.SetExternalName(o, name)
+	o.ForProvider.Scope = u.Scope
+	return o
+}
+
+// addSLO settles the labels that identify an SLO's series, and adds it.
+func (u unit) addSLO(o *v1alpha1.ServiceLevelObjective, from origins) {
+	p := &o.ForProvider
+	a := &p.Alerting
+	tiers := []map[string]string{a.Labels, a.Page.Labels, a.Ticket.Labels, a.Absent.Labels}
+	if a.Exhausted != nil {
+		tiers = append(tiers, a.Exhausted.Labels)
+	}
+	for _, labels := range append(tiers, p.Labels) {
+		for _, name := range slices.Sorted(maps.Keys(labels)) {
+			switch value := labels[name]; {
+			case name == rules.SLOLabel && value == meta.GetExternalName(o):
+			case name == rules.SLOLabel || slices.Contains(p.GroupBy, name):
+				u.lose(from["labels"], "sets the label %s, which identifies the SLO's series here and cannot be set; rename the label", name)
+			case name == "cluster" && u.Scope == v1alpha1.ScopeCluster:
+				u.warn(from["labels"], "sets cluster=%q, and scope: Cluster replaces that with each cluster's name; check that routes expect it", value)
+			case strings.Contains(value, "{{"):
+				u.lose(from["labels"], "has a template in the label %s, and labels are plain text here; move it to an annotation", name)
+			default:
+				continue
+			}
+			delete(labels, name)
+		}
+	}
+	if p.Target != nil && *p.Target > 0 && *p.Target < 1 {
+		u.warn(from["target"], "is %v per cent; if a share of 1 was meant, write %v", *p.Target, rounded(*p.Target*100, 10))
+	}
+	u.add(v1alpha1.ServiceLevelObjectiveKind, o, from)
+}
+
+// addGroup gives an SLO a RuleGroup to take its settings from.
+func (u unit) addGroup(o *v1alpha1.ServiceLevelObjective, settings v1alpha1.RuleGroupParameters, from origins) {
+	g := &v1alpha1.RuleGroup{ObjectMeta: u.meta(v1alpha1.RuleGroupKind, o.Name, metadata{Namespace: o.Namespace})}
+	g.ForProvider, o.ForProvider.Group = settings, g.Name
+	u.add(v1alpha1.RuleGroupKind, g, from)
+}
+
+func (u unit) duration(field, text string) time.Duration {
+	d, err := model.ParseDuration(text)
+	if err != nil || d == 0 {
+		u.fail(field, "is %q; write a duration as in 5m, 1h or 28d", text)
+	}
+	return time.Duration(d)
+}
+
+func durationOf(d time.Duration) v1alpha1.Duration {
+	return v1alpha1.Duration(model.Duration(d).String())
+}
+
+// rounded keeps some significant digits, and so drops the noise of binary fractions.
+func rounded(v float64, digits int) float64 {
+	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64) // It parses what it printed.
+	return v
+}
+
+// A burn is a source's condition: both windows above a burn rate.
+type burn struct {
+	short, long time.Duration
+	factor      float64
+}
+
+// windows gives burns as shares of an SLO's budget. With none left, the alert
+// could never fire in the source either.
+func (u unit) windows(field string, burns []burn, target float64, window time.Duration) []v1alpha1.BurnWindow {
+	var out []v1alpha1.BurnWindow
+	for _, b := range burns {
+		if b.factor*(100-target) >= 100 {
+			u.warn(field, "at a target of %v%%, a burn rate of %.3g needs more errors than there are events, so that condition is left out", target, b.factor)
+			continue
+		}
+		if b.short < shortestWindow {
+			u.warnOnce(field, "an alert's short window under 5m becomes 5m, here and in all that follow; the alert fires as before, and ends a little later")
+		}
+		short := max(b.short.Round(time.Minute), shortestWindow)
+		long := max(b.long.Round(time.Minute), short+time.Minute)
+		out = append(out, v1alpha1.BurnWindow{
+			Short: durationOf(short), Long: durationOf(long), BudgetPercent: rounded(100*b.factor*float64(long)/float64(window), 4),
+		})
+	}
+	return out
+}
+
+// A graded burn raises an alert of its own severity.
+type graded struct {
+	burn
+	severity string
+}
+
+// tiers sorts burns, most urgent first, into a page and a ticket by severity.
+func (u unit) tiers(field string, burns []graded, target float64, window time.Duration) (page, ticket v1alpha1.BurnTier) {
+	var severities []string
+	for _, b := range burns {
+		if !slices.Contains(severities, b.severity) {
+			severities = append(severities, b.severity)
+		}
+	}
+	if len(severities) > 2 {
+		u.lose(field, "has the severities %s, and an SLO has two burn alerts, so the faster half gets %s and the slower half %s; use two severities",
+			strings.Join(severities, ", "), burns[0].severity, burns[len(burns)/2].severity)
+	}
+	var parts [2][]burn
+	var labels [2]map[string]string
+	for i, b := range burns {
+		tier := slices.Index(severities, b.severity)
+		if len(severities) > 2 {
+			tier = min(i/(len(burns)/2), 1)
+		}
+		if parts[tier] = append(parts[tier], b.burn); labels[tier] == nil {
+			labels[tier] = map[string]string{"severity": b.severity}
+		}
+	}
+	tier := func(i int, usual string) v1alpha1.BurnTier {
+		t := v1alpha1.BurnTier{Windows: u.windows(field, parts[i], target, window)}
+		if t.Disabled = len(t.Windows) == 0; !t.Disabled && labels[i]["severity"] != usual {
+			t.Labels = labels[i]
+		}
+		return t
+	}
+	return tier(0, "critical"), tier(1, "warning")
+}

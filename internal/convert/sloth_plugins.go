@@ -1,0 +1,97 @@
+package convert
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/input"
+	"github.com/provider-slo/provider-slo/internal/slo"
+)
+
+type slothChain struct {
+	OverridePrevious bool `yaml:"overridePrevious"`
+	Chain            []struct {
+		ID       string    `yaml:"id"`
+		Priority int       `yaml:"priority"`
+		Config   yaml.Node `yaml:"config"`
+	} `yaml:"chain"`
+}
+
+// slothPlugins applies the plugins that come with Sloth. Any other is code that
+// we cannot read.
+func (u unit) slothPlugins(o *v1alpha1.ServiceLevelObjective) {
+	var in slothChain
+	if !u.decode(&in, input.Warning) {
+		return
+	}
+	alerts := !in.OverridePrevious
+	for i, plugin := range in.Chain {
+		at := u.in(input.Index("chain", i))
+		switch strings.TrimSuffix(strings.TrimPrefix(plugin.ID, "sloth.dev/"), "/v1") {
+		case "core/alert_rules":
+			alerts = true
+		case "core/validate", "core/sli_rules", "core/metadata_rules", "core/noop", "core/debug":
+			at.warn("id", "%s only steers Sloth itself, and is left out", plugin.ID)
+		case "contrib/info_labels", "contrib/remove_labels":
+			at.warn("id", "%s changes the labels of Sloth's own series, and is left out; alerts keep all of the SLO's labels", plugin.ID)
+		case "contrib/denominator_corrected_rules":
+			at.lose("id", "%s scales the burn rate by traffic, which has no counterpart; set alerting.minErrors for quiet hours", plugin.ID)
+		case "contrib/validate_victoria_metrics":
+			at.warn("id", "%s allows MetricsQL, and the ruler takes PromQL only", plugin.ID)
+		case "contrib/rule_intervals":
+			at.in("config.interval").slothInterval(o)
+		case "contrib/error_budget_exhausted_alert":
+			at.in("config").slothExhausted(o)
+		default:
+			at.lose("id", "the SLO plugin %q is Go code that only Sloth runs; make its changes in the manifest by hand", plugin.ID)
+		}
+	}
+	if !alerts {
+		off := v1alpha1.BurnTier{Tier: v1alpha1.Tier{Disabled: true}}
+		o.ForProvider.Alerting.Page, o.ForProvider.Alerting.Ticket = off, off
+	}
+}
+
+func (u unit) slothInterval(o *v1alpha1.ServiceLevelObjective) {
+	var in struct {
+		Default  string `yaml:"default"`
+		SLIError string `yaml:"sliError"`
+		Metadata string `yaml:"metadata"`
+		Alert    string `yaml:"alert"`
+	}
+	if !u.decode(&in, input.Warning) {
+		return
+	}
+	wanted := u.duration("default", cmp.Or(in.Alert, in.Default))
+	// Slower than this, five-minute rates would miss errors.
+	interval := min(wanted, 4*time.Minute)
+	if interval != wanted || in.SLIError != "" || in.Metadata != "" {
+		u.warn("", "becomes one interval of %s for all of the SLO's rules", durationOf(interval))
+	}
+	u.addGroup(o, v1alpha1.RuleGroupParameters{Interval: durationOf(interval)}, nil)
+}
+
+func (u unit) slothExhausted(o *v1alpha1.ServiceLevelObjective) {
+	var in struct {
+		Threshold      float64           `yaml:"threshold"`
+		For            string            `yaml:"for"`
+		Annotations    map[string]string `yaml:"annotations"`
+		AlertName      string            `yaml:"alert_name"`
+		SelectorLabels map[string]string `yaml:"selector_labels"`
+		AlertLabels    map[string]string `yaml:"alert_labels"`
+	}
+	if !u.decode(&in, input.Warning) {
+		return
+	}
+	if in.Threshold != 0 || len(in.SelectorLabels) > 0 || cmp.Or(in.AlertName, slo.ExhaustedAlert) != slo.ExhaustedAlert {
+		u.lose("", "sets threshold, selector_labels or alert_name, and here the alert is always %s at a budget of 0; write it as a rule of a RuleGroup", slo.ExhaustedAlert)
+	}
+	if in.For != "" {
+		u.warn("for", "is left out; the alert fires as soon as the budget is spent")
+	}
+	o.ForProvider.Alerting.Exhausted = &v1alpha1.Tier{Labels: in.AlertLabels, Annotations: in.Annotations}
+}

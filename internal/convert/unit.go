@@ -1,0 +1,146 @@
+package convert
+
+import (
+	"fmt"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/input"
+)
+
+// A Unit is objects that are only right together, such as the parts of one tree.
+type Unit struct {
+	Objects []Object
+}
+
+// An Object is a manifest, and where it came from.
+type Object struct {
+	Manifest Manifest
+
+	from    place
+	origins origins
+}
+
+// A Manifest is a Kubernetes object.
+type Manifest interface {
+	metav1.Object
+	runtime.Object
+}
+
+// origins maps fields of a manifest's spec.forProvider to those of its source.
+type origins map[string]string
+
+// Trace moves a problem with the manifest to the place in the source that caused it.
+func (o Object) Trace(p input.Problem) input.Problem {
+	field, longest := "", -1
+	own := strings.TrimPrefix(p.Field, "spec.forProvider.")
+	for ours, theirs := range o.origins {
+		if rest, ok := strings.CutPrefix(own, ours); ok && len(ours) > longest {
+			field, longest = theirs, len(ours)
+			if o.from.doc.At(input.Join(o.from.path, theirs+rest)) != nil {
+				field += rest
+			}
+		}
+	}
+	if p.Field != "" && !strings.HasSuffix(field, own) {
+		p.Message = "becomes " + own + ", which " + p.Message
+	}
+	return o.from.doc.Problem(p.Severity, input.Join(o.from.path, field), "%s", p.Message)
+}
+
+type place struct {
+	doc  input.Doc
+	path string
+}
+
+// A unit is a Unit in the making, seen from one place in a source.
+type unit struct {
+	*converter
+	place
+	*progress
+}
+
+type progress struct {
+	objects []Object
+	failed  bool
+}
+
+func (c *converter) unit(d input.Doc, path string) unit {
+	return unit{converter: c, place: place{d, path}, progress: &progress{}}
+}
+
+// in gives the same unit, seen from a field below.
+func (u unit) in(path string) unit {
+	u.path = input.Join(u.path, path)
+	return u
+}
+
+// from gives the same unit, seen from another document.
+func (u unit) from(d input.Doc, path string) unit {
+	u.place = place{d, path}
+	return u
+}
+
+func (u unit) node(field string) *yaml.Node { return u.doc.At(input.Join(u.path, field)) }
+
+func (u unit) has(field string) bool { return !input.IsNull(u.node(field)) }
+
+func (u unit) note(problems ...input.Problem) {
+	u.result.Problems = append(u.result.Problems, problems...)
+	u.failed = u.failed || input.Problems(problems).Failed()
+}
+
+func (u unit) report(s input.Severity, field, format string, args ...any) {
+	u.note(u.doc.Problem(s, input.Join(u.path, field), format, args...))
+}
+
+// warn names what does not carry over, where the meaning is kept.
+func (u unit) warn(field, format string, args ...any) {
+	u.report(input.Warning, field, format, args...)
+}
+
+// warnOnce names a difference between the tools, at its first instance only.
+func (u unit) warnOnce(field, message string) {
+	if !u.said[message] {
+		u.said[message] = true
+		u.warn(field, "%s", message)
+	}
+}
+
+// lose names what does not carry over, where the rest would work without it.
+func (u unit) lose(field, format string, args ...any) {
+	if u.Lossy {
+		u.warn(field, format, args...)
+		return
+	}
+	u.fail(field, "%s, or accept the loss with --lossy", fmt.Sprintf(format, args...))
+}
+
+// fail refuses the unit.
+func (u unit) fail(field, format string, args ...any) { u.report(input.Error, field, format, args...) }
+
+// decode reads the unit's place, and reports whether that worked.
+func (u unit) decode(into any, unknown input.Severity) bool {
+	problems := u.doc.Decode(u.path, into, unknown)
+	u.note(problems...)
+	return !problems.Failed()
+}
+
+func (u unit) add(kind string, m Manifest, o origins) {
+	m.GetObjectKind().SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind))
+	u.objects = append(u.objects, Object{Manifest: m, from: u.place, origins: o})
+}
+
+// finish keeps the unit's objects, unless it has failed.
+func (u unit) finish() {
+	switch {
+	case u.failed:
+		u.result.Refused++
+	case len(u.objects) > 0:
+		u.result.Units = append(u.result.Units, &Unit{Objects: u.objects})
+	}
+}
