@@ -51,17 +51,21 @@ type format func(*converter, input.Doc)
 // Convert converts every document that it knows.
 func Convert(docs []input.Doc, o Options) Result {
 	c := &converter{Options: o, docs: docs, used: map[input.Doc]bool{}, said: map[string]bool{}, names: map[string]string{}}
-	var rest []input.Doc
+	// What is left over may still draw on other documents, which so come last.
+	var rest, selected []input.Doc
 	for _, d := range docs {
-		if convert := formatOf(d); convert != nil {
+		switch convert := formatOf(d); {
+		case convert != nil:
 			convert(c, d)
-		} else {
+		case c.selectedByRoute(d):
+			selected = append(selected, d)
+		default:
 			rest = append(rest, d)
 		}
 	}
-	for _, d := range rest {
+	for _, d := range append(rest, selected...) {
 		if !c.used[d] {
-			c.leaveOut(d)
+			c.leftOver(d)
 		}
 	}
 	return c.result
@@ -82,8 +86,18 @@ func formatOf(d input.Doc) format {
 		return (*converter).slothObject
 	case kind == "PrometheusRule":
 		return (*converter).prometheusRule
+	case kind == "GrafanaNotificationPolicy":
+		return (*converter).grafanaPolicy
+	case kind == "GrafanaContactPoint":
+		return (*converter).grafanaContactPoint
+	case kind == "GrafanaMuteTiming":
+		return (*converter).grafanaMuteTiming
+	case wrapped(d) != "":
+		return (*converter).wrappedAlertmanager
 	case kind != "":
 		return nil
+	case has("route") || has("receivers"):
+		return (*converter).alertmanager
 	case has("slos") || d.Text("version") == "prometheus/v1":
 		return (*converter).slothFile
 	case has("groups"):
@@ -93,8 +107,8 @@ func formatOf(d input.Doc) format {
 	}
 }
 
-// leaveOut names a document that gave nothing.
-func (c *converter) leaveOut(d input.Doc) {
+// leftOver deals with a document that no other has drawn on.
+func (c *converter) leftOver(d input.Doc) {
 	u := c.unit(d, "")
 	switch kind, version := d.Text("kind"), d.Text("apiVersion"); {
 	case kind == "":
@@ -102,6 +116,10 @@ func (c *converter) leaveOut(d input.Doc) {
 		u.finish()
 	case strings.HasPrefix(version, v1alpha1.GroupVersion.Group):
 		u.warn("kind", "%s is already the provider's, and is left out; apply it as it is", kind)
+	case kind == grafanaRouteKind:
+		c.grafanaRoute(d)
+	case kind == "Secret" || kind == "ConfigMap":
+		u.warn("kind", "%s needs no converting, and is left out; go on applying it if anything refers to it", kind)
 	case kind == "AlertWindows":
 		u.warn("kind", "AlertWindows has no counterpart of its own; to have it written into Sloth SLOs, convert them with it and --sloth-period=%s", d.Text("spec.sloPeriod"))
 	case strings.HasPrefix(version, "openslo"):

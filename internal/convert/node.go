@@ -50,7 +50,7 @@ func nodeOf(d *json.Decoder) (*yaml.Node, error) {
 	case string:
 		// The YAML library writes some text wrongly as a block, and << bare.
 		if t == "<<" || strings.IndexFunc(t, unicode.IsSpace) == 0 || strings.ContainsAny(t, "\r\u0085\u2028\u2029") {
-			return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Style: yaml.DoubleQuotedStyle, Value: t}, nil
+			return textNode(t), nil
 		}
 		n := &yaml.Node{}
 		return n, n.Encode(t)

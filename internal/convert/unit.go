@@ -36,6 +36,9 @@ type origins map[string]string
 
 // Trace moves a problem with the manifest to the place in the source that caused it.
 func (o Object) Trace(p input.Problem) input.Problem {
+	if strings.HasPrefix(p.Field, "metadata.") && o.from.doc.At(p.Field) != nil {
+		return o.from.doc.Problem(p.Severity, p.Field, "%s", p.Message)
+	}
 	field, longest := "", -1
 	own := strings.TrimPrefix(p.Field, "spec.forProvider.")
 	for ours, theirs := range o.origins {

@@ -173,5 +173,6 @@ func fields(t reflect.Type) (known map[string]reflect.Type, others reflect.Type)
 		}
 	}
 	delete(known, "")
+	delete(known, "-")
 	return known, others
 }

@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+)
+
+const pyrra = `apiVersion: pyrra.dev/v1alpha1
+kind: ServiceLevelObjective
+metadata: {name: checkout}
+spec:
+  target: "99.9"
+  window: 4w
+  indicator:
+    bool_gauge: {metric: up}
+`
+
+func TestConvertedManifestsAreValid(t *testing.T) {
+	for _, args := range [][]string{{}, {"-o", "json"}, {"--scope", "Cluster", "--adopt", "-n", "shop"}} {
+		for _, name := range []string{"pyrra", "sloth", "openslo", "rules", "alertmanager", "grafana"} {
+			got := run(t, "", append([]string{"convert", "../convert/testdata/" + name + ".yaml"}, args...)...)
+			if checked := run(t, got.Stdout, "validate", "-"); got.Code != 0 || checked.Code != 0 {
+				t.Errorf("%s %v: %s%s", name, args, got.Stderr, checked.Stdout)
+			}
+		}
+	}
+}
+
+func TestConvertTracesProblemsToTheSource(t *testing.T) {
+	other := edit(pyrra, "checkout", "other")
+	for want, text := range map[string]string{
+		`<stdin>:6: error: spec.window: is "1y"; use a duration`:                           edit(pyrra, "4w", "1y"),
+		"<stdin>:5: error: spec.target: is 100, but must be above 0 and below 100":         edit(pyrra, "99.9", "100"),
+		"<stdin>:5: error: groups[0].rules[0].expr: is not valid PromQL":                   "groups:\n- name: a\n  rules:\n  - record: a\n    expr: sum(\n",
+		"<stdin>:12: error: metadata.name: repeats ServiceLevelObjective default/checkout": docs(pyrra, pyrra),
+		"<stdin>:1: error: is in no format that convert knows":                             "replicas: 2\n",
+	} {
+		got := run(t, docs(text, other), "convert", "-")
+		if got.Code != ExitFound || !strings.Contains(got.Stderr, want) || !strings.Contains(got.Stderr, "refused 1 source") || !strings.Contains(got.Stdout, "name: other") {
+			t.Errorf("want %q and the other SLO, got %+v", want, got)
+		}
+	}
+}
