@@ -10,6 +10,8 @@ import (
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/backend/lock"
 	"github.com/provider-slo/provider-slo/internal/backend/rulestore"
+	"github.com/provider-slo/provider-slo/internal/backend/turn"
+	"github.com/provider-slo/provider-slo/internal/settings"
 )
 
 // A Connection is one object's way to the backends of its config. Each is
@@ -18,7 +20,7 @@ type Connection struct {
 	Config *v1alpha1.ProviderConfigSpec
 
 	pool    *Pool
-	loader  loader
+	loader  settings.Loader
 	uid     types.UID
 	deleted bool
 	// name is the config's, for messages.
@@ -27,23 +29,21 @@ type Connection struct {
 
 // Ruler gives the tenant that holds the rules.
 func (c Connection) Ruler(ctx context.Context) (*rulestore.Tenant, error) {
-	return acquire(ctx, c, "ruler", c.loader.ruler, func(s rulerSettings, l lock.Locker) (*rulestore.Tenant, error) {
-		return rulestore.New(rulestore.Options{Timing: c.pool.timing, Ruler: s.Ruler, Limits: s.Limits, Locker: l})
-	})
+	return acquire(ctx, c, "ruler", c.loader.Ruler, settings.Ruler.Open)
 }
 
 // acquire reads a section's Secrets as they are now, and gives its store.
 func acquire[O any, S store](
 	ctx context.Context, c Connection, section string,
-	load func(context.Context, *v1alpha1.ProviderConfigSpec) (O, error), open func(O, lock.Locker) (S, error),
+	load func(context.Context, *v1alpha1.ProviderConfigSpec) (O, error), open func(O, turn.Timing, lock.Locker) (S, error),
 ) (S, error) {
-	settings, err := load(ctx, c.Config)
-	locking, lockErr := c.loader.lock(ctx, c.Config)
+	options, err := load(ctx, c.Config)
+	locking, lockErr := c.loader.Lock(ctx, c.Config)
 
 	c.pool.mu.Lock()
 	defer c.pool.mu.Unlock()
 	if err = cmp.Or(err, lockErr); err == nil {
-		err = c.pool.bind(c.uid, section, settings, locking, func(l lock.Locker) (store, error) { return open(settings, l) })
+		err = c.pool.bind(c.uid, section, options, locking, func(l lock.Locker) (store, error) { return open(options, c.pool.timing, l) })
 	}
 	var s S
 	entry := c.pool.users[c.uid].stores[section]

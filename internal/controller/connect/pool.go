@@ -21,6 +21,7 @@ import (
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/backend/lock"
 	"github.com/provider-slo/provider-slo/internal/backend/turn"
+	"github.com/provider-slo/provider-slo/internal/settings"
 )
 
 // A Pool keeps a store open for as long as an object uses it.
@@ -78,18 +79,18 @@ func (p *Pool) Connect(ctx context.Context, mg resource.ModernManaged) (Connecti
 	ref := mg.GetProviderConfigReference()
 	c := Connection{
 		pool: p, uid: mg.GetUID(), deleted: meta.WasDeleted(mg),
-		name: fmt.Sprintf("%s %q", ref.Kind, ref.Name), loader: loader{secrets: p.secrets},
+		name: fmt.Sprintf("%s %q", ref.Kind, ref.Name), loader: settings.Loader{Secret: p.secrets.get},
 	}
 	var cfg v1alpha1.Config
 	switch ref.Kind {
 	case v1alpha1.ProviderConfigKind:
-		cfg, c.loader.confinedTo = &v1alpha1.ProviderConfig{}, mg.GetNamespace()
+		cfg, c.loader.ConfinedTo = &v1alpha1.ProviderConfig{}, mg.GetNamespace()
 	case v1alpha1.ClusterProviderConfigKind:
 		cfg = &v1alpha1.ClusterProviderConfig{}
 	default:
 		return Connection{}, fmt.Errorf("spec.providerConfigRef.kind is %q; use ProviderConfig or ClusterProviderConfig", ref.Kind)
 	}
-	err := p.kube.Get(ctx, types.NamespacedName{Namespace: c.loader.confinedTo, Name: ref.Name}, cfg)
+	err := p.kube.Get(ctx, types.NamespacedName{Namespace: c.loader.ConfinedTo, Name: ref.Name}, cfg)
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -111,15 +112,15 @@ func (p *Pool) Connect(ctx context.Context, mg resource.ModernManaged) (Connecti
 }
 
 // bind moves the object to the store of these settings. The caller holds mu.
-func (p *Pool) bind(uid types.UID, section string, settings any, l lockSettings, open func(lock.Locker) (store, error)) error {
-	text, err := json.Marshal([]any{section, settings, l})
+func (p *Pool) bind(uid types.UID, section string, options any, l settings.Lock, open func(lock.Locker) (store, error)) error {
+	text, err := json.Marshal([]any{section, options, l})
 	if err != nil {
 		return fmt.Errorf("cannot compare settings: %w", err)
 	}
 	id := sha256.Sum256(text)
 	entry := p.stores[id]
 	if entry == nil {
-		locker, err := p.locker(l)
+		locker, err := l.Open(p.rest, p.timing)
 		if err != nil {
 			return err
 		}
@@ -135,22 +136,6 @@ func (p *Pool) bind(uid types.UID, section string, settings any, l lockSettings,
 		p.users[uid].stores[section] = entry
 	}
 	return nil
-}
-
-func (p *Pool) locker(s lockSettings) (lock.Locker, error) {
-	switch {
-	case s.Etcd != nil:
-		return lock.NewEtcd(s.Etcd.Endpoints, s.Etcd.Prefix, s.Etcd.Access, p.timing.LockTTL())
-	case s.Lease == nil:
-		return nil, nil
-	case s.Lease.InCluster:
-		return lock.NewLease(p.rest, s.Lease.Namespace, s.Lease.Holder, p.timing.LockTTL())
-	}
-	hub, err := lock.ParseKubeconfig(s.Lease.Kubeconfig)
-	if err != nil {
-		return nil, fmt.Errorf("spec.lock.lease.kubeconfigSecretRef: the key %w", err)
-	}
-	return lock.NewLease(hub, s.Lease.Namespace, s.Lease.Holder, p.timing.LockTTL())
 }
 
 // Release ends an object's use of its connections, and its watches.

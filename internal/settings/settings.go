@@ -1,33 +1,38 @@
-package connect
+// Package settings reads the Secrets of a provider config, and gives what it
+// takes to reach each of its backends. The controllers and kubectl-slo both use
+// it, so they reach the same backends under the same lock.
+package settings
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"k8s.io/client-go/rest"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/backend/lock"
 	"github.com/provider-slo/provider-slo/internal/backend/ruler"
 	"github.com/provider-slo/provider-slo/internal/backend/rulestore"
+	"github.com/provider-slo/provider-slo/internal/backend/turn"
 )
 
 // Settings are part of a config with its Secrets read: all that tells one
 // connection from another. Configs with equal settings share one.
 
-type rulerSettings struct {
+// Ruler is the settings of spec.ruler.
+type Ruler struct {
 	Ruler  ruler.Options
 	Limits rulestore.Limits
 }
 
-type lockSettings struct {
+// Lock is the settings of spec.lock.
+type Lock struct {
 	Lease *leaseSettings
 	Etcd  *etcdSettings
 }
@@ -46,62 +51,24 @@ type etcdSettings struct {
 	Access    backend.Access
 }
 
-// SecretMetadata is the form in which Secrets are watched. Only their names and
-// versions are cached, so the cluster's other Secrets never enter this process.
-func SecretMetadata() *metav1.PartialObjectMetadata {
-	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}}
+// A Loader reads one config's Secrets.
+type Loader struct {
+	Secret func(context.Context, types.NamespacedName) (*corev1.Secret, error)
+	// ConfinedTo is the namespace of a ProviderConfig.
+	ConfinedTo string
 }
 
-// secrets reads a Secret from the API server once for each version of it.
-type secrets struct {
-	cache client.Reader
-	live  client.Reader
-
-	mu   sync.Mutex
-	read map[types.NamespacedName]*corev1.Secret
-}
-
-func (s *secrets) get(ctx context.Context, name types.NamespacedName) (*corev1.Secret, error) {
-	head := SecretMetadata()
-	err := s.cache.Get(ctx, name, head)
-	s.mu.Lock()
-	secret := s.read[name]
-	if err != nil {
-		delete(s.read, name)
-	}
-	s.mu.Unlock()
-	if err == nil && secret != nil && secret.ResourceVersion == head.ResourceVersion {
-		return secret, nil
-	}
-
-	secret = &corev1.Secret{}
-	if err := s.live.Get(ctx, name, secret); err != nil {
-		return nil, err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.read[name] = secret
-	return secret, nil
-}
-
-// A loader reads one config's Secrets.
-type loader struct {
-	secrets *secrets
-	// confinedTo is the namespace of a ProviderConfig.
-	confinedTo string
-}
-
-func (l loader) secret(ctx context.Context, field string, ref v1alpha1.SecretRef) (*corev1.Secret, error) {
+func (l Loader) secret(ctx context.Context, field string, ref v1alpha1.SecretRef) (*corev1.Secret, error) {
 	switch {
-	case l.confinedTo == "" && ref.Namespace == "":
+	case l.ConfinedTo == "" && ref.Namespace == "":
 		return nil, fmt.Errorf("%s has no namespace; a ClusterProviderConfig needs one", field)
-	case l.confinedTo != "" && ref.Namespace != "" && ref.Namespace != l.confinedTo:
+	case l.ConfinedTo != "" && ref.Namespace != "" && ref.Namespace != l.ConfinedTo:
 		return nil, fmt.Errorf("%s names namespace %q, but a ProviderConfig reads only the Secrets of its own; copy the Secret, or use a ClusterProviderConfig", field, ref.Namespace)
-	case l.confinedTo != "":
-		ref.Namespace = l.confinedTo
+	case l.ConfinedTo != "":
+		ref.Namespace = l.ConfinedTo
 	}
 	name := types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}
-	secret, err := l.secrets.get(ctx, name)
+	secret, err := l.Secret(ctx, name)
 	if kerrors.IsNotFound(err) {
 		return nil, fmt.Errorf("%s: there is no Secret %s; create it", field, name)
 	}
@@ -111,7 +78,7 @@ func (l loader) secret(ctx context.Context, field string, ref v1alpha1.SecretRef
 	return secret, nil
 }
 
-func (l loader) key(ctx context.Context, field string, ref v1alpha1.SecretKeyRef) ([]byte, error) {
+func (l Loader) key(ctx context.Context, field string, ref v1alpha1.SecretKeyRef) ([]byte, error) {
 	secret, err := l.secret(ctx, field, ref.SecretRef)
 	if err != nil {
 		return nil, err
@@ -123,7 +90,7 @@ func (l loader) key(ctx context.Context, field string, ref v1alpha1.SecretKeyRef
 	return data, nil
 }
 
-func (l loader) access(ctx context.Context, field string, in v1alpha1.Access) (backend.Access, error) {
+func (l Loader) access(ctx context.Context, field string, in v1alpha1.Access) (backend.Access, error) {
 	var out backend.Access
 	if ref := in.Credentials.Key(); ref != nil {
 		data, err := l.key(ctx, field+".credentials.secretRef", *ref)
@@ -147,13 +114,14 @@ func (l loader) access(ctx context.Context, field string, in v1alpha1.Access) (b
 	return out, nil
 }
 
-func (l loader) ruler(ctx context.Context, spec *v1alpha1.ProviderConfigSpec) (rulerSettings, error) {
+// Ruler reads spec.ruler.
+func (l Loader) Ruler(ctx context.Context, spec *v1alpha1.ProviderConfigSpec) (Ruler, error) {
 	r := spec.Ruler
 	if r.URL == "" {
-		return rulerSettings{}, errors.New("spec.ruler is not set, and rules need it; add it")
+		return Ruler{}, errors.New("spec.ruler is not set, and rules need it; add it")
 	}
 	access, err := l.access(ctx, "spec.ruler", r.Access)
-	s := rulerSettings{
+	s := Ruler{
 		Ruler:  ruler.Options{URL: r.URL, Tenant: r.Tenant, Cortex: r.Flavor == v1alpha1.FlavorCortex, Access: access},
 		Limits: rulestore.Limits{Groups: r.Limits.Groups, Rules: r.Limits.RulesPerGroup},
 	}
@@ -168,7 +136,8 @@ func (l loader) ruler(ctx context.Context, spec *v1alpha1.ProviderConfigSpec) (r
 	return s, err
 }
 
-func (l loader) lock(ctx context.Context, spec *v1alpha1.ProviderConfigSpec) (s lockSettings, err error) {
+// Lock reads spec.lock.
+func (l Loader) Lock(ctx context.Context, spec *v1alpha1.ProviderConfigSpec) (s Lock, err error) {
 	if spec.Lock == nil {
 		return s, nil
 	}
@@ -181,9 +150,31 @@ func (l loader) lock(ctx context.Context, spec *v1alpha1.ProviderConfigSpec) (s 
 		s.Lease = &leaseSettings{Namespace: lease.Namespace, Holder: spec.Cluster.Name, InCluster: lease.KubeconfigSecretRef == nil}
 		if ref := lease.KubeconfigSecretRef; ref != nil {
 			s.Lease.Kubeconfig, err = l.key(ctx, "spec.lock.lease.kubeconfigSecretRef", *ref)
-		} else if l.confinedTo != "" && lease.Namespace != l.confinedTo {
+		} else if l.ConfinedTo != "" && lease.Namespace != l.ConfinedTo {
 			err = fmt.Errorf("spec.lock.lease.namespace is %q, but a ProviderConfig may use only its own; give a kubeconfigSecretRef, or use a ClusterProviderConfig", lease.Namespace)
 		}
 	}
 	return s, err
+}
+
+// Open gives the tenant.
+func (s Ruler) Open(timing turn.Timing, l lock.Locker) (*rulestore.Tenant, error) {
+	return rulestore.New(rulestore.Options{Timing: timing, Ruler: s.Ruler, Limits: s.Limits, Locker: l})
+}
+
+// Open gives the locker, or nil if there is no lock. own is the config's cluster.
+func (s Lock) Open(own *rest.Config, timing turn.Timing) (lock.Locker, error) {
+	switch {
+	case s.Etcd != nil:
+		return lock.NewEtcd(s.Etcd.Endpoints, s.Etcd.Prefix, s.Etcd.Access, timing.LockTTL())
+	case s.Lease == nil:
+		return nil, nil
+	case s.Lease.InCluster:
+		return lock.NewLease(own, s.Lease.Namespace, s.Lease.Holder, timing.LockTTL())
+	}
+	hub, err := lock.ParseKubeconfig(s.Lease.Kubeconfig)
+	if err != nil {
+		return nil, fmt.Errorf("spec.lock.lease.kubeconfigSecretRef: the key %w", err)
+	}
+	return lock.NewLease(hub, s.Lease.Namespace, s.Lease.Holder, timing.LockTTL())
 }
