@@ -16,6 +16,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/provider-slo/provider-slo/internal/metrics"
 )
 
 const (
@@ -107,10 +109,14 @@ func (h *HTTP) Send(ctx context.Context, in Request) (Response, error) {
 	}
 	req.Header = h.header.Clone()
 	maps.Copy(req.Header, in.Header)
+	start := time.Now()
 	resp, err := h.client.Do(req)
+	metrics.RequestSeconds.WithLabelValues(h.name).Observe(time.Since(start).Seconds())
 	if err != nil {
+		metrics.Requests.WithLabelValues(h.name, in.Method, "none").Inc()
 		return Response{}, h.unreachable(err)
 	}
+	metrics.Requests.WithLabelValues(h.name, in.Method, strconv.Itoa(resp.StatusCode)).Inc()
 	defer resp.Body.Close() //nolint:errcheck // The body has been read, or has failed already.
 	body, err := io.ReadAll(io.LimitReader(resp.Body, MaxResponseBytes+1))
 	r := Response{Status: resp.StatusCode, Body: body}

@@ -3,20 +3,23 @@ package controller
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/controller"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/gate"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/customresourcesgate"
 	protection "github.com/crossplane/crossplane/apis/v2/protection/v1beta1"
+	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/backend/rulestore"
+	"github.com/provider-slo/provider-slo/internal/backend/turn"
 	"github.com/provider-slo/provider-slo/internal/controller/catalog"
 	"github.com/provider-slo/provider-slo/internal/controller/config"
 	"github.com/provider-slo/provider-slo/internal/controller/connect"
@@ -30,7 +33,7 @@ import (
 // NewScheme returns a scheme with every kind that the provider touches.
 func NewScheme() (*runtime.Scheme, error) {
 	s := runtime.NewScheme()
-	if err := cmp.Or(clientgoscheme.AddToScheme(s), v1alpha1.AddToScheme(s), protection.AddToScheme(s)); err != nil {
+	if err := cmp.Or(clientgoscheme.AddToScheme(s), extv1.AddToScheme(s), v1alpha1.AddToScheme(s), protection.AddToScheme(s)); err != nil {
 		return nil, fmt.Errorf("cannot build the scheme: %w", err)
 	}
 	return s, nil
@@ -44,21 +47,23 @@ func CacheOptions() cache.Options {
 		if secret, ok := in.(*metav1.PartialObjectMetadata); ok {
 			secret.Annotations = nil
 		}
+		in, err := customresourcesgate.TransformStripCRDSchema(in)
+		if err != nil {
+			return nil, err
+		}
 		return strip(in)
 	}}
 }
 
 // Setup adds every controller to the manager.
-func Setup(ctx context.Context, mgr manager.Manager, o controller.Options, timing rulestore.Timing) error {
-	objects, err := catalog.New(ctx, mgr)
-	if err != nil {
-		return err
-	}
+func Setup(mgr manager.Manager, o controller.Options, timing turn.Timing) error {
+	o.Gate = new(gate.Gate[schema.GroupVersionKind])
 	//nolint:staticcheck // Crossplane lets a provider write core Events only, not events.k8s.io.
 	recorder := event.NewAPIRecorder(mgr.GetEventRecorderFor("provider-slo"))
-	shared := reconciler.Shared{Options: o, Recorder: recorder, Pool: connect.NewPool(mgr, timing), Catalog: objects}
+	shared := reconciler.Shared{Options: o, Recorder: recorder, Pool: connect.NewPool(mgr, timing), Catalog: catalog.New(mgr.GetCache())}
 	return cmp.Or(
-		config.Setup(mgr, o, recorder),
+		customresourcesgate.Setup(mgr, o),
+		shared.Once(mgr, func() error { return config.Setup(mgr, o, recorder) }),
 		rulesync.Setup(mgr, shared, servicelevelobjective.Kind()),
 		rulesync.Setup(mgr, shared, rulegroup.Kind()),
 		rulesync.Setup(mgr, shared, rulenamespace.Kind()),

@@ -74,7 +74,7 @@ func (d *decider[B]) join(w Want[B]) Verdict {
 		}
 		d.freed = append(d.freed, share.Content.Needs...)
 		share.Content = w.Content
-		d.changed = true
+		d.changed, v.Repaired = true, wasLive
 	}
 	mark.Live = w.Digest
 	v.Mark = d.remark(share, mark)

@@ -134,6 +134,8 @@ type Verdict struct {
 	// set when adopting would not help.
 	Clashes   []string
 	Protected bool
+	// Repaired is set if the holder's version had been live, and was put back.
+	Repaired bool
 	// Took lists the IDs of the foreign content that the share replaced.
 	Took []int
 }

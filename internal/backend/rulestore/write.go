@@ -3,8 +3,10 @@ package rulestore
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/provider-slo/provider-slo/internal/backend/turn"
+	"github.com/provider-slo/provider-slo/internal/metrics"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
@@ -46,7 +48,7 @@ func (t *Tenant) update(s session, batch []*request) error {
 		return err
 	}
 
-	next, changed := doc, false
+	next, changed, repairs := doc, false, 0.0
 	for _, r := range batch {
 		plan, err := t.Plan(s.Address, next, r.Claim)
 		switch {
@@ -54,6 +56,9 @@ func (t *Tenant) update(s session, batch []*request) error {
 			r.Fail(turn.Failed(s.Address, err))
 		case plan.Changed:
 			next, changed = plan.Document, true
+			if slices.ContainsFunc(plan.Verdicts, func(v rules.Verdict) bool { return v.Repaired }) {
+				repairs++
+			}
 		case !changed:
 			r.Answer(Result{Document: doc, Verdicts: plan.Verdicts})
 		}
@@ -68,6 +73,7 @@ func (t *Tenant) update(s session, batch []*request) error {
 	if err != nil {
 		return turn.Failed(s.Address, err)
 	}
+	metrics.Repairs.Add(repairs)
 
 	ctx, cancel = s.Window()
 	defer cancel()

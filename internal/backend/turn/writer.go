@@ -9,11 +9,13 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
 	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/backend/lock"
+	"github.com/provider-slo/provider-slo/internal/metrics"
 	"github.com/provider-slo/provider-slo/internal/ownership"
 )
 
@@ -144,6 +146,9 @@ func (w *Writer[A, C, R]) commit(a A, batch []*Request[C, R]) {
 			return
 		}
 		if attempt > 0 {
+			if !errors.Is(err, backend.ErrRejected) {
+				metrics.Conflicts.WithLabelValues(metrics.Overwritten).Inc()
+			}
 			Sleep(w.ctx, rand.N(25*time.Millisecond<<attempt))
 		}
 		if err = w.attempt(a, batch); err != nil && !w.opts.Retry(a, err) {
@@ -179,7 +184,9 @@ func (w *Writer[A, C, R]) attempt(a A, batch []*Request[C, R]) (err error) {
 	if w.opts.Locker != nil {
 		wait, cancel := context.WithTimeout(w.ctx, 2*w.opts.LockTTL())
 		defer cancel()
+		start := time.Now()
 		hold, lockErr := w.opts.Locker.Lock(wait, ownership.Hash(w.opts.Identity(a)))
+		metrics.LockSeconds.WithLabelValues(strconv.FormatBool(lockErr == nil)).Observe(time.Since(start).Seconds())
 		if lockErr != nil {
 			return fmt.Errorf("cannot write %s: %w", a, lockErr)
 		}

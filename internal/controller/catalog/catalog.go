@@ -8,11 +8,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/desired"
@@ -66,20 +67,19 @@ func Objects() []desired.Object {
 	return out
 }
 
+// List returns an empty list of a kind.
+func List(kind string) resource.ManagedList { return kinds[kind].list() }
+
 // A Catalog reads the cache. Its results are the cache's own: do not modify them.
 type Catalog struct {
-	cache client.Reader
+	cache cache.Cache
+
+	mu      sync.Mutex
+	indexed map[string]bool
 }
 
-// New adds the indexes that a Catalog needs.
-func New(ctx context.Context, mgr manager.Manager) (*Catalog, error) {
-	for _, o := range Objects() {
-		if err := mgr.GetFieldIndexer().IndexField(ctx, o, index, indexValues); err != nil {
-			return nil, fmt.Errorf("cannot index %s: %w", o.KindName(), err)
-		}
-	}
-	return &Catalog{cache: mgr.GetCache()}, nil
-}
+// New returns a Catalog. A kind that is not active has no objects in it.
+func New(c cache.Cache) *Catalog { return &Catalog{cache: c, indexed: map[string]bool{}} }
 
 func indexValues(obj client.Object) []string {
 	o, ok := obj.(desired.Object)
@@ -112,6 +112,9 @@ func indexValues(obj client.Object) []string {
 // list gives the objects of a kind that have any of the index values, or all
 // if there is none.
 func (c *Catalog) list(ctx context.Context, kind, namespace string, values ...string) ([]desired.Object, error) {
+	if active, err := c.active(ctx, kind); !active {
+		return nil, err
+	}
 	filters := []client.ListOption{client.MatchingLabels{}}
 	if len(values) > 0 {
 		filters = nil

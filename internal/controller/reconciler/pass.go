@@ -15,6 +15,7 @@ import (
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/controller/connect"
 	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/metrics"
 	"github.com/provider-slo/provider-slo/internal/ownership"
 )
 
@@ -92,7 +93,9 @@ func (p Pass) Twins(ctx context.Context, o desired.Object) ([]string, error) {
 
 // Report sets Ready and UpToDate, with an event if a rival has come in the way.
 func (p Pass) Report(o desired.Object, ready, upToDate xpv2.Condition) {
-	if ready.Reason != o.GetCondition(xpv2.TypeReady).Reason && (ready.Reason == v1alpha1.ReasonWaiting || ready.Reason == v1alpha1.ReasonConflict) {
+	conflict, blocked := map[xpv2.ConditionReason]string{v1alpha1.ReasonWaiting: metrics.Waiting, v1alpha1.ReasonConflict: metrics.ClusterName}[ready.Reason]
+	if blocked && ready.Reason != o.GetCondition(xpv2.TypeReady).Reason {
+		metrics.Conflicts.WithLabelValues(conflict).Inc()
 		p.Recorder.Event(o, event.Warning(event.Reason(ready.Reason), errors.New(ready.Message)))
 	}
 	Set(o, ready, upToDate)

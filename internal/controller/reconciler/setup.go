@@ -16,6 +16,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/ratelimiter"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/statemetrics"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -72,8 +73,12 @@ type syncer[T desired.Object] struct {
 // its tenant's watcher wakes it as soon as there is something to do.
 const ownPollFactor = 10
 
-// Setup adds the controller for a kind.
+// Setup adds the controller for a kind, to start when that kind is active.
 func Setup[T desired.Object](mgr manager.Manager, shared Shared, kind Kind[T]) error {
+	return shared.Once(mgr, func() error { return start(mgr, shared, kind) }, kind.Object.KindName())
+}
+
+func start[T desired.Object](mgr manager.Manager, shared Shared, kind Kind[T]) error {
 	gvk := v1alpha1.GroupVersion.WithKind(kind.Object.KindName())
 	name := managed.ControllerName(gvk.GroupKind().String())
 	s := &syncer[T]{
@@ -92,6 +97,7 @@ func Setup[T desired.Object](mgr manager.Manager, shared Shared, kind Kind[T]) e
 		managed.WithMinPollInterval(time.Second),
 		managed.WithTimeout(2*time.Minute),
 		managed.WithLogger(shared.Logger.WithValues("controller", name)),
+		managed.WithMetricRecorder(shared.MetricOptions.MRMetrics),
 		managed.WithRecorder(shared.Recorder))
 
 	specChanged := builder.WithPredicates(predicate.GenerationChangedPredicate{})
@@ -104,13 +110,18 @@ func Setup[T desired.Object](mgr manager.Manager, shared Shared, kind Kind[T]) e
 			s.queue = q
 			return nil
 		}))
-	for _, other := range catalog.Objects() {
-		b = b.Watches(other, s.wakeAll(s.related), builder.WithPredicates(predicate.Or(resource.DesiredStateChanged(), linksChanged)))
-	}
-	if err := b.Complete(ratelimiter.NewReconciler(name, s.forgetting(r), shared.GlobalRateLimiter)); err != nil {
+	c, err := b.Build(ratelimiter.NewReconciler(name, s.forgetting(r), shared.GlobalRateLimiter))
+	if err != nil {
 		return fmt.Errorf("cannot set up the %s controller: %w", gvk.Kind, err)
 	}
-	return nil
+	for _, other := range catalog.Objects() {
+		changes := source.Kind[client.Object](mgr.GetCache(), other, s.wakeAll(s.related), predicate.Or(resource.DesiredStateChanged(), linksChanged))
+		if err := shared.Once(mgr, func() error { return c.Watch(changes) }, other.KindName()); err != nil {
+			return err
+		}
+	}
+	m := shared.MetricOptions
+	return mgr.Add(statemetrics.NewMRStateRecorder(s.kube, shared.Logger, m.MRStateMetrics, catalog.List(gvk.Kind), m.PollStateMetricInterval))
 }
 
 // initialize sets the external name and the finalizer in one write. Adding the
