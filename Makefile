@@ -4,10 +4,11 @@ export GOTOOLCHAIN := go1.27.3
 BIN     := .work/bin
 BUILT   := etcd cortex crossplane
 FETCHED := kube-apiserver kube-controller-manager kubectl helm
+ARCHS   ?= amd64 arm64
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help demo test up down build tools generate verify lint bench $(BIN)/stack
+.PHONY: help demo test up down build package push packaged-stack tools generate verify lint bench $(BIN)/stack $(BIN)/xpkg
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -16,11 +17,11 @@ demo: tools build $(BIN)/stack ## Start the local stack, tell the two-cluster st
 	@$(BIN)/stack demo
 
 # The servers need the cores to themselves, and go test cannot see them change.
-test: tools build ## Run every test, real servers included
+test: packaged-stack ## Run every test, real servers included
 	go test $$(go list ./... | grep -v /internal/e2e)
-	go test -count=1 -parallel=12 -timeout=30m ./internal/e2e
+	go test -count=1 -p=1 -parallel=16 -timeout=30m ./internal/e2e/...
 
-up: tools build $(BIN)/stack ## Leave the local stack running, and write .work/env
+up: packaged-stack $(BIN)/stack ## Leave the local stack running, and write .work/env
 	@$(BIN)/stack up
 
 down: $(BIN)/stack ## Stop the local stack
@@ -30,29 +31,51 @@ build: ## Build bin/provider and bin/kubectl-slo
 	@echo "Building the provider and kubectl-slo"
 	@go build -o bin/ ./cmd/...
 
+package: $(BIN)/xpkg ## Write the provider's and the Configuration's packages to dist
+	@rm -rf dist && mkdir -p dist
+	@for arch in $(ARCHS); do \
+		echo "Packaging the provider for $$arch (the first time takes a few minutes)" && \
+		CGO_ENABLED=0 GOOS=linux GOARCH=$$arch go build -trimpath -ldflags='-s -w' -o .work/provider-$$arch ./cmd/provider && \
+		$(BIN)/xpkg build package/provider dist/provider-slo-$$arch.xpkg --binary=.work/provider-$$arch --arch=$$arch || exit; \
+	done
+	@$(BIN)/xpkg build package/configuration dist/configuration-slo.xpkg
+
+push: $(BIN)/xpkg ## Push the packages in dist: make push REGISTRY=... VERSION=...
+	$(if $(and $(REGISTRY),$(VERSION)),,$(error Give both, as in: make push REGISTRY=registry.example.org/team VERSION=v1.0.0))
+	@$(BIN)/xpkg push '$(REGISTRY)/provider-slo:$(VERSION)' dist/provider-slo-*.xpkg
+	@$(BIN)/xpkg push '$(REGISTRY)/configuration-slo:$(VERSION)' dist/configuration-slo.xpkg
+
+packaged-stack: ARCHS = $(shell go env GOARCH)
+packaged-stack: tools build package $(BIN)/function-go-templating
+
 tools: $(addprefix $(BIN)/,$(FETCHED) $(BUILT)) .work/crossplane ## Fetch and build the local stack's servers
 
-generate: $(BIN)/controller-gen ## Regenerate the CRDs, deep copies and dashboard
+generate: $(BIN)/controller-gen ## Regenerate the CRDs, deep copies, Compositions and dashboard
 	rm -f package/provider/crds/*.yaml
 	$(BIN)/controller-gen object crd:allowDangerousTypes=true paths=./apis/... output:crd:dir=package/provider/crds
 	go run ./internal/dashboard/cmd > examples/dashboard/slo.json
+	go run ./internal/platform/cmd > package/configuration/servicelevel.yaml
 	go mod tidy
 
-GENERATED = cat apis/*/zz_* package/provider/crds/* examples/dashboard/slo.json go.mod go.sum | cksum
+GENERATED = cat apis/*/zz_* package/provider/crds/* package/configuration/* examples/dashboard/slo.json go.mod go.sum | cksum
 
 verify: ## Fail if a generated file is stale
 	@before=$$($(GENERATED)) && $(MAKE) --no-print-directory generate && [ "$$before" = "$$($(GENERATED))" ] || \
 		{ echo "Generated files were stale. Commit the result of make generate." >&2; exit 1; }
 
-lint: $(BIN)/golangci-lint ## Run go vet and golangci-lint
+lint: $(BIN)/golangci-lint $(BIN)/actionlint ## Run go vet, golangci-lint and actionlint
 	go vet ./...
 	$(BIN)/golangci-lint run ./...
+	$(BIN)/actionlint .github/workflows/*.yaml
 
 bench: $(BIN)/sloth ## Compare the cost of our rules with Sloth's
 	go run ./internal/slo/bench -sloth $(BIN)/sloth
 
 $(BIN)/stack:
 	@go build -o $@ ./internal/testbed/cmd/stack
+
+$(BIN)/xpkg:
+	@go build -o $@ ./internal/xpkg/cmd
 
 $(addprefix $(BIN)/,$(FETCHED) golangci-lint actionlint):
 	@cluster/tools/fetch.sh $(@F)

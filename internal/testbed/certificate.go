@@ -4,6 +4,7 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"net"
@@ -15,7 +16,9 @@ import (
 
 // SelfSigned makes a PEM certificate and key for a loopback server or its
 // client. The certificate is its own authority.
-func SelfSigned() (certificate, key []byte, err error) {
+func SelfSigned() (certificate, key []byte, err error) { return signed(nil) }
+
+func signed(authority *tls.Certificate) (certificate, key []byte, err error) {
 	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return nil, nil, err
@@ -23,9 +26,13 @@ func SelfSigned() (certificate, key []byte, err error) {
 	template := &x509.Certificate{
 		Subject: pkix.Name{CommonName: rand.Text()}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
 		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().AddDate(1, 0, 0),
-		IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageDigitalSignature | x509.KeyUsageCertSign,
+		IsCA: authority == nil, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageDigitalSignature,
 	}
-	der, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
+	if authority == nil {
+		template.KeyUsage |= x509.KeyUsageCertSign
+		authority = &tls.Certificate{Leaf: template, PrivateKey: private}
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, authority.Leaf, private.Public(), authority.PrivateKey)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
+	pkgv1 "github.com/crossplane/crossplane/apis/v2/pkg/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -29,12 +31,19 @@ type Cluster struct {
 	Client     client.Client
 	Kubeconfig string
 	Provider   *Process
+	// MetricsURL is the provider's.
+	MetricsURL string
 
-	stack         *Stack
-	url           string
-	ca            []byte
-	adminToken    string
-	providerToken string
+	stack      *Stack
+	url        string
+	ca         []byte
+	adminToken string
+	crossplane *Process
+	// How to run the provider: from bin, or as its Deployment says.
+	providerToken   string
+	providerProgram string
+	providerArgs    []string
+	providerEnv     []string
 }
 
 func (c *Cluster) start(ctx context.Context) error {
@@ -51,14 +60,10 @@ func (c *Cluster) start(ctx context.Context) error {
 		return err
 	}
 	c.stack.say("%s: Crossplane is up", c.Name)
-	if err := c.installProvider(ctx); err != nil {
-		return err
+	if c.stack.Packaged {
+		return c.installPackages(ctx)
 	}
-	if err := c.StartProvider(ctx); err != nil {
-		return err
-	}
-	c.stack.say("%s: the provider is up", c.Name)
-	return nil
+	return c.installProvider(ctx)
 }
 
 // Kubectl runs kubectl against this cluster.
@@ -120,6 +125,9 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 
 	c.Config = &rest.Config{Host: c.url, BearerToken: c.adminToken, QPS: -1, TLSClientConfig: rest.TLSClientConfig{CAData: c.ca}}
 	scheme, err := controller.NewScheme()
+	if err == nil {
+		err = pkgv1.AddToScheme(scheme)
+	}
 	if err != nil {
 		return err
 	}
@@ -134,7 +142,7 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 
 func (c *Cluster) installProvider(ctx context.Context) error {
 	steps := [][]string{
-		{"apply", "--server-side", "-f", "package/provider/crds", "-f", "cluster/rbac.yaml"},
+		{"apply", "--server-side", "-f", "package/provider/crds", "-f", "cluster/rbac.yaml", "-f", "cluster/runtime.yaml"},
 		{"wait", "--for=condition=Established", "--timeout=2m", "-f", "package/provider/crds"},
 		{"create", "clusterrolebinding", "provider-slo", "--clusterrole=provider-slo", "--user=" + ProviderUser},
 	}
@@ -146,6 +154,11 @@ func (c *Cluster) installProvider(ctx context.Context) error {
 			return err
 		}
 	}
+	c.providerProgram = "provider"
+	if err := c.StartProvider(ctx); err != nil {
+		return err
+	}
+	c.stack.say("%s: the provider is up", c.Name)
 	return nil
 }
 
@@ -156,8 +169,16 @@ func (c *Cluster) StartProvider(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	args := append([]string{"--poll=2s", "--metrics-bind-address=0"}, c.stack.ProviderArgs...)
-	if c.Provider, err = c.stack.start(c.Name+"-provider", "provider", []string{"KUBECONFIG=" + kubeconfig}, args...); err != nil {
+	// In a pod it would have a network of its own.
+	metrics, probes := "127.0.0.1:"+freePort(), "127.0.0.1:"+freePort()
+	c.MetricsURL = "http://" + metrics + "/metrics"
+	args := slices.Concat(c.providerArgs, []string{"--poll=2s", "--metrics-bind-address=" + metrics, "--health-probe-bind-address=" + probes}, c.stack.ProviderArgs)
+	if c.Provider, err = c.stack.start(c.Name+"-provider", c.providerProgram, append(c.providerEnv, "KUBECONFIG="+kubeconfig), args...); err != nil {
+		return err
+	}
+	if err := c.Provider.await(ctx, func() error {
+		return errors.Join(healthy(ctx, "http://"+probes+"/healthz"), healthy(ctx, "http://"+probes+"/readyz"))
+	}); err != nil {
 		return err
 	}
 

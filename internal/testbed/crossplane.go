@@ -60,12 +60,14 @@ func (c *Cluster) startCrossplane(ctx context.Context) error {
 		return err
 	}
 	// Crossplane takes ports but no host, so these three are on every interface.
-	p, err := c.stack.start(c.Name+"-crossplane", "crossplane", env, "core", "start", "--xpkg-cache-dir="+cache,
+	var err error
+	c.crossplane, err = c.stack.start(c.Name+"-crossplane", "crossplane", env, "core", "start", "--xpkg-cache-dir="+cache,
+		"--package-runtime=Provider=Deployment;Function=External",
 		"--webhook-port="+port, "--metrics-port="+freePort(), "--health-probe-port="+freePort())
 	if err != nil {
 		return err
 	}
-	return p.await(ctx, func() error { return c.webhookAnswers(ctx) })
+	return c.crossplane.await(ctx, func() error { return c.webhookAnswers(ctx) })
 }
 
 // initCrossplane tries a few times, since the first run can outpace its own CRDs.

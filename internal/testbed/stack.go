@@ -33,7 +33,11 @@ type Options struct {
 	Progress io.Writer
 	// ProviderArgs are added to the providers' command lines.
 	ProviderArgs []string
-	// NoUsageRole leaves the right to create Usages for the caller to grant.
+	// Packaged installs the packages in dist through Crossplane, instead of
+	// running bin/provider.
+	Packaged bool
+	// NoUsageRole leaves the right to create Usages for the caller to grant. In a
+	// Packaged stack, only us goes without it.
 	NoUsageRole bool
 	// Unlimited names tenants without limits, besides big.
 	Unlimited []string
@@ -49,10 +53,13 @@ type Stack struct {
 	EtcdURL    string
 	RulerURL   string
 	GrafanaURL string
-	Grafana    *grafana.Server
-	EU, US     *Cluster
+	// Registry is the address of a Packaged stack's registry.
+	Registry string
+	Grafana  *grafana.Server
+	EU, US   *Cluster
 
 	grafanaServer *httptest.Server
+	registry      *httptest.Server
 
 	mu        sync.Mutex
 	processes []*Process
@@ -96,6 +103,11 @@ func (s *Stack) startAll(ctx context.Context) error {
 	if err := s.startEtcd(ctx); err != nil {
 		return err
 	}
+	if s.Packaged {
+		if err := s.startRegistry(ctx); err != nil {
+			return err
+		}
+	}
 	g, ctx := errgroup.WithContext(ctx)
 	g.Go(func() error { return s.startCortex(ctx) })
 	for _, c := range s.Clusters() {
@@ -122,10 +134,16 @@ func (s *Stack) Stop() {
 		p.Kill()
 	}
 	s.grafanaServer.Close()
+	if s.registry != nil {
+		s.registry.Close()
+	}
 }
 
 // Program gives the path of a program that make has put in place.
 func (s *Stack) Program(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
 	if name == "provider" || name == "kubectl-slo" {
 		return filepath.Join(s.Root, "bin", name)
 	}

@@ -1,0 +1,1186 @@
+# Generated from internal/platform by make generate. Do not edit.
+---
+apiVersion: apiextensions.crossplane.io/v2
+kind: CompositeResourceDefinition
+metadata:
+  name: servicelevels.platform.slo.crossplane.io
+spec:
+  defaultCompositionRef:
+    name: servicelevels.platform.slo.crossplane.io
+  group: platform.slo.crossplane.io
+  names:
+    kind: ServiceLevel
+    plural: servicelevels
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.budgetRemaining
+      name: BUDGET
+      type: number
+    - jsonPath: .status.conditions[?(@.type=='Working')].reason
+      name: STATE
+      type: string
+    name: v1alpha1
+    referenceable: true
+    schema:
+      openAPIV3Schema:
+        description: A service's SLOs, and who is paged for them. Those of one name
+          and namespace in different clusters share their rules and their route.
+        properties:
+          spec:
+            description: Spec is the service level as it should be.
+            properties:
+              backend:
+                description: |-
+                  Backend is needed only if the provider config has both grafana and
+                  alertmanager.
+                enum:
+                - Grafana
+                - Alertmanager
+                type: string
+              labels:
+                additionalProperties:
+                  type: string
+                description: Labels go on every SLO that does not set them itself.
+                type: object
+              providerConfigRef:
+                default:
+                  kind: ClusterProviderConfig
+                  name: default
+                description: |-
+                  ProviderConfigReference specifies how the provider that will be used to
+                  create, observe, update, and delete this managed resource should be
+                  configured.
+                properties:
+                  kind:
+                    description: Kind of the referenced object.
+                    type: string
+                  name:
+                    description: Name of the referenced object.
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
+                x-kubernetes-validations:
+                - message: is immutable; create a new object for another config
+                  rule: self == oldSelf
+              receiver:
+                description: Receiver gets the alerts of these SLOs. Without it, they
+                  follow the routes that exist already.
+                properties:
+                  disableResolveMessage:
+                    description: DisableResolveMessage sends nothing when an alert
+                      resolves.
+                    type: boolean
+                  secretSettings:
+                    additionalProperties:
+                      description: A LocalSecretKeyRef selects one key of a Secret
+                        in the object's namespace.
+                      properties:
+                        key:
+                          description: Key is the key within the Secret.
+                          minLength: 1
+                          type: string
+                        name:
+                          description: Name is the Secret's name.
+                          minLength: 1
+                          type: string
+                      required:
+                      - key
+                      - name
+                      type: object
+                    description: |-
+                      SecretSettings are settings whose values come from Secrets in this
+                      namespace. Dots reach a nested one: http_config.authorization.credentials.
+                    maxProperties: 20
+                    type: object
+                  settings:
+                    description: Settings are the backend's own for this type, spelt
+                      as the backend does.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  type:
+                    description: |-
+                      Type is the backend's name for it, such as webhook, slack, pagerduty or
+                      email. For Alertmanager, that is its section's name without _configs.
+                    maxLength: 64
+                    pattern: ^[A-Za-z][A-Za-z0-9_-]*$
+                    type: string
+                required:
+                - type
+                type: object
+              slos:
+                description: SLOs are the service's objectives. Each gets a rule group
+                  of its own.
+                items:
+                  properties:
+                    accuracy:
+                      description: |-
+                        Accuracy Recorded reads raw series over five minutes only, and builds
+                        long windows from the recorded rates. Exact reads raw series over every
+                        window, at far greater cost. The default is Recorded, except for a query
+                        that is not a plain sum of rates.
+                      enum:
+                      - Recorded
+                      - Exact
+                      type: string
+                    alerting:
+                      description: |-
+                        Alerting configures the alerts. By default there are a page, a ticket and
+                        an alert for missing data.
+                      properties:
+                        absent:
+                          description: |-
+                            Absent is SLOMetricAbsent, with severity warning. It fires when the
+                            indicator has had no series for two minutes.
+                          properties:
+                            annotations:
+                              additionalProperties:
+                                type: string
+                              description: Annotations go on this alert, over those
+                                of alerting.
+                              type: object
+                            disabled:
+                              description: Disabled leaves the alert out.
+                              type: boolean
+                            labels:
+                              additionalProperties:
+                                type: string
+                              description: Labels go on this alert, as plain text,
+                                over all others. Set severity here.
+                              type: object
+                          type: object
+                        annotations:
+                          additionalProperties:
+                            type: string
+                          description: Annotations go on every alert. They may hold
+                            Prometheus templates.
+                          type: object
+                        exhausted:
+                          description: |-
+                            Exhausted is ErrorBudgetExhausted, with severity warning. It exists only
+                            if this field is set; {} is enough.
+                          properties:
+                            annotations:
+                              additionalProperties:
+                                type: string
+                              description: Annotations go on this alert, over those
+                                of alerting.
+                              type: object
+                            disabled:
+                              description: Disabled leaves the alert out.
+                              type: boolean
+                            labels:
+                              additionalProperties:
+                                type: string
+                              description: Labels go on this alert, as plain text,
+                                over all others. Set severity here.
+                              type: object
+                          type: object
+                        labels:
+                          additionalProperties:
+                            type: string
+                          description: Labels go on every alert, as plain text, over
+                            the SLO's labels.
+                          type: object
+                        minErrors:
+                          description: |-
+                            MinErrors keeps a page or ticket from firing on fewer failed events than
+                            this in its long window. Use it for services with little traffic.
+                          format: int64
+                          minimum: 0
+                          type: integer
+                        name:
+                          description: Name is the name of the page and ticket alerts,
+                            by default ErrorBudgetBurn.
+                          maxLength: 253
+                          type: string
+                        page:
+                          description: Page is the alert for a fast burn, with severity
+                            critical.
+                          properties:
+                            annotations:
+                              additionalProperties:
+                                type: string
+                              description: Annotations go on this alert, over those
+                                of alerting.
+                              type: object
+                            disabled:
+                              description: Disabled leaves the alert out.
+                              type: boolean
+                            labels:
+                              additionalProperties:
+                                type: string
+                              description: Labels go on this alert, as plain text,
+                                over all others. Set severity here.
+                              type: object
+                            windows:
+                              description: Windows replace the default pairs. The
+                                alert fires when any pair does.
+                              items:
+                                description: A BurnWindow is one condition of a burn
+                                  alert.
+                                properties:
+                                  budgetPercent:
+                                    description: BudgetPercent is the share of the
+                                      whole error budget, such as 2.
+                                    type: number
+                                    x-kubernetes-validations:
+                                    - message: must be a percentage, such as 2
+                                      rule: self > 0.0 && self <= 100.0
+                                  long:
+                                    description: Long is the window over which budgetPercent
+                                      must have been spent.
+                                    maxLength: 32
+                                    pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
+                                    type: string
+                                  short:
+                                    description: Short is the window over which the
+                                      burn must still be going on.
+                                    maxLength: 32
+                                    pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
+                                    type: string
+                                required:
+                                - budgetPercent
+                                - long
+                                - short
+                                type: object
+                              maxItems: 4
+                              type: array
+                          type: object
+                        ticket:
+                          description: Ticket is the alert for a slow burn, with severity
+                            warning.
+                          properties:
+                            annotations:
+                              additionalProperties:
+                                type: string
+                              description: Annotations go on this alert, over those
+                                of alerting.
+                              type: object
+                            disabled:
+                              description: Disabled leaves the alert out.
+                              type: boolean
+                            labels:
+                              additionalProperties:
+                                type: string
+                              description: Labels go on this alert, as plain text,
+                                over all others. Set severity here.
+                              type: object
+                            windows:
+                              description: Windows replace the default pairs. The
+                                alert fires when any pair does.
+                              items:
+                                description: A BurnWindow is one condition of a burn
+                                  alert.
+                                properties:
+                                  budgetPercent:
+                                    description: BudgetPercent is the share of the
+                                      whole error budget, such as 2.
+                                    type: number
+                                    x-kubernetes-validations:
+                                    - message: must be a percentage, such as 2
+                                      rule: self > 0.0 && self <= 100.0
+                                  long:
+                                    description: Long is the window over which budgetPercent
+                                      must have been spent.
+                                    maxLength: 32
+                                    pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
+                                    type: string
+                                  short:
+                                    description: Short is the window over which the
+                                      burn must still be going on.
+                                    maxLength: 32
+                                    pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
+                                    type: string
+                                required:
+                                - budgetPercent
+                                - long
+                                - short
+                                type: object
+                              maxItems: 4
+                              type: array
+                          type: object
+                      type: object
+                    description:
+                      description: Description goes into every alert's description
+                        annotation, as plain text.
+                      maxLength: 4096
+                      type: string
+                    groupBy:
+                      description: GroupBy gives each value of these labels a budget
+                        and alerts of its own.
+                      items:
+                        type: string
+                      maxItems: 16
+                      type: array
+                    indicator:
+                      description: Indicator says what is measured.
+                      properties:
+                        latency:
+                          description: Latency counts a histogram's slow observations
+                            as errors.
+                          properties:
+                            histogram:
+                              description: |-
+                                Histogram selects it by its base name, without _bucket or le, as in
+                                http_request_duration_seconds{job="shop"}.
+                              type: string
+                            native:
+                              description: Native is true for a native histogram.
+                              type: boolean
+                            threshold:
+                              description: |-
+                                Threshold is the slowest good observation, in the histogram's unit. For a
+                                classic histogram it must be one of the bucket bounds.
+                              type: number
+                              x-kubernetes-validations:
+                              - message: 'must be above 0, in the histogram''s unit:
+                                  0.3 is 300 ms for a histogram in seconds'
+                                rule: self > 0.0
+                          required:
+                          - histogram
+                          - threshold
+                          type: object
+                        probe:
+                          description: Probe counts the samples of a gauge that is
+                            1 for success and 0 for failure.
+                          properties:
+                            success:
+                              description: Success selects the gauge, as in probe_success{job="shop"}.
+                              type: string
+                          required:
+                          - success
+                          type: object
+                        query:
+                          description: Query is free PromQL.
+                          properties:
+                            errorRatio:
+                              description: ErrorRatio gives the share of failed events,
+                                from 0 to 1.
+                              type: string
+                            errors:
+                              description: Errors gives the failed events, as in sum(rate(failures_total[{{.window}}])).
+                              type: string
+                            good:
+                              description: Good gives the successful events.
+                              type: string
+                            total:
+                              description: Total gives all events, in the same unit.
+                              type: string
+                          type: object
+                          x-kubernetes-validations:
+                          - message: set total with one of errors and good, or errorRatio
+                              alone
+                            rule: 'has(self.errorRatio) ? !has(self.errors) && !has(self.good)
+                              && !has(self.total) : has(self.total) && has(self.errors)
+                              != has(self.good)'
+                        ratio:
+                          description: Ratio compares two counters.
+                          properties:
+                            errors:
+                              description: |-
+                                Errors selects the failed events, as in http_requests_total{code=~"5.."}.
+                                While it selects nothing, there are no errors.
+                              type: string
+                            good:
+                              description: Good selects the successful events. While
+                                it selects nothing, all have failed.
+                              type: string
+                            total:
+                              description: Total selects all events.
+                              type: string
+                          required:
+                          - total
+                          type: object
+                          x-kubernetes-validations:
+                          - message: set exactly one of errors and good
+                            rule: has(self.errors) != has(self.good)
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of ratio, latency, probe and query
+                        rule: '[has(self.ratio), has(self.latency), has(self.probe),
+                          has(self.query)].exists_one(x, x)'
+                    labels:
+                      additionalProperties:
+                        type: string
+                      description: Labels go on the objective, the budget and the
+                        alerts, as plain text.
+                      type: object
+                    name:
+                      description: Name tells the service's SLOs apart. The slo label
+                        of its series and alerts is <namespace>/<service level>/<name>.
+                      maxLength: 40
+                      pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                      type: string
+                    scope:
+                      default: Cluster
+                      description: |-
+                        Scope Cluster measures this cluster's series alone, and labels the result
+                        with its name. Fleet uses the selectors as written: one budget for all clusters.
+                      enum:
+                      - Cluster
+                      - Fleet
+                      type: string
+                    target:
+                      description: |-
+                        Target is the percentage of events that should be good: above 0 and
+                        below 100, such as 99.9.
+                      type: number
+                      x-kubernetes-validations:
+                      - message: must be a percentage, such as 99.9
+                        rule: self > 0.0 && self <= 100.0
+                    window:
+                      default: 30d
+                      description: Window is the rolling period of the error budget,
+                        from 1d to 90d.
+                      maxLength: 32
+                      pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
+                      type: string
+                  required:
+                  - name
+                  - target
+                  - indicator
+                  type: object
+                maxItems: 30
+                minItems: 1
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+            required:
+            - slos
+            type: object
+          status:
+            description: Status is the service level as last seen.
+            properties:
+              budgetRemaining:
+                description: 'BudgetRemaining is the smallest share of an error budget
+                  that is left: 1 is all of it.'
+                type: number
+              slos:
+                description: SLOs says how each objective is doing.
+                items:
+                  properties:
+                    budgetRemaining:
+                      description: |-
+                        BudgetRemaining is the share of the error budget that is left: 1 is all
+                        of it, and below 0 the objective is missed. It is rounded.
+                      type: number
+                    burnRate:
+                      description: |-
+                        BurnRate is how fast the last hour spent the budget: at 1 it would last
+                        exactly the window. It is rounded.
+                      type: number
+                    name:
+                      description: Name is the objective's name in the spec.
+                      type: string
+                    ready:
+                      description: Ready is true while its rules are in the ruler.
+                      type: boolean
+                  type: object
+                type: array
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+---
+apiVersion: apiextensions.crossplane.io/v1
+kind: Composition
+metadata:
+  name: servicelevels.platform.slo.crossplane.io
+spec:
+  compositeTypeRef:
+    apiVersion: platform.slo.crossplane.io/v1alpha1
+    kind: ServiceLevel
+  mode: Pipeline
+  pipeline:
+  - functionRef:
+      name: crossplane-contrib-function-go-templating
+    input:
+      apiVersion: gotemplating.fn.crossplane.io/v1beta1
+      inline:
+        template: |
+          {{- /* Every value goes through toJson, so that users' text stays text. */ -}}
+          {{- $xr := .observed.composite.resource }}
+          {{- $observed := .observed.resources | default dict }}
+          {{- /* A claim's composite has a random name. The claim's own is the same in every cluster. */}}
+          {{- $owner := $xr.spec.claimRef | default $xr.metadata }}
+          {{- $id := printf "%s/%s" $owner.namespace $owner.name }}
+          {{- $local := $xr.metadata.name }}
+
+          {{- $parts := list (dict "key" "rule-namespace" "kind" "RuleNamespace" "name" $local "external" (printf "%s.%s" $owner.namespace $owner.name) "spec" dict) }}
+          {{- range $slo := $xr.spec.slos }}
+            {{- $name := printf "%s.%s" $local $slo.name }}
+            {{- $parts = append $parts (dict "key" (print "group-" $slo.name) "kind" "RuleGroup" "name" $name "external" (printf "%s.%s" $owner.name $slo.name)
+                  "spec" (dict "namespaceRef" (dict "name" $local))) }}
+            {{- $spec := omit $slo "name" }}
+            {{- $_ := set $spec "groupRef" (dict "name" $name) }}
+            {{- $_ := set $spec "labels" (merge dict ($slo.labels | default dict) ($xr.spec.labels | default dict)) }}
+            {{- $parts = append $parts (dict "key" (print "slo-" $slo.name) "kind" "ServiceLevelObjective" "name" $name "external" (printf "%s/%s" $id $slo.name)
+                  "spec" $spec "slo" $slo.name) }}
+          {{- end }}
+          {{- with $xr.spec.receiver }}
+            {{- $backend := pick $xr.spec "backend" }}
+            {{- $parts = append $parts (dict "key" "contact-point" "kind" "ContactPoint" "name" $local "external" $id
+                  "spec" (merge (dict "integrations" (list .)) $backend)) }}
+            {{- $route := dict "matchers" (list (printf "slo=~\"%s/.+\"" (replace "." "[.]" $id))) "receiverRef" (dict "name" $local) }}
+            {{- $parts = append $parts (dict "key" "route" "kind" "NotificationRoute" "name" $local "external" $id
+                  "spec" (merge (dict "route" $route) $backend)) }}
+          {{- end }}
+
+          {{- $slos := list }}{{ $budgets := list }}{{ $problems := list }}{{ $reason := "" }}
+          {{- range $part := $parts }}
+            {{- $seen := dig $part.key "resource" dict $observed }}
+            {{- $conditions := dict }}
+            {{- range dig "status" "conditions" list $seen }}
+              {{- if eq (toString .observedGeneration) (toString $seen.metadata.generation) }}{{ $_ := set $conditions .type . }}{{ end }}
+            {{- end }}
+            {{- $ready := eq (dig "Ready" "status" "" $conditions) "True" }}
+            {{- /* The first condition that is not true says why no page would come. */}}
+            {{- $fault := dict }}
+            {{- range $type := list "Ready" "Synced" "UpToDate" "Evaluating" "Routed" }}
+              {{- $c := get $conditions $type }}
+              {{- if and (not $fault) $c (ne $c.status "True") }}{{ $fault = $c }}{{ end }}
+            {{- end }}
+            {{- if and (not $ready) (not $fault) }}{{ $fault = dict "reason" "Creating" }}{{ end }}
+            {{- if $fault }}
+              {{- $reason = $reason | default $fault.reason }}
+              {{- $problems = append $problems (printf "%s %s: %s" $part.kind $part.name ($fault.message | default $fault.reason)) }}
+            {{- end }}
+            {{- if $part.slo }}
+              {{- $figures := pick (dig "status" "atProvider" dict $seen) "budgetRemaining" "burnRate" }}
+              {{- $slos = append $slos (merge (dict "name" $part.slo "ready" $ready) $figures) }}
+              {{- if hasKey $figures "budgetRemaining" }}{{ $budgets = append $budgets $figures.budgetRemaining }}{{ end }}
+            {{- end }}
+          ---
+          apiVersion: slo.m.crossplane.io/v1alpha1
+          kind: {{ $part.kind }}
+          metadata:
+            name: {{ toJson $part.name }}
+            namespace: {{ toJson $owner.namespace }}
+            annotations:
+              crossplane.io/external-name: {{ toJson $part.external }}
+              gotemplating.fn.crossplane.io/composition-resource-name: {{ toJson $part.key }}
+              gotemplating.fn.crossplane.io/ready: {{ ternary "True" "False" $ready | toJson }}
+          spec:
+            providerConfigRef: {{ toJson $xr.spec.providerConfigRef }}
+            forProvider: {{ toJson $part.spec }}
+          {{- end }}
+          ---
+          apiVersion: {{ $xr.apiVersion }}
+          kind: {{ $xr.kind }}
+          status:
+            slos: {{ toJson $slos }}
+            {{- if $budgets }}
+            {{- $least := first $budgets }}{{ range $budgets }}{{ $least = minf $least . }}{{ end }}
+            budgetRemaining: {{ toJson $least }}
+            {{- end }}
+          ---
+          apiVersion: meta.gotemplating.fn.crossplane.io/v1alpha1
+          kind: ClaimConditions
+          conditions:
+            - type: Working
+              target: CompositeAndClaim
+              status: {{ ternary "True" "False" (empty $problems) | toJson }}
+              reason: {{ $reason | default "Available" | toJson }}
+              message: {{ join "\n" $problems | toJson }}
+      kind: GoTemplate
+      source: Inline
+    step: compose
+---
+apiVersion: apiextensions.crossplane.io/v1
+kind: CompositeResourceDefinition
+metadata:
+  name: xservicelevels.platform.slo.crossplane.io
+spec:
+  claimNames:
+    kind: ServiceLevelClaim
+    plural: servicelevelclaims
+  defaultCompositionRef:
+    name: xservicelevels.platform.slo.crossplane.io
+  group: platform.slo.crossplane.io
+  names:
+    kind: XServiceLevel
+    plural: xservicelevels
+  scope: LegacyCluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.budgetRemaining
+      name: BUDGET
+      type: number
+    - jsonPath: .status.conditions[?(@.type=='Working')].reason
+      name: STATE
+      type: string
+    name: v1alpha1
+    referenceable: true
+    schema:
+      openAPIV3Schema:
+        description: A service's SLOs, and who is paged for them. Those of one name
+          and namespace in different clusters share their rules and their route.
+        properties:
+          spec:
+            description: Spec is the service level as it should be.
+            properties:
+              backend:
+                description: |-
+                  Backend is needed only if the provider config has both grafana and
+                  alertmanager.
+                enum:
+                - Grafana
+                - Alertmanager
+                type: string
+              labels:
+                additionalProperties:
+                  type: string
+                description: Labels go on every SLO that does not set them itself.
+                type: object
+              providerConfigRef:
+                default:
+                  kind: ClusterProviderConfig
+                  name: default
+                description: |-
+                  ProviderConfigReference specifies how the provider that will be used to
+                  create, observe, update, and delete this managed resource should be
+                  configured.
+                properties:
+                  kind:
+                    description: Kind of the referenced object.
+                    type: string
+                  name:
+                    description: Name of the referenced object.
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
+                x-kubernetes-validations:
+                - message: is immutable; create a new object for another config
+                  rule: self == oldSelf
+              receiver:
+                description: Receiver gets the alerts of these SLOs. Without it, they
+                  follow the routes that exist already.
+                properties:
+                  disableResolveMessage:
+                    description: DisableResolveMessage sends nothing when an alert
+                      resolves.
+                    type: boolean
+                  secretSettings:
+                    additionalProperties:
+                      description: A LocalSecretKeyRef selects one key of a Secret
+                        in the object's namespace.
+                      properties:
+                        key:
+                          description: Key is the key within the Secret.
+                          minLength: 1
+                          type: string
+                        name:
+                          description: Name is the Secret's name.
+                          minLength: 1
+                          type: string
+                      required:
+                      - key
+                      - name
+                      type: object
+                    description: |-
+                      SecretSettings are settings whose values come from Secrets in this
+                      namespace. Dots reach a nested one: http_config.authorization.credentials.
+                    maxProperties: 20
+                    type: object
+                  settings:
+                    description: Settings are the backend's own for this type, spelt
+                      as the backend does.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  type:
+                    description: |-
+                      Type is the backend's name for it, such as webhook, slack, pagerduty or
+                      email. For Alertmanager, that is its section's name without _configs.
+                    maxLength: 64
+                    pattern: ^[A-Za-z][A-Za-z0-9_-]*$
+                    type: string
+                required:
+                - type
+                type: object
+              slos:
+                description: SLOs are the service's objectives. Each gets a rule group
+                  of its own.
+                items:
+                  properties:
+                    accuracy:
+                      description: |-
+                        Accuracy Recorded reads raw series over five minutes only, and builds
+                        long windows from the recorded rates. Exact reads raw series over every
+                        window, at far greater cost. The default is Recorded, except for a query
+                        that is not a plain sum of rates.
+                      enum:
+                      - Recorded
+                      - Exact
+                      type: string
+                    alerting:
+                      description: |-
+                        Alerting configures the alerts. By default there are a page, a ticket and
+                        an alert for missing data.
+                      properties:
+                        absent:
+                          description: |-
+                            Absent is SLOMetricAbsent, with severity warning. It fires when the
+                            indicator has had no series for two minutes.
+                          properties:
+                            annotations:
+                              additionalProperties:
+                                type: string
+                              description: Annotations go on this alert, over those
+                                of alerting.
+                              type: object
+                            disabled:
+                              description: Disabled leaves the alert out.
+                              type: boolean
+                            labels:
+                              additionalProperties:
+                                type: string
+                              description: Labels go on this alert, as plain text,
+                                over all others. Set severity here.
+                              type: object
+                          type: object
+                        annotations:
+                          additionalProperties:
+                            type: string
+                          description: Annotations go on every alert. They may hold
+                            Prometheus templates.
+                          type: object
+                        exhausted:
+                          description: |-
+                            Exhausted is ErrorBudgetExhausted, with severity warning. It exists only
+                            if this field is set; {} is enough.
+                          properties:
+                            annotations:
+                              additionalProperties:
+                                type: string
+                              description: Annotations go on this alert, over those
+                                of alerting.
+                              type: object
+                            disabled:
+                              description: Disabled leaves the alert out.
+                              type: boolean
+                            labels:
+                              additionalProperties:
+                                type: string
+                              description: Labels go on this alert, as plain text,
+                                over all others. Set severity here.
+                              type: object
+                          type: object
+                        labels:
+                          additionalProperties:
+                            type: string
+                          description: Labels go on every alert, as plain text, over
+                            the SLO's labels.
+                          type: object
+                        minErrors:
+                          description: |-
+                            MinErrors keeps a page or ticket from firing on fewer failed events than
+                            this in its long window. Use it for services with little traffic.
+                          format: int64
+                          minimum: 0
+                          type: integer
+                        name:
+                          description: Name is the name of the page and ticket alerts,
+                            by default ErrorBudgetBurn.
+                          maxLength: 253
+                          type: string
+                        page:
+                          description: Page is the alert for a fast burn, with severity
+                            critical.
+                          properties:
+                            annotations:
+                              additionalProperties:
+                                type: string
+                              description: Annotations go on this alert, over those
+                                of alerting.
+                              type: object
+                            disabled:
+                              description: Disabled leaves the alert out.
+                              type: boolean
+                            labels:
+                              additionalProperties:
+                                type: string
+                              description: Labels go on this alert, as plain text,
+                                over all others. Set severity here.
+                              type: object
+                            windows:
+                              description: Windows replace the default pairs. The
+                                alert fires when any pair does.
+                              items:
+                                description: A BurnWindow is one condition of a burn
+                                  alert.
+                                properties:
+                                  budgetPercent:
+                                    description: BudgetPercent is the share of the
+                                      whole error budget, such as 2.
+                                    type: number
+                                    x-kubernetes-validations:
+                                    - message: must be a percentage, such as 2
+                                      rule: self > 0.0 && self <= 100.0
+                                  long:
+                                    description: Long is the window over which budgetPercent
+                                      must have been spent.
+                                    maxLength: 32
+                                    pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
+                                    type: string
+                                  short:
+                                    description: Short is the window over which the
+                                      burn must still be going on.
+                                    maxLength: 32
+                                    pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
+                                    type: string
+                                required:
+                                - budgetPercent
+                                - long
+                                - short
+                                type: object
+                              maxItems: 4
+                              type: array
+                          type: object
+                        ticket:
+                          description: Ticket is the alert for a slow burn, with severity
+                            warning.
+                          properties:
+                            annotations:
+                              additionalProperties:
+                                type: string
+                              description: Annotations go on this alert, over those
+                                of alerting.
+                              type: object
+                            disabled:
+                              description: Disabled leaves the alert out.
+                              type: boolean
+                            labels:
+                              additionalProperties:
+                                type: string
+                              description: Labels go on this alert, as plain text,
+                                over all others. Set severity here.
+                              type: object
+                            windows:
+                              description: Windows replace the default pairs. The
+                                alert fires when any pair does.
+                              items:
+                                description: A BurnWindow is one condition of a burn
+                                  alert.
+                                properties:
+                                  budgetPercent:
+                                    description: BudgetPercent is the share of the
+                                      whole error budget, such as 2.
+                                    type: number
+                                    x-kubernetes-validations:
+                                    - message: must be a percentage, such as 2
+                                      rule: self > 0.0 && self <= 100.0
+                                  long:
+                                    description: Long is the window over which budgetPercent
+                                      must have been spent.
+                                    maxLength: 32
+                                    pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
+                                    type: string
+                                  short:
+                                    description: Short is the window over which the
+                                      burn must still be going on.
+                                    maxLength: 32
+                                    pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
+                                    type: string
+                                required:
+                                - budgetPercent
+                                - long
+                                - short
+                                type: object
+                              maxItems: 4
+                              type: array
+                          type: object
+                      type: object
+                    description:
+                      description: Description goes into every alert's description
+                        annotation, as plain text.
+                      maxLength: 4096
+                      type: string
+                    groupBy:
+                      description: GroupBy gives each value of these labels a budget
+                        and alerts of its own.
+                      items:
+                        type: string
+                      maxItems: 16
+                      type: array
+                    indicator:
+                      description: Indicator says what is measured.
+                      properties:
+                        latency:
+                          description: Latency counts a histogram's slow observations
+                            as errors.
+                          properties:
+                            histogram:
+                              description: |-
+                                Histogram selects it by its base name, without _bucket or le, as in
+                                http_request_duration_seconds{job="shop"}.
+                              type: string
+                            native:
+                              description: Native is true for a native histogram.
+                              type: boolean
+                            threshold:
+                              description: |-
+                                Threshold is the slowest good observation, in the histogram's unit. For a
+                                classic histogram it must be one of the bucket bounds.
+                              type: number
+                              x-kubernetes-validations:
+                              - message: 'must be above 0, in the histogram''s unit:
+                                  0.3 is 300 ms for a histogram in seconds'
+                                rule: self > 0.0
+                          required:
+                          - histogram
+                          - threshold
+                          type: object
+                        probe:
+                          description: Probe counts the samples of a gauge that is
+                            1 for success and 0 for failure.
+                          properties:
+                            success:
+                              description: Success selects the gauge, as in probe_success{job="shop"}.
+                              type: string
+                          required:
+                          - success
+                          type: object
+                        query:
+                          description: Query is free PromQL.
+                          properties:
+                            errorRatio:
+                              description: ErrorRatio gives the share of failed events,
+                                from 0 to 1.
+                              type: string
+                            errors:
+                              description: Errors gives the failed events, as in sum(rate(failures_total[{{.window}}])).
+                              type: string
+                            good:
+                              description: Good gives the successful events.
+                              type: string
+                            total:
+                              description: Total gives all events, in the same unit.
+                              type: string
+                          type: object
+                          x-kubernetes-validations:
+                          - message: set total with one of errors and good, or errorRatio
+                              alone
+                            rule: 'has(self.errorRatio) ? !has(self.errors) && !has(self.good)
+                              && !has(self.total) : has(self.total) && has(self.errors)
+                              != has(self.good)'
+                        ratio:
+                          description: Ratio compares two counters.
+                          properties:
+                            errors:
+                              description: |-
+                                Errors selects the failed events, as in http_requests_total{code=~"5.."}.
+                                While it selects nothing, there are no errors.
+                              type: string
+                            good:
+                              description: Good selects the successful events. While
+                                it selects nothing, all have failed.
+                              type: string
+                            total:
+                              description: Total selects all events.
+                              type: string
+                          required:
+                          - total
+                          type: object
+                          x-kubernetes-validations:
+                          - message: set exactly one of errors and good
+                            rule: has(self.errors) != has(self.good)
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of ratio, latency, probe and query
+                        rule: '[has(self.ratio), has(self.latency), has(self.probe),
+                          has(self.query)].exists_one(x, x)'
+                    labels:
+                      additionalProperties:
+                        type: string
+                      description: Labels go on the objective, the budget and the
+                        alerts, as plain text.
+                      type: object
+                    name:
+                      description: Name tells the service's SLOs apart. The slo label
+                        of its series and alerts is <namespace>/<service level>/<name>.
+                      maxLength: 40
+                      pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                      type: string
+                    scope:
+                      default: Cluster
+                      description: |-
+                        Scope Cluster measures this cluster's series alone, and labels the result
+                        with its name. Fleet uses the selectors as written: one budget for all clusters.
+                      enum:
+                      - Cluster
+                      - Fleet
+                      type: string
+                    target:
+                      description: |-
+                        Target is the percentage of events that should be good: above 0 and
+                        below 100, such as 99.9.
+                      type: number
+                      x-kubernetes-validations:
+                      - message: must be a percentage, such as 99.9
+                        rule: self > 0.0 && self <= 100.0
+                    window:
+                      default: 30d
+                      description: Window is the rolling period of the error budget,
+                        from 1d to 90d.
+                      maxLength: 32
+                      pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
+                      type: string
+                  required:
+                  - name
+                  - target
+                  - indicator
+                  type: object
+                maxItems: 30
+                minItems: 1
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+            required:
+            - slos
+            type: object
+          status:
+            description: Status is the service level as last seen.
+            properties:
+              budgetRemaining:
+                description: 'BudgetRemaining is the smallest share of an error budget
+                  that is left: 1 is all of it.'
+                type: number
+              slos:
+                description: SLOs says how each objective is doing.
+                items:
+                  properties:
+                    budgetRemaining:
+                      description: |-
+                        BudgetRemaining is the share of the error budget that is left: 1 is all
+                        of it, and below 0 the objective is missed. It is rounded.
+                      type: number
+                    burnRate:
+                      description: |-
+                        BurnRate is how fast the last hour spent the budget: at 1 it would last
+                        exactly the window. It is rounded.
+                      type: number
+                    name:
+                      description: Name is the objective's name in the spec.
+                      type: string
+                    ready:
+                      description: Ready is true while its rules are in the ruler.
+                      type: boolean
+                  type: object
+                type: array
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+---
+apiVersion: apiextensions.crossplane.io/v1
+kind: Composition
+metadata:
+  name: xservicelevels.platform.slo.crossplane.io
+spec:
+  compositeTypeRef:
+    apiVersion: platform.slo.crossplane.io/v1alpha1
+    kind: XServiceLevel
+  mode: Pipeline
+  pipeline:
+  - functionRef:
+      name: crossplane-contrib-function-go-templating
+    input:
+      apiVersion: gotemplating.fn.crossplane.io/v1beta1
+      inline:
+        template: |
+          {{- /* Every value goes through toJson, so that users' text stays text. */ -}}
+          {{- $xr := .observed.composite.resource }}
+          {{- $observed := .observed.resources | default dict }}
+          {{- /* A claim's composite has a random name. The claim's own is the same in every cluster. */}}
+          {{- $owner := $xr.spec.claimRef | default $xr.metadata }}
+          {{- $id := printf "%s/%s" $owner.namespace $owner.name }}
+          {{- $local := $xr.metadata.name }}
+
+          {{- $parts := list (dict "key" "rule-namespace" "kind" "RuleNamespace" "name" $local "external" (printf "%s.%s" $owner.namespace $owner.name) "spec" dict) }}
+          {{- range $slo := $xr.spec.slos }}
+            {{- $name := printf "%s.%s" $local $slo.name }}
+            {{- $parts = append $parts (dict "key" (print "group-" $slo.name) "kind" "RuleGroup" "name" $name "external" (printf "%s.%s" $owner.name $slo.name)
+                  "spec" (dict "namespaceRef" (dict "name" $local))) }}
+            {{- $spec := omit $slo "name" }}
+            {{- $_ := set $spec "groupRef" (dict "name" $name) }}
+            {{- $_ := set $spec "labels" (merge dict ($slo.labels | default dict) ($xr.spec.labels | default dict)) }}
+            {{- $parts = append $parts (dict "key" (print "slo-" $slo.name) "kind" "ServiceLevelObjective" "name" $name "external" (printf "%s/%s" $id $slo.name)
+                  "spec" $spec "slo" $slo.name) }}
+          {{- end }}
+          {{- with $xr.spec.receiver }}
+            {{- $backend := pick $xr.spec "backend" }}
+            {{- $parts = append $parts (dict "key" "contact-point" "kind" "ContactPoint" "name" $local "external" $id
+                  "spec" (merge (dict "integrations" (list .)) $backend)) }}
+            {{- $route := dict "matchers" (list (printf "slo=~\"%s/.+\"" (replace "." "[.]" $id))) "receiverRef" (dict "name" $local) }}
+            {{- $parts = append $parts (dict "key" "route" "kind" "NotificationRoute" "name" $local "external" $id
+                  "spec" (merge (dict "route" $route) $backend)) }}
+          {{- end }}
+
+          {{- $slos := list }}{{ $budgets := list }}{{ $problems := list }}{{ $reason := "" }}
+          {{- range $part := $parts }}
+            {{- $seen := dig $part.key "resource" dict $observed }}
+            {{- $conditions := dict }}
+            {{- range dig "status" "conditions" list $seen }}
+              {{- if eq (toString .observedGeneration) (toString $seen.metadata.generation) }}{{ $_ := set $conditions .type . }}{{ end }}
+            {{- end }}
+            {{- $ready := eq (dig "Ready" "status" "" $conditions) "True" }}
+            {{- /* The first condition that is not true says why no page would come. */}}
+            {{- $fault := dict }}
+            {{- range $type := list "Ready" "Synced" "UpToDate" "Evaluating" "Routed" }}
+              {{- $c := get $conditions $type }}
+              {{- if and (not $fault) $c (ne $c.status "True") }}{{ $fault = $c }}{{ end }}
+            {{- end }}
+            {{- if and (not $ready) (not $fault) }}{{ $fault = dict "reason" "Creating" }}{{ end }}
+            {{- if $fault }}
+              {{- $reason = $reason | default $fault.reason }}
+              {{- $problems = append $problems (printf "%s %s: %s" $part.kind $part.name ($fault.message | default $fault.reason)) }}
+            {{- end }}
+            {{- if $part.slo }}
+              {{- $figures := pick (dig "status" "atProvider" dict $seen) "budgetRemaining" "burnRate" }}
+              {{- $slos = append $slos (merge (dict "name" $part.slo "ready" $ready) $figures) }}
+              {{- if hasKey $figures "budgetRemaining" }}{{ $budgets = append $budgets $figures.budgetRemaining }}{{ end }}
+            {{- end }}
+          ---
+          apiVersion: slo.m.crossplane.io/v1alpha1
+          kind: {{ $part.kind }}
+          metadata:
+            name: {{ toJson $part.name }}
+            namespace: {{ toJson $owner.namespace }}
+            annotations:
+              crossplane.io/external-name: {{ toJson $part.external }}
+              gotemplating.fn.crossplane.io/composition-resource-name: {{ toJson $part.key }}
+              gotemplating.fn.crossplane.io/ready: {{ ternary "True" "False" $ready | toJson }}
+          spec:
+            providerConfigRef: {{ toJson $xr.spec.providerConfigRef }}
+            forProvider: {{ toJson $part.spec }}
+          {{- end }}
+          ---
+          apiVersion: {{ $xr.apiVersion }}
+          kind: {{ $xr.kind }}
+          status:
+            slos: {{ toJson $slos }}
+            {{- if $budgets }}
+            {{- $least := first $budgets }}{{ range $budgets }}{{ $least = minf $least . }}{{ end }}
+            budgetRemaining: {{ toJson $least }}
+            {{- end }}
+          ---
+          apiVersion: meta.gotemplating.fn.crossplane.io/v1alpha1
+          kind: ClaimConditions
+          conditions:
+            - type: Working
+              target: CompositeAndClaim
+              status: {{ ternary "True" "False" (empty $problems) | toJson }}
+              reason: {{ $reason | default "Available" | toJson }}
+              message: {{ join "\n" $problems | toJson }}
+      kind: GoTemplate
+      source: Inline
+    step: compose
