@@ -64,6 +64,9 @@ func (p *Process) Terminate() {
 	}
 }
 
+// Signal sends the process a signal.
+func (p *Process) Signal(s os.Signal) error { return p.cmd.Process.Signal(s) }
+
 // Log returns all that the process has printed.
 func (p *Process) Log() string {
 	text, err := os.ReadFile(p.log)
