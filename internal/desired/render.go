@@ -11,12 +11,15 @@ import (
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/rules"
+	"github.com/provider-slo/provider-slo/internal/slo"
 )
 
 // A Part is what an object wants in one group.
 type Part struct {
 	Address rules.Address
 	Want    rules.Want
+	// SLO is what an SLO's rules were generated from.
+	SLO *slo.Spec
 }
 
 // Render gives an object's rules, group by group. A container has none. Bad

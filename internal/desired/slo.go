@@ -39,6 +39,7 @@ func (r *renderer) slo(o *v1alpha1.ServiceLevelObjective, links Links) error {
 	}
 	block.Settings = settings
 	r.add(r.loc.Address.Group, block, p.Adopt)
+	r.parts[0].SLO = &spec
 	return nil
 }
 

@@ -101,6 +101,9 @@ type Claim[B Body[B]] struct {
 	// Local lists the UIDs of the other objects of the holder's name that
 	// exist in its own cluster.
 	Local []string
+	// Keep makes a holder that leaves last unmark its content, not remove it.
+	// Each codec does that itself, before Decide.
+	Keep bool
 }
 
 // State is where a wanted share stands.

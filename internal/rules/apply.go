@@ -52,6 +52,9 @@ type Limits struct {
 // Apply decides a claim. It fails with a FullError or an InvalidError if the
 // ruler could not store the result.
 func (d Document) Apply(c Claim, limits Limits) (Plan, error) {
+	if c.Keep {
+		return d.unmark(c, limits)
+	}
 	for _, w := range c.Wants {
 		for _, opinion := range w.Content.Body.Settings.Unmet(Settings{}) {
 			if slices.Contains(limits.Dropped, opinion.Setting) {

@@ -29,9 +29,13 @@ type generator struct {
 	src   source
 }
 
+func newGenerator(spec Spec) *generator {
+	return &generator{Spec: spec, folds: spec.Cluster.Name != "" && spec.Cluster.Filter}
+}
+
 // Generate gives an SLO's rules, or a rules.InvalidError.
 func Generate(spec Spec) (rules.Block, error) {
-	g := &generator{Spec: spec, folds: spec.Cluster.Name != "" && spec.Cluster.Filter}
+	g := newGenerator(spec)
 	if err := g.prepare(); err != nil {
 		return rules.Block{}, err
 	}

@@ -34,7 +34,7 @@ func (g *generator) template(field, text string) (template, error) {
 	if strings.TrimSpace(text) == "" {
 		return template{}, rules.Invalid(field, "is missing; give a query such as sum(rate(http_requests_total[{{.window}}]))")
 	}
-	expr, err := rules.ParseInput(placeholder.ReplaceAllLiteralString(text, dur(probeWindow)))
+	expr, err := ParseTemplate(text)
 	if err != nil {
 		return template{}, rules.Invalid(field, "%v", err)
 	}

@@ -14,7 +14,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/prometheus/common/model"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/provider-slo/provider-slo/internal/backend"
@@ -42,7 +41,7 @@ type flavor interface {
 	Set(ctx context.Context, namespace string, g rules.Group) error
 	Delete(ctx context.Context, a rules.Address) error
 	Loaded(ctx context.Context) (map[rules.Address][]LoadedRule, error)
-	Query(ctx context.Context, expr string) (model.Vector, error)
+	queryAPI() (api, error)
 	Close()
 }
 

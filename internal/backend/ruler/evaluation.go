@@ -4,10 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"net/url"
 	"time"
-
-	"github.com/prometheus/common/model"
 
 	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/rules"
@@ -61,16 +58,4 @@ func (c *mimir) loadedAt(ctx context.Context, path string) (map[rules.Address][]
 		out[rules.Address{Namespace: g.File, Group: g.Name}] = g.Rules
 	}
 	return out, nil
-}
-
-// Query evaluates an instant vector now.
-func (c *mimir) Query(ctx context.Context, expr string) (model.Vector, error) {
-	return c.queryAt(ctx, "/prometheus", expr)
-}
-
-func (c *mimir) queryAt(ctx context.Context, prefix, expr string) (model.Vector, error) {
-	data, err := prometheus[struct {
-		Result model.Vector `json:"result"`
-	}](ctx, c, prefix+"/api/v1/query?query="+url.QueryEscape(expr))
-	return data.Result, err
 }

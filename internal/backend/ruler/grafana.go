@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/prometheus/common/model"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/provider-slo/provider-slo/internal/backend"
@@ -141,12 +140,12 @@ func (g *grafana) Loaded(ctx context.Context) (map[rules.Address][]LoadedRule, e
 	return g.loaded(ctx, "")
 }
 
-// Query goes through Grafana to the data source, to which it writes recorded series.
-func (g *grafana) Query(ctx context.Context, expr string) (model.Vector, error) {
+// queryAPI leads through Grafana to the data source, to which it writes recorded series.
+func (g *grafana) queryAPI() (api, error) {
 	if g.dataSource == "" {
-		return nil, backend.Errorf(backend.ErrUnavailable, "Grafana does not name its default data source; set spec.ruler.dataSourceUid")
+		return api{}, backend.Errorf(backend.ErrUnavailable, "Grafana does not name its default data source; set spec.ruler.dataSourceUid")
 	}
-	return g.queryAt(ctx, "/api/datasources/proxy/uid/"+url.PathEscape(g.dataSource), expr)
+	return api{g.mimir, "/api/datasources/proxy/uid/" + url.PathEscape(g.dataSource)}, nil
 }
 
 func (g *grafana) loaded(ctx context.Context, filter string) (map[rules.Address][]LoadedRule, error) {

@@ -1,0 +1,168 @@
+// Package backtest replays an SLO over a backend's history. The backend
+// evaluates the parts of the SLO's rules that read raw series, and Prometheus's
+// engine the rest, in memory, on what those would have recorded.
+package backtest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/promql"
+
+	"github.com/provider-slo/provider-slo/internal/rules"
+	"github.com/provider-slo/provider-slo/internal/slo"
+)
+
+// interval is how often the rules are taken to run.
+const interval = time.Minute
+
+// curvePoints is about how many points a burn-down has.
+const curvePoints = 240
+
+// A History evaluates queries in the past.
+type History interface {
+	QueryRange(ctx context.Context, expr string, from, to time.Time, step time.Duration) (model.Matrix, error)
+}
+
+// A Report is how an SLO would have done, had it been created at From.
+type Report struct {
+	SLO    string    `json:"slo"`
+	Target float64   `json:"target"`
+	Window string    `json:"window"`
+	From   time.Time `json:"from"`
+	To     time.Time `json:"to"`
+	// DataFrom is the first time with data. Without any, the rest is empty.
+	DataFrom time.Time `json:"dataFrom,omitzero"`
+	// Budget is the burn-down. With groupBy, each point is the worst group's.
+	Budget  []Point   `json:"budget"`
+	Pages   []Episode `json:"pages"`
+	Tickets []Episode `json:"tickets"`
+}
+
+// A Point is the share of the error budget that remains at a time.
+type Point struct {
+	Time      time.Time `json:"time"`
+	Remaining float64   `json:"remaining"`
+}
+
+// An Episode is one alert, from its first evaluation that fired to its last.
+type Episode struct {
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+	// Group has the values of the groupBy labels.
+	Group        map[string]string `json:"group,omitempty"`
+	PeakBurnRate float64           `json:"peakBurnRate"`
+}
+
+// Run replays an SLO. progress is told what is going on.
+func Run(ctx context.Context, h History, spec slo.Spec, from, to time.Time, progress func(string)) (Report, error) {
+	block, err := slo.Generate(spec)
+	if err != nil {
+		return Report{}, err
+	}
+	from, to = from.Truncate(interval).UTC(), to.Truncate(interval).UTC()
+	report := Report{SLO: spec.Name, Target: spec.Target, Window: spec.Window, From: from, To: to, Budget: []Point{}, Pages: []Episode{}, Tickets: []Episode{}}
+	r := newReplay(h, progress)
+	record := func(name string) rules.Rule {
+		return block.Rules[slices.IndexFunc(block.Rules, func(r rules.Rule) bool { return r.Record == name })]
+	}
+	all := span{from, to, interval}
+
+	events, err := r.evaluate(ctx, "events", record(slo.EventsSeries), all)
+	if err != nil || len(events) == 0 {
+		return report, err
+	}
+	report.DataFrom = to
+	for i, s := range events {
+		report.DataFrom = slices.MinFunc([]time.Time{report.DataFrom, timeOf(s.Floats[0])}, time.Time.Compare)
+		events[i].Floats = idle(s.Floats, to)
+	}
+	r.series = append(r.series, events...)
+	errors, err := r.evaluate(ctx, "errors", record(slo.ErrorsSeries), all)
+	if err != nil {
+		return report, err
+	}
+	r.series = append(r.series, errors...)
+
+	// The last point is at the end, whatever the step.
+	step := (to.Sub(from)/curvePoints + interval).Truncate(interval)
+	budget, err := r.evaluate(ctx, "the budget", record(slo.BudgetSeries), span{to.Add(-to.Sub(from).Truncate(step)), to, step})
+	if err != nil {
+		return report, err
+	}
+	report.Budget = worst(budget)
+
+	// The page and the ticket are the first alerts, unless they are disabled.
+	alerts := slices.DeleteFunc(block.Rules, func(r rules.Rule) bool { return r.Alert == "" })
+	for _, tier := range []struct {
+		name     string
+		disabled bool
+		into     *[]Episode
+	}{{"pages", spec.Alerting.Page.Disabled, &report.Pages}, {"tickets", spec.Alerting.Ticket.Disabled, &report.Tickets}} {
+		if tier.disabled {
+			continue
+		}
+		firing, err := r.evaluate(ctx, tier.name, alerts[0], all)
+		if err != nil {
+			return report, fmt.Errorf("cannot replay the %s: %w", tier.name, err)
+		}
+		*tier.into, alerts = episodes(firing, spec.GroupBy), alerts[1:]
+	}
+	return report, nil
+}
+
+func timeOf(p promql.FPoint) time.Time { return time.UnixMilli(p.T).UTC() }
+
+// idle fills the gaps after a series' first point with zeros. The rule does
+// that by reading what it has itself recorded.
+func idle(points []promql.FPoint, until time.Time) []promql.FPoint {
+	var out []promql.FPoint
+	for t := points[0].T; t <= until.UnixMilli(); t += interval.Milliseconds() {
+		p := promql.FPoint{T: t}
+		if len(points) > 0 && points[0].T == t {
+			p, points = points[0], points[1:]
+		}
+		out = append(out, p)
+	}
+	return out
+}
+
+func worst(m promql.Matrix) []Point {
+	least := map[int64]float64{}
+	for _, s := range m {
+		for _, p := range s.Floats {
+			if v, seen := least[p.T]; (!seen || p.F < v) && !math.IsNaN(p.F) && !math.IsInf(p.F, 0) {
+				least[p.T] = p.F
+			}
+		}
+	}
+	out := make([]Point, 0, len(least))
+	for t, v := range least {
+		out = append(out, Point{Time: time.UnixMilli(t).UTC(), Remaining: math.Round(v*1e4) / 1e4})
+	}
+	slices.SortFunc(out, func(a, b Point) int { return a.Time.Compare(b.Time) })
+	return out
+}
+
+func episodes(firing promql.Matrix, groupBy []string) []Episode {
+	out := []Episode{}
+	for _, s := range firing {
+		for i, p := range s.Floats {
+			if i == 0 || p.T-s.Floats[i-1].T > interval.Milliseconds() {
+				out = append(out, Episode{Start: timeOf(p), Group: s.Metric.MatchLabels(true, groupBy...).Map()})
+			}
+			e := &out[len(out)-1]
+			e.End, e.PeakBurnRate = timeOf(p), max(e.PeakBurnRate, math.Round(p.F*10)/10)
+		}
+	}
+	slices.SortFunc(out, func(a, b Episode) int {
+		return cmp.Or(a.Start.Compare(b.Start), labels.Compare(labels.FromMap(a.Group), labels.FromMap(b.Group)))
+	})
+	return out
+}
