@@ -147,7 +147,7 @@ func (c *Cluster) installProvider(ctx context.Context) error {
 		{"create", "clusterrolebinding", "provider-slo", "--clusterrole=provider-slo", "--user=" + ProviderUser},
 	}
 	if !c.stack.NoUsageRole {
-		steps = append(steps, []string{"create", "clusterrolebinding", "provider-slo-usages", "--clusterrole=provider-slo-usages", "--user=" + ProviderUser})
+		steps = append(steps, []string{"create", "clusterrolebinding", "provider-slo-user-usages", "--clusterrole=provider-slo-usages", "--user=" + ProviderUser})
 	}
 	for _, args := range steps {
 		if _, err := c.Kubectl(ctx, "", args...); err != nil {
