@@ -83,9 +83,11 @@ $(addprefix $(BIN)/,$(FETCHED) golangci-lint actionlint):
 # Each tool has a module of its own, since their dependencies clash. Without
 # these tags, Cortex panics on any rule that has labels.
 $(BIN)/cortex: TAGS := netgo slicelabels
+# Without a version, Crossplane refuses every package that asks for one.
+$(BIN)/crossplane: LDFLAGS := -X github.com/crossplane/crossplane-runtime/v2/pkg/version.version=v2.4.3
 $(BIN)/%: cluster/tools/%/go.mod
 	@echo "Building $* (the first time takes a few minutes)"
-	@go -C $(<D) build -tags '$(TAGS)' -o '$(CURDIR)/$@' tool
+	@go -C $(<D) build -tags '$(TAGS)' -ldflags '$(LDFLAGS)' -o '$(CURDIR)/$@' tool
 	@touch $@
 
 # Crossplane's CRDs and webhook configuration, from its module.

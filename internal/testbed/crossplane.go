@@ -72,8 +72,12 @@ func (c *Cluster) startCrossplane(ctx context.Context) error {
 
 // initCrossplane tries a few times, since the first run can outpace its own CRDs.
 func (c *Cluster) initCrossplane(env []string) error {
+	active := "*"
+	if c.minimal() {
+		active = "rulenamespaces.slo.m.crossplane.io"
+	}
 	for attempt := 1; ; attempt++ {
-		p, err := c.stack.start(c.Name+"-crossplane-init", "crossplane", env, "core", "init", "--activation=*")
+		p, err := c.stack.start(c.Name+"-crossplane-init", "crossplane", env, "core", "init", "--activation="+active)
 		if err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"testing/fstest"
 
 	"github.com/google/go-containerregistry/pkg/registry"
@@ -43,58 +44,72 @@ func (s *Stack) ProviderPackage() string {
 	return filepath.Join(s.Root, "dist", "provider-slo-"+runtime.GOARCH+".xpkg")
 }
 
+const providerManifest = `apiVersion: pkg.crossplane.io/v1
+kind: Provider
+metadata: {name: provider-slo}
+spec:
+  package: %s/provider-slo:v0.1.0
+  runtimeConfigRef: {name: %s}
+`
+
 // The ImageConfig keeps Crossplane from leaving this machine for the function.
-const packages = `apiVersion: pkg.crossplane.io/v1beta1
+const (
+	mirrorManifest = `apiVersion: pkg.crossplane.io/v1beta1
 kind: ImageConfig
 metadata: {name: local}
 spec:
   matchImages: [{prefix: xpkg.crossplane.io}]
-  rewriteImage: {prefix: "%[1]s"}
----
-apiVersion: pkg.crossplane.io/v1
-kind: Provider
-metadata: {name: provider-slo}
-spec:
-  package: %[1]s/provider-slo:v0.1.0
-  runtimeConfigRef: {name: %[2]s}
----
-apiVersion: pkg.crossplane.io/v1
+  rewriteImage: {prefix: %q}
+`
+	configurationManifest = `apiVersion: pkg.crossplane.io/v1
 kind: Configuration
 metadata: {name: configuration-slo}
 spec:
-  package: %[1]s/configuration-slo:v0.1.0
+  package: %s/configuration-slo:v0.1.0
 `
+)
+
+// minimal reports whether the cluster gets the least that works: the Provider
+// alone, without cluster/runtime.yaml, and with one kind active.
+func (c *Cluster) minimal() bool { return c.stack.MinimalUS && c == c.stack.US }
 
 // installPackages installs as docs/install.md tells users to.
 func (c *Cluster) installPackages(ctx context.Context) error {
-	runtimeConfig := "default"
-	if !c.plain() {
-		runtimeConfig = "provider-slo"
-		if _, err := c.Kubectl(ctx, "", "apply", "-f", "cluster/runtime.yaml"); err != nil {
-			return err
-		}
+	runtimeConfig, more := "provider-slo", []string{"-f", "cluster/runtime.yaml"}
+	if c.minimal() {
+		runtimeConfig, more = "default", nil
 	}
-	if _, err := c.Kubectl(ctx, fmt.Sprintf(packages, c.stack.Registry, runtimeConfig), "apply", "-f", "-"); err != nil {
-		return err
-	}
-	if err := c.runFunction(ctx); err != nil {
+	manifests := fmt.Sprintf(mirrorManifest+"---\n"+providerManifest, c.stack.Registry, c.stack.Registry, runtimeConfig)
+	if _, err := c.Kubectl(ctx, manifests, slices.Concat([]string{"apply"}, more, []string{"-f", "-"})...); err != nil {
 		return err
 	}
 	if err := c.RunPackagedProvider(ctx); err != nil {
 		return err
 	}
+	c.stack.say("%s: the Provider is Healthy", c.Name)
+	if c.minimal() {
+		return nil
+	}
+	return c.InstallConfiguration(ctx)
+}
+
+// InstallConfiguration installs the Configuration, and waits until its kinds work.
+func (c *Cluster) InstallConfiguration(ctx context.Context) error {
+	if _, err := c.Kubectl(ctx, fmt.Sprintf(configurationManifest, c.stack.Registry), "apply", "-f", "-"); err != nil {
+		return err
+	}
+	if err := c.runFunction(ctx); err != nil {
+		return err
+	}
 	for _, args := range [][]string{
 		{"--for=condition=Healthy", "configuration.pkg/configuration-slo"},
-		{"--for=condition=Established", "xrd", "--all"},
+		{"--for=condition=Established", "xrd,mrd", "--all"},
 		{"--for=condition=Offered", "xrd/xservicelevels.platform.slo.crossplane.io"},
 	} {
 		if _, err := c.Kubectl(ctx, "", append([]string{"wait", "--timeout=3m"}, args...)...); err != nil {
 			return err
 		}
 	}
-	c.stack.say("%s: the provider and the Configuration are Healthy", c.Name)
+	c.stack.say("%s: the Configuration is Healthy", c.Name)
 	return nil
 }
-
-// plain reports whether the Provider is installed without cluster/runtime.yaml.
-func (c *Cluster) plain() bool { return c.stack.NoUsageRole && c == c.stack.US }

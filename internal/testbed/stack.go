@@ -36,8 +36,9 @@ type Options struct {
 	// Packaged installs the packages in dist through Crossplane, instead of
 	// running bin/provider.
 	Packaged bool
-	// NoUsageRole leaves the right to create Usages for the caller to grant. In a
-	// Packaged stack, only us goes without it.
+	// MinimalUS gives us the Provider alone, with RuleNamespace its only active kind.
+	MinimalUS bool
+	// NoUsageRole leaves the right to create Usages for the caller to grant.
 	NoUsageRole bool
 	// Unlimited names tenants without limits, besides big.
 	Unlimited []string

@@ -100,12 +100,15 @@ func (d daemon) serve(ctx context.Context) error {
 		return err
 	}
 
-	s, err := testbed.Start(ctx, testbed.Options{Dir: filepath.Join(d.work, "up"), Progress: progress})
+	s, err := testbed.Start(ctx, testbed.Options{Dir: filepath.Join(d.work, "up"), Progress: progress, Packaged: true})
+	if err == nil {
+		defer s.Stop()
+		err = s.CreateDefaults(ctx, s.RulerURL)
+	}
 	if err != nil {
 		_, _ = fmt.Fprintln(progress, err)
 		return err
 	}
-	defer s.Stop()
 	quote := func(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 	env := fmt.Sprintf("export KUBECONFIG=%s\nexport PATH=%s:%s:\"$PATH\"\nexport RULER_URL=%s\nexport GRAFANA_URL=%s\n",
 		quote(s.Kubeconfig), quote(filepath.Join(s.Root, "bin")), quote(filepath.Join(d.work, "bin")), quote(s.RulerURL), quote(s.GrafanaURL))
