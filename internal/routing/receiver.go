@@ -2,6 +2,7 @@ package routing
 
 import (
 	"maps"
+	"slices"
 	"strings"
 )
 
@@ -19,16 +20,20 @@ func (Secret) MarshalText() ([]byte, error) { return []byte(Redacted), nil }
 
 // Merged gives the settings with the secrets in place, in clear. It is never nil.
 func (in Integration) Merged() Settings {
+	return in.merged(func(s Secret) any { return string(s) })
+}
+
+func (in Integration) merged(value func(Secret) any) Settings {
 	out := Settings{}
 	maps.Copy(out, in.Settings)
 	for path, secret := range in.Secrets {
-		out = with(out, path, string(secret))
+		out = with(out, path, value(secret))
 	}
 	return out
 }
 
 // with gives a copy of the settings that has the value at a dotted path.
-func with(s Settings, path, value string) Settings {
+func with(s Settings, path string, value any) Settings {
 	out := Settings{}
 	maps.Copy(out, s)
 	key, rest, nested := strings.Cut(path, ".")
@@ -37,4 +42,78 @@ func with(s Settings, path, value string) Settings {
 		out[key] = with(inner, rest, value)
 	}
 	return out
+}
+
+// Equal reports whether a stored receiver is this one. A secret need only be set.
+func (r Receiver) Equal(stored Receiver) bool {
+	rest := slices.Clone(stored.Integrations)
+	for _, in := range r.Integrations {
+		settings := in.merged(func(s Secret) any { return s })
+		i := slices.IndexFunc(rest, func(o Integration) bool {
+			return strings.EqualFold(in.Type, o.Type) && in.DisableResolveMessage == o.DisableResolveMessage && sameSetting(settings, o.Merged())
+		})
+		if i < 0 {
+			return false
+		}
+		rest = slices.Delete(rest, i, i+1)
+	}
+	return len(rest) == 0
+}
+
+func sameSetting(want, stored any) bool {
+	switch want := want.(type) {
+	case Secret:
+		return stored != nil && stored != ""
+	case Settings:
+		have, ok := stored.(Settings)
+		for _, key := range slices.AppendSeq(slices.Collect(maps.Keys(want)), maps.Keys(have)) {
+			ok = ok && sameSetting(want[key], have[key])
+		}
+		return ok
+	case []any:
+		have, ok := stored.([]any)
+		return ok && slices.EqualFunc(want, have, sameSetting)
+	}
+	if want == nil || want == "" {
+		return stored == nil || stored == ""
+	}
+	// Grafana hides the settings that it takes for secret, whoever set them.
+	return want == stored || stored == Redacted
+}
+
+// SecretValues lists the receiver's secrets, in clear.
+func (r Receiver) SecretValues() []string {
+	var out []string
+	for _, in := range r.Integrations {
+		for _, s := range in.Secrets {
+			out = append(out, string(s))
+		}
+	}
+	return out
+}
+
+// telling is the length from which part of a secret is hidden too. YAML's
+// errors quote the first seven characters of a value, and URL's quote parts.
+const telling = 6
+
+// Scrub hides the secrets in a message, and every telling part of one.
+func Scrub(message string, secrets []string) string {
+	hidden := make([]bool, len(message))
+	for _, secret := range secrets {
+		n := min(len(secret), telling)
+		for i := 0; n > 0 && i+n <= len(message); i++ {
+			if strings.Contains(secret, message[i:i+n]) {
+				copy(hidden[i:], slices.Repeat([]bool{true}, n))
+			}
+		}
+	}
+	var out strings.Builder
+	for i := range len(message) {
+		if !hidden[i] {
+			out.WriteByte(message[i])
+		} else if i == 0 || !hidden[i-1] {
+			out.WriteString(Redacted)
+		}
+	}
+	return strings.ToValidUTF8(out.String(), "")
 }

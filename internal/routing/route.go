@@ -74,3 +74,12 @@ func (r Route) Walk(visit func(Route)) {
 		child.Walk(visit)
 	}
 }
+
+// tidy gives the route and those under it in one spelling.
+func (r Route) tidy() Route {
+	out := r.node()
+	for _, child := range r.Routes {
+		out.Routes = append(out.Routes, child.tidy())
+	}
+	return out
+}

@@ -1,0 +1,125 @@
+// Package alertmanager is the client for the configuration API of Mimir's and
+// Cortex's Alertmanager.
+package alertmanager
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/backend/turn"
+	"github.com/provider-slo/provider-slo/internal/routing"
+)
+
+const path = "/api/v1/alerts"
+
+// Options locate one tenant.
+type Options struct {
+	URL    string
+	Tenant string
+	Access backend.Access
+}
+
+// A Client talks to one tenant. Its errors are of backend's classes.
+type Client struct {
+	http *backend.HTTP
+}
+
+// New returns a client.
+func New(o Options) (*Client, error) {
+	h, err := backend.NewHTTP("alertmanager", o.URL, o.Tenant, o.Access)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{http: h}, nil
+}
+
+// Close drops the idle connections.
+func (c *Client) Close() { c.http.Close() }
+
+// An envelope is what the API gives and takes.
+type envelope struct {
+	Templates map[string]quoted `yaml:"template_files"`
+	// Config is a whole alertmanager.yml.
+	Config *quoted `yaml:"alertmanager_config"`
+}
+
+// quoted text survives YAML whatever white space it starts with.
+type quoted string
+
+func (q quoted) MarshalYAML() (any, error) { return text(string(q)), nil }
+
+// emptyReads is how often a configuration must read as empty to be believed.
+// Cortex's file storage gives that answer during another's write, and a write
+// based on it would wipe the tenant.
+const emptyReads = 4
+
+// Read implements treestore.Backend. The Version is the answer's whole body.
+func (c *Client) Read(ctx context.Context) (routing.Config, error) {
+	for attempt := 1; ; attempt++ {
+		r, err := c.http.Do(ctx, http.MethodGet, path, nil)
+		var e envelope
+		switch {
+		case err != nil:
+			return routing.Config{}, err
+		// A wrong path gives 404 too, so only these words mean that nothing is there.
+		case r.Status == http.StatusNotFound && bytes.Contains(r.Body, []byte("alertmanager storage object not found")):
+			return routing.Config{Dialect: routing.Alertmanager}, nil
+		case r.Status != http.StatusOK:
+			return routing.Config{}, unexpected(c.http.Quote(r))
+		case yaml.Unmarshal(r.Body, &e) != nil || e.Config == nil:
+			// The body is not quoted, since it may be a configuration after all.
+			return routing.Config{}, unexpected("200 OK without alertmanager_config")
+		case *e.Config == "" && attempt < emptyReads:
+			turn.Sleep(ctx, time.Duration(attempt)*40*time.Millisecond)
+			continue
+		}
+		f, err := parse(string(*e.Config))
+		if err != nil {
+			return routing.Config{}, err
+		}
+		f.config.Version = string(r.Body)
+		return f.config, nil
+	}
+}
+
+func unexpected(answer string) error {
+	return backend.Errorf(backend.ErrUnavailable,
+		"the answer is not an Alertmanager's (%s); check spec.alertmanager.url, and that its configuration API is enabled", answer)
+}
+
+// Write implements treestore.Backend. The API has no conditional write.
+func (c *Client) Write(ctx context.Context, change routing.Change) error {
+	e := envelope{Config: new(quoted)}
+	if yaml.Unmarshal([]byte(change.Base.Version), &e) != nil {
+		return backend.Errorf(backend.ErrConflict, "the change is not based on a read of this Alertmanager")
+	}
+	f, err := parse(string(*e.Config))
+	if err != nil {
+		return err
+	}
+	edited, err := f.edit(change)
+	if err != nil {
+		return err
+	}
+	e.Config = new(quoted(edited))
+	body, err := yaml.Marshal(e)
+	if err != nil {
+		return backend.Errorf(backend.ErrRejected, "cannot write the templates as YAML; correct them in the tenant")
+	}
+
+	r, err := c.http.Send(ctx, backend.Request{
+		Method: http.MethodPost, Path: path, Header: http.Header{"Content-Type": {"application/yaml"}}, Body: body, Secrets: f.secrets(),
+	})
+	switch {
+	case err != nil || r.Status == http.StatusCreated:
+		return err
+	case r.Status == http.StatusBadRequest || r.Status == http.StatusRequestEntityTooLarge:
+		return backend.Errorf(backend.ErrRejected, "the Alertmanager refuses it (%s); correct the object", c.http.Quote(r))
+	}
+	return unexpected(c.http.Quote(r))
+}

@@ -1,0 +1,70 @@
+package desired
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	corev1 "k8s.io/api/core/v1"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/ownership"
+	"github.com/provider-slo/provider-slo/internal/routing"
+	"github.com/provider-slo/provider-slo/internal/rules"
+)
+
+// A SecretReader reads a Secret, or gives the API server's error.
+type SecretReader func(context.Context, types.NamespacedName) (*corev1.Secret, error)
+
+// placeholder passes for a URL as well as for a password.
+const placeholder = "https://secret.invalid/"
+
+// receiver also gives a version of the secrets. Each value is hashed with its
+// Secret's UID, which no backend sees, so the version gives no value away.
+func receiver(ctx context.Context, o *v1alpha1.ContactPoint, s Setting) (routing.Receiver, string, error) {
+	r := routing.Receiver{Name: ExternalName(o)}
+	var version strings.Builder
+	for i, in := range o.ForProvider.Integrations {
+		field := indexed("integrations", i)
+		out := routing.Integration{Type: in.Type, DisableResolveMessage: in.DisableResolveMessage, Secrets: map[string]routing.Secret{}}
+		if in.Settings != nil && json.Unmarshal(in.Settings.Raw, &out.Settings) != nil {
+			return r, "", rules.Invalid(field+".settings", "is not a map; give each setting a name")
+		}
+		for _, path := range slices.Sorted(maps.Keys(in.SecretSettings)) {
+			value, uid, err := s.Secrets.value(ctx, ForProvider+"."+field+".secretSettings."+path, o.Namespace, in.SecretSettings[path])
+			if err != nil {
+				return r, "", err
+			}
+			out.Secrets[path] = routing.Secret(value)
+			version.WriteString(ownership.Hash(string(uid) + value))
+		}
+		r.Integrations = append(r.Integrations, out)
+	}
+	r, err := r.ForDialect(routing.Dialect(s.Backend))
+	return r, version.String(), err
+}
+
+func (read SecretReader) value(ctx context.Context, field, namespace string, ref v1alpha1.LocalSecretKeyRef) (string, types.UID, error) {
+	if read == nil {
+		return placeholder, "", nil
+	}
+	secret, err := read(ctx, types.NamespacedName{Namespace: namespace, Name: ref.Name})
+	if kerrors.IsNotFound(err) {
+		return "", "", &MissingError{field, fmt.Sprintf("there is no Secret %q in namespace %q; create it", ref.Name, namespace)}
+	}
+	if err != nil {
+		return "", "", fmt.Errorf("%s: cannot read Secret %q: %w", field, ref.Name, err)
+	}
+	// A Secret made from a file has the marks of the editor that saved it.
+	value := strings.TrimRight(strings.TrimPrefix(string(secret.Data[ref.Key]), "\ufeff"), "\r\n")
+	if value == "" || !utf8.ValidString(value) {
+		return "", "", &MissingError{field, fmt.Sprintf("Secret %q has no UTF-8 text under the key %q; add it, or correct the key", ref.Name, ref.Key)}
+	}
+	return value, secret.UID, nil
+}

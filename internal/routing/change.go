@@ -1,0 +1,124 @@
+package routing
+
+import (
+	"slices"
+
+	"github.com/provider-slo/provider-slo/internal/ownership"
+)
+
+// Change gives the next write on the way from what the backend has to this
+// document. After it, read again and apply the same claims, until it is Empty.
+//
+// Alertmanager takes one write. In Grafana, receivers and timings are objects of
+// their own, and a writer may die between two requests. So they are marked
+// before they are written, and only Sweep deletes and then unmarks them.
+func (d Document) Change() Change {
+	c := Change{Base: d.base}
+	base := Read(d.base)
+	for _, s := range d.owned.Shares {
+		switch b := s.Content.Body; {
+		case !slices.Contains(d.put, s.Key):
+		case b.Receiver != nil:
+			c.PutReceivers = append(c.PutReceivers, *b.Receiver)
+		case b.Timing != nil:
+			c.PutTimings = append(c.PutTimings, *b.Timing)
+		}
+	}
+	if d.config.Root == nil {
+		return c
+	}
+
+	root, staged := *d.config.Root, d.config.Dialect == Grafana
+	if staged {
+		if early, ok := d.markFirst(base); ok {
+			return Change{Base: d.base, Root: &early}
+		}
+	}
+	for _, s := range base.owned.Shares {
+		switch {
+		case !beside(s.Key) || !base.Has(s.Key) || d.Has(s.Key):
+		case staged:
+			s.Mark = ownership.Mark{Live: s.Mark.Live}
+			root = root.remarked(base.markOf(s))
+		default:
+			c.delete(s.Key)
+		}
+	}
+	if d.base.Root == nil || !sameTree(root, *d.base.Root) {
+		c.Root = &root
+	}
+	return c
+}
+
+func (c *Change) delete(k ownership.Key) {
+	if k.Kind == ReceiverKind {
+		c.DeleteReceivers = append(c.DeleteReceivers, k.Name)
+	} else {
+		c.DeleteTimings = append(c.DeleteTimings, k.Name)
+	}
+}
+
+// sameTree ignores where the root's markers stand, which no alert can notice.
+func sameTree(a, b Route) bool {
+	split := func(root Route) (Route, []string) {
+		var marks []string
+		root.Routes = slices.DeleteFunc(slices.Clone(root.Routes), func(r Route) bool {
+			text, ok := r.markText()
+			if ok {
+				marks = append(marks, text)
+			}
+			return ok
+		})
+		slices.Sort(marks)
+		return root, marks
+	}
+	a, marksA := split(a)
+	b, marksB := split(b)
+	return a.Equal(b) && slices.Equal(marksA, marksB)
+}
+
+// markFirst gives the backend's tree with the marks of what is about to be
+// written by a holder that they do not name yet.
+func (d Document) markFirst(base Document) (root Route, needed bool) {
+	root = *d.base.Root
+	for _, s := range d.owned.Shares {
+		was := base.marks[s.Key]
+		if slices.Contains(d.put, s.Key) && slices.ContainsFunc(s.Mark.Holders, func(e ownership.Entry) bool {
+			_, held := was.Entry(e.Holder)
+			return !held
+		}) {
+			root, needed = root.remarked(base.markOf(s)), true
+		}
+	}
+	return root, needed
+}
+
+// Sweep gives the writes that finish removals in Grafana: a deletion for each
+// receiver or timing that nobody holds or needs, and else the tree without the
+// marks of those that have gone. It skips what Grafana is known to keep, as it
+// does a contact point that an alert rule names.
+func (d Document) Sweep(kept func(Change) bool) []Change {
+	if d.config.Dialect != Grafana {
+		return nil
+	}
+	var deletions []Change
+	left := d.owned
+	left.Shares = nil
+	for _, s := range d.owned.Shares {
+		abandoned := beside(s.Key) && s.Mark.Empty() && d.marks[s.Key].damaged == ""
+		if abandoned && s.Content.Names == nil {
+			continue
+		}
+		left.Shares = append(left.Shares, s)
+		if abandoned && !d.anyContent(func(c content) bool { return slices.Contains(c.Needs, s.Content.Names[0]) }) {
+			c := Change{Base: d.base}
+			if c.delete(s.Key); !kept(c) {
+				deletions = append(deletions, c)
+			}
+		}
+	}
+	if len(deletions) > 0 || len(left.Shares) == len(d.owned.Shares) {
+		return deletions
+	}
+	return []Change{d.render(left).Change()}
+}

@@ -1,0 +1,191 @@
+package routing
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/prometheus/alertmanager/dispatch"
+
+	"github.com/provider-slo/provider-slo/internal/ownership"
+)
+
+// A Document is a Config with its marks read. It is never modified.
+type Document struct {
+	// base is what the backend has, and config that with claims applied.
+	base, config Config
+	// put lists the receivers and timings that those claims have set.
+	put []ownership.Key
+
+	owned ownership.Document[Body]
+	marks map[ownership.Key]mark
+	// disordered is set if our routes do not come first, by priority.
+	disordered bool
+	compiled   func() (*dispatch.Route, error)
+}
+
+// Read finds the shares of a config.
+func Read(c Config) Document {
+	d := Document{base: c, config: c, marks: map[ownership.Key]mark{}}
+	d.compiled = sync.OnceValues(func() (*dispatch.Route, error) { return compile(c.Root) })
+	if c.Root != nil {
+		d.readTree(*c.Root)
+	}
+	for _, r := range c.Receivers {
+		d.add(ownership.Key{Kind: ReceiverKind, Name: r.Name}, receiverContent(r), ownership.Unmarked)
+	}
+	for _, t := range c.Timings {
+		d.add(ownership.Key{Kind: TimingKind, Name: t.Name}, timingContent(t), ownership.Unmarked)
+	}
+	for k, m := range d.marks {
+		if _, found := d.owned.Share(k); !found && !m.newer {
+			d.owned.Shares = append(d.owned.Shares, Share{Key: k, Mark: m.Mark})
+		}
+	}
+	slices.SortFunc(d.owned.Shares, func(a, b Share) int { return cmp.Compare(a.Key.String(), b.Key.String()) })
+	if c.Dialect == Grafana {
+		// Grafana's own receiver has no integrations, so it may not be listed.
+		d.foreign(content{Names: []string{ReceiverName(grafanaEmpty)}}, ownership.Protected)
+	}
+	return d
+}
+
+const grafanaEmpty = "empty"
+
+func (d *Document) foreign(c content, s ownership.Standing) {
+	d.owned.Foreign = append(d.owned.Foreign, Foreign{ID: len(d.owned.Foreign) + 1, Content: c, Standing: s})
+}
+
+// add files content as a share if it has a mark, and else as foreign.
+func (d *Document) add(k ownership.Key, c content, unmarked ownership.Standing) {
+	switch m, marked := d.marks[k]; {
+	case !marked:
+		d.foreign(c, unmarked)
+	case m.newer:
+		d.foreign(c, ownership.Protected)
+	default:
+		s := Share{Key: k, Mark: m.Mark, Content: c}
+		if m.earlier != nil {
+			s.Earlier = new(rootContent(*m.earlier))
+			// The earlier root's receiver stays, so that it can come back.
+			s.Content.Needs = slices.Concat(c.Needs, s.Earlier.Needs)
+		}
+		d.owned.Shares = append(d.owned.Shares, s)
+	}
+}
+
+func (d *Document) readTree(root Route) {
+	var routes, strangers []Route
+	for _, child := range root.Routes {
+		m, isMarker := readMarker(child)
+		if !isMarker {
+			routes = append(routes, child)
+			continue
+		}
+		_, taken := d.marks[m.key]
+		known := !taken && (m.key == RootKey || beside(m.key))
+		if known {
+			d.marks[m.key] = m
+		}
+		if !known || m.newer {
+			strangers = append(strangers, child)
+		}
+	}
+
+	root.Routes = d.readRoutes(routes)
+	standing := ownership.Unmarked
+	if root.Receiver == "" || d.config.Dialect == Grafana && isGrafanaDefault(root) {
+		standing = ownership.Default
+	}
+	d.add(RootKey, rootContent(root), standing)
+	for _, r := range strangers {
+		d.foreign(content{Body: Body{Route: &r}}, ownership.Protected)
+	}
+}
+
+// readRoutes files the branches and foreign routes, and returns the policy's own.
+func (d *Document) readRoutes(routes []Route) (own []Route) {
+	rootMark, rootMarked := d.marks[RootKey]
+	var order []position
+	unmarked := false
+	for _, r := range routes {
+		m, inner := unwrap(r)
+		_, taken := d.marks[m.key]
+		switch {
+		case m.newer:
+			d.foreign(branchContent(r, 0), ownership.Protected)
+			continue
+		case m.key == RootKey && rootMarked && !rootMark.newer:
+			own, m.priority = append(own, inner), 0
+		case m.key.Kind == BranchKind && !taken:
+			d.marks[m.key] = m
+			d.add(m.key, branchContent(inner, m.priority), ownership.Unmarked)
+		default:
+			d.foreign(branchContent(r, 0), ownership.Unmarked)
+			unmarked = true
+			continue
+		}
+		order = append(order, position{m.priority, m.key})
+		d.disordered = d.disordered || unmarked
+	}
+	d.disordered = d.disordered || !slices.IsSortedFunc(order, position.compare)
+	return own
+}
+
+// A position orders our routes under the root.
+type position struct {
+	priority int32
+	key      ownership.Key
+}
+
+func (p position) compare(o position) int {
+	return cmp.Or(cmp.Compare(p.priority, o.priority), cmp.Compare(p.key.String(), o.key.String()))
+}
+
+func isGrafanaDefault(root Route) bool {
+	return (root.Receiver == "grafana-default-email" || root.Receiver == grafanaEmpty) &&
+		root.SameNode(Route{Receiver: root.Receiver, GroupBy: []string{"grafana_folder", "alertname"}})
+}
+
+// Config gives the configuration, markers included.
+func (d Document) Config() Config { return d.config }
+
+// Shares lists all marked content, by key.
+func (d Document) Shares() []Share { return d.owned.Shares }
+
+// Share returns the share with the key.
+func (d Document) Share(k ownership.Key) (Share, bool) { return d.owned.Share(k) }
+
+// Holders lists the clusters that hold a share.
+func (d Document) Holders(k ownership.Key) []string {
+	var out []string
+	for _, h := range d.marks[k].Holders {
+		out = append(out, h.Cluster)
+	}
+	return out
+}
+
+// Has reports whether a key's content is there, whoever wrote it. Only a mark
+// gives a branch a key.
+func (d Document) Has(k ownership.Key) bool {
+	switch k.Kind {
+	case RootKind:
+		return d.config.Root != nil
+	case ReceiverKind:
+		return d.provides(ReceiverName(k.Name))
+	case TimingKind:
+		return d.provides(TimingName(k.Name))
+	}
+	_, ok := d.Share(k)
+	return ok
+}
+
+// provides reports whether any content has the name.
+func (d Document) provides(name string) bool {
+	return d.anyContent(func(c content) bool { return slices.Contains(c.Names, name) })
+}
+
+func (d Document) anyContent(test func(content) bool) bool {
+	return slices.ContainsFunc(d.owned.Shares, func(s Share) bool { return test(s.Content) }) ||
+		slices.ContainsFunc(d.owned.Foreign, func(f Foreign) bool { return test(f.Content) })
+}
