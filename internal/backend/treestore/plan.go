@@ -58,10 +58,9 @@ func (s *Store) Plan(doc routing.Document, c routing.Claim) (routing.Plan, error
 	plan := s.apply(doc, c)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if parked, ok := s.parked[c.Holder.UID]; parks(doc, c) {
+	if parks(doc, c) {
+		parked, ok := s.parked[c.Holder.UID]
 		plan.Changed = !ok || !sameWants(parked, c)
-	} else if ok && len(c.Wants) == 0 {
-		plan.Changed = true
 	}
 	r, ok := s.refused[c.Holder.UID]
 	if ok && plan.Changed && time.Since(r.at) < retryRefusalAfter && sameWants(r.claim, c) && reflect.DeepEqual(r.config, doc.Config()) {

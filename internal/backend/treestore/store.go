@@ -15,46 +15,37 @@ import (
 // Options configure a Store.
 type Options struct {
 	turn.Timing
-	Address Address
-	// Backend and the optional Locker are closed by the Store.
-	Backend Backend
-	Locker  lock.Locker
+	// Locker is optional. The Store closes it.
+	Locker lock.Locker
 	// Wrote is optional, and is called after each write.
-	Wrote func()
+	Wrote func(*Store)
 }
-
-// An Address names a tree in all clusters.
-type Address struct {
-	Dialect routing.Dialect
-	// Tenant is Alertmanager's. Grafana's organisation may follow from the
-	// credentials in one cluster and be named in another, so it is left out.
-	Tenant string
-}
-
-func (a Address) String() string { return "the " + string(a.Dialect) + " configuration" }
 
 // A Store is one organisation or tenant. It is safe for concurrent use.
 type Store struct {
-	opts Options
+	opts    Options
+	address address
+	backend Backend
 	// ctx ends the background work on Close.
 	ctx    context.Context
 	cancel context.CancelFunc
 	poller sync.Once
-	writer *turn.Writer[Address, routing.Claim, routing.Plan]
+	writer *turn.Writer[address, routing.Claim, routing.Plan]
 
 	mu sync.Mutex
 	// doc is the newest read, or nil if that failed, and at is when it began.
 	doc *routing.Document
 	at  time.Time
+	// failure is why doc is nil, unless nothing has been read yet.
+	failure error
 	// serial rises whenever a Plan could come out differently.
 	serial  int
 	watches map[string]*watch
 	memory
 }
 
-// New returns a Store. It makes no request until it is used.
-func New(o Options) *Store {
-	s := &Store{opts: o, watches: map[string]*watch{}, memory: newMemory()}
+func newStore(b Backend, a address, o Options) *Store {
+	s := &Store{opts: o, address: a, backend: b, watches: map[string]*watch{}, memory: newMemory()}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.writer = s.newWriter()
 	return s
@@ -63,7 +54,7 @@ func New(o Options) *Store {
 // Close stops all work.
 func (s *Store) Close() {
 	s.cancel()
-	s.opts.Backend.Close()
+	s.backend.Close()
 }
 
 // Read gives the configuration as of the last poll or write, or reads it if
@@ -78,18 +69,32 @@ func (s *Store) Read(ctx context.Context) (routing.Document, error) {
 	return s.ReadFresh(ctx)
 }
 
+// Peek is Read for a watcher that must not be held up by a backend that hangs:
+// after a failure it gives that failure, until a poll succeeds.
+func (s *Store) Peek(ctx context.Context) (routing.Document, error) {
+	s.mu.Lock()
+	doc, failure := s.doc, s.failure
+	s.mu.Unlock()
+	if doc == nil && failure != nil {
+		return routing.Document{}, failure
+	}
+	ctx, cancel := context.WithTimeout(ctx, s.opts.WriteWindow)
+	defer cancel()
+	return s.Read(ctx)
+}
+
 // ReadFresh reads the configuration from the backend.
 func (s *Store) ReadFresh(ctx context.Context) (routing.Document, error) {
 	start := time.Now()
-	c, err := s.opts.Backend.Read(ctx)
+	c, err := s.backend.Read(ctx)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err != nil {
 		// What we knew is no longer "just read".
-		s.doc = nil
+		s.doc, s.failure = nil, fmt.Errorf("cannot read %s: %w", s.address, err)
 		s.serial++
-		return routing.Document{}, fmt.Errorf("cannot read %s: %w", s.opts.Address, err)
+		return routing.Document{}, s.failure
 	}
 	doc := s.doc
 	if doc == nil || !reflect.DeepEqual(doc.Config(), c) {

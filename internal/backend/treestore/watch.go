@@ -70,7 +70,7 @@ func (s *Store) look() {
 }
 
 // Refresh has the backend read again soon, because it is known to have changed.
-func (s *Store) Refresh() { s.writer.Recheck(s.opts.Address) }
+func (s *Store) Refresh() { s.writer.Recheck(s.address) }
 
 func (s *Store) pollForever() {
 	for turn.Sleep(s.ctx, s.opts.Poll); s.ctx.Err() == nil; turn.Sleep(s.ctx, s.opts.Poll) {

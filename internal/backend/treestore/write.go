@@ -21,15 +21,17 @@ const steps = 5
 
 type request = turn.Request[routing.Claim, routing.Plan]
 
-func (s *Store) newWriter() *turn.Writer[Address, routing.Claim, routing.Plan] {
-	return turn.NewWriter(s.ctx, turn.Options[Address, routing.Claim, routing.Plan]{
+func (s *Store) newWriter() *turn.Writer[address, routing.Claim, routing.Plan] {
+	return turn.NewWriter(s.ctx, turn.Options[address, routing.Claim, routing.Plan]{
 		Timing: s.opts.Timing, Locker: s.opts.Locker,
-		Identity: func(a Address) string { return fmt.Sprintf("%s %q", a.Dialect, a.Tenant) },
+		// An organisation may be named in one cluster and follow from the
+		// credentials in another, so all of a lock's organisations share it.
+		Identity: func(a address) string { return fmt.Sprintf("%s %q", a.dialect, a.tenant) },
 		Wants:    rank, Update: s.update,
-		Retry: func(_ Address, err error) bool { return errors.Is(err, backend.ErrConflict) },
+		Retry: func(_ address, err error) bool { return errors.Is(err, backend.ErrConflict) },
 		// A failure empties the cache, so the watchers find it for themselves.
-		Reread: func(ctx context.Context, _ Address) { _, _ = s.ReadFresh(ctx) },
-		Look:   func(Address) { s.look() },
+		Reread: func(ctx context.Context, _ address) { _, _ = s.ReadFresh(ctx) },
+		Look:   func(address) { s.look() },
 	})
 }
 
@@ -48,7 +50,7 @@ func rank(c routing.Claim) int {
 // Ensure makes the backend hold the claim, and writes only if it has to. The
 // Plan is of the configuration as it was read afterwards.
 func (s *Store) Ensure(ctx context.Context, c routing.Claim) (routing.Plan, error) {
-	plan, err := s.writer.Ensure(ctx, s.opts.Address, c)
+	plan, err := s.writer.Ensure(ctx, s.address, c)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.refused, c.Holder.UID)
@@ -58,7 +60,7 @@ func (s *Store) Ensure(ctx context.Context, c routing.Claim) (routing.Plan, erro
 	return plan, err
 }
 
-func (s *Store) update(t turn.Turn[Address], batch []*request) error {
+func (s *Store) update(t turn.Turn[address], batch []*request) error {
 	var last *routing.Config
 	for range steps {
 		ctx, cancel := t.Window()
@@ -102,7 +104,7 @@ func (s *Store) step(ctx context.Context, batch []*request, last *routing.Config
 	case change.Empty():
 		return s.clear(ctx, doc)
 	case last != nil && reflect.DeepEqual(*last, config):
-		return nil, turn.Failed(s.opts.Address, backend.Errorf(backend.ErrRejected,
+		return nil, turn.Failed(s.address, backend.Errorf(backend.ErrRejected,
 			"the backend accepts the write, but keeps something else; remove any setting that it does not have, and spell the others as it does"))
 	}
 	if err := s.write(ctx, change); err != nil {
@@ -140,10 +142,10 @@ func (s *Store) clear(ctx context.Context, doc routing.Document) (*routing.Confi
 }
 
 func (s *Store) write(ctx context.Context, c routing.Change) error {
-	err := s.opts.Backend.Write(ctx, c)
-	s.writer.Wrote(s.opts.Address, err)
+	err := s.backend.Write(ctx, c)
+	s.writer.Wrote(s.address, err)
 	if s.opts.Wrote != nil {
-		s.opts.Wrote()
+		s.opts.Wrote(s)
 	}
 	if err == nil {
 		return nil
@@ -156,5 +158,5 @@ func (s *Store) write(ctx context.Context, c routing.Change) error {
 	if e, ok := errors.AsType[*backend.Error](err); ok {
 		class = e.Class
 	}
-	return turn.Failed(s.opts.Address, &backend.Error{Class: class, Message: routing.Scrub(err.Error(), secrets)})
+	return turn.Failed(s.address, &backend.Error{Class: class, Message: routing.Scrub(err.Error(), secrets)})
 }

@@ -34,12 +34,15 @@ func Sleep(ctx context.Context, d time.Duration) {
 const firstRecheck = 250 * time.Millisecond
 
 // Wrote takes the outcome of a write. If another write can still replace it, or
-// it may yet land, the document is read again at growing intervals.
+// it may yet land, the document is rechecked.
 func (w *Writer[A, C, R]) Wrote(a A, err error) {
 	if w.opts.Locker == nil && err == nil || errors.Is(err, backend.ErrUnavailable) {
-		w.recheck(a, firstRecheck)
+		w.Recheck(a)
 	}
 }
+
+// Recheck has a document read again soon, and then at growing intervals.
+func (w *Writer[A, C, R]) Recheck(a A) { w.recheck(a, firstRecheck) }
 
 func (w *Writer[A, C, R]) recheck(a A, after time.Duration) {
 	w.mu.Lock()

@@ -110,6 +110,9 @@ func (e *external[T, D]) observeWanted(ctx context.Context, o T) error {
 	if err != nil {
 		return err
 	}
+	if e.kind.Rendered != nil {
+		e.kind.Rendered(ctx, e.Pass, o, e.loc, parts)
+	}
 	local, err := e.Twins(ctx, o)
 	if err != nil {
 		return err

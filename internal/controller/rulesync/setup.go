@@ -26,6 +26,8 @@ type Kind[T v1alpha1.RuleResource, D any] struct {
 	// HasData is set for a kind whose rules record figures. known is false
 	// while they cannot be read.
 	HasData func(loc desired.Location, v rulestore.View) (has, known bool)
+	// Rendered is optional. It sets the conditions that follow from the rules.
+	Rendered func(context.Context, reconciler.Pass, T, desired.Location, []desired.Part)
 }
 
 // Setup adds the controller for a kind.

@@ -10,7 +10,7 @@ import (
 	"github.com/provider-slo/provider-slo/internal/slo"
 )
 
-// Kind shows an SLO's budget and burn rate.
+// Kind shows an SLO's budget and burn rate, and where its page goes.
 func Kind() rulesync.Kind[*v1alpha1.ServiceLevelObjective, v1alpha1.SLOFigures] {
 	return rulesync.Kind[*v1alpha1.ServiceLevelObjective, v1alpha1.SLOFigures]{
 		Object:  &v1alpha1.ServiceLevelObjective{},
@@ -27,6 +27,7 @@ func Kind() rulesync.Kind[*v1alpha1.ServiceLevelObjective, v1alpha1.SLOFigures] 
 			_, marked := doc.Share(loc.Key)
 			return marked || doc.HasForeign(rules.SLOLabel, loc.Key.Name)
 		},
+		Rendered: setRouted,
 		HasData: func(loc desired.Location, v rulestore.View) (bool, bool) {
 			return slo.Read(v.Samples, loc.Cluster).HasData, v.Queried
 		},
