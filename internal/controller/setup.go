@@ -28,6 +28,7 @@ import (
 	"github.com/provider-slo/provider-slo/internal/controller/rulenamespace"
 	"github.com/provider-slo/provider-slo/internal/controller/rulesync"
 	"github.com/provider-slo/provider-slo/internal/controller/servicelevelobjective"
+	"github.com/provider-slo/provider-slo/internal/controller/treesync"
 )
 
 // NewScheme returns a scheme with every kind that the provider touches.
@@ -67,5 +68,6 @@ func Setup(mgr manager.Manager, o controller.Options, timing turn.Timing) error 
 		rulesync.Setup(mgr, shared, servicelevelobjective.Kind()),
 		rulesync.Setup(mgr, shared, rulegroup.Kind()),
 		rulesync.Setup(mgr, shared, rulenamespace.Kind()),
+		treesync.Setup(mgr, shared),
 	)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/backend/turn"
+	"github.com/provider-slo/provider-slo/internal/metrics"
 	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/routing"
 )
@@ -84,6 +85,7 @@ func (s *Store) step(ctx context.Context, batch []*request, last *routing.Config
 	}
 	next := doc
 	var marking []*request
+	repairs := 0.0
 	for _, r := range batch {
 		s.park(doc, r.Claim)
 		if plan := s.apply(doc, r.Claim); !plan.Changed {
@@ -92,6 +94,9 @@ func (s *Store) step(ctx context.Context, batch []*request, last *routing.Config
 			continue
 		}
 		plan := s.apply(next, r.Claim)
+		if plan.Verdict.Repaired {
+			repairs++
+		}
 		if next = plan.Document; rank(r.Claim) == 1 && plan.Verdict.State == ownership.Live {
 			marking = append(marking, r)
 		}
@@ -110,6 +115,7 @@ func (s *Store) step(ctx context.Context, batch []*request, last *routing.Config
 	if err := s.write(ctx, change); err != nil {
 		return nil, err
 	}
+	metrics.Repairs.Add(repairs)
 	// Another cluster's write can cost us the mark and leave us the content,
 	// which is then ours to reclaim.
 	for _, r := range marking {

@@ -2,7 +2,6 @@ package connect
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,16 +10,16 @@ import (
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/backend/lock"
 	"github.com/provider-slo/provider-slo/internal/backend/treestore"
-	"github.com/provider-slo/provider-slo/internal/routing"
+	"github.com/provider-slo/provider-slo/internal/backend/turn"
 )
 
 // Tree gives the organisation or tenant of one routing backend.
 func (c Connection) Tree(ctx context.Context, b v1alpha1.Backend) (*treestore.Store, error) {
 	load := func(ctx context.Context, spec *v1alpha1.ProviderConfigSpec) (treestore.Server, error) {
-		return c.loader.tree(ctx, spec, b)
+		return c.loader.Tree(ctx, spec, b)
 	}
-	return acquire(ctx, c, strings.ToLower(string(b)), load, func(s treestore.Server, l lock.Locker) (*treestore.Store, error) {
-		return treestore.Open(s, treestore.Options{Timing: c.pool.timing, Locker: l, Wrote: c.pool.refreshOthers})
+	return acquire(ctx, c, strings.ToLower(string(b)), load, func(s treestore.Server, t turn.Timing, l lock.Locker) (*treestore.Store, error) {
+		return treestore.Open(s, treestore.Options{Timing: t, Locker: l, Wrote: c.pool.refreshOthers})
 	})
 }
 
@@ -39,17 +38,4 @@ func (p *Pool) refreshOthers(writer *treestore.Store) {
 // Secret implements desired.SecretReader.
 func (p *Pool) Secret(ctx context.Context, name types.NamespacedName) (*corev1.Secret, error) {
 	return p.secrets.get(ctx, name)
-}
-
-func (l loader) tree(ctx context.Context, spec *v1alpha1.ProviderConfigSpec, b v1alpha1.Backend) (treestore.Server, error) {
-	field := "spec." + strings.ToLower(string(b))
-	switch g, a := spec.Grafana, spec.Alertmanager; {
-	case b == v1alpha1.BackendGrafana && g != nil:
-		access, err := l.access(ctx, field, g.Access)
-		return treestore.Server{Dialect: routing.Grafana, URL: g.URL, OrgID: g.OrgID, Access: access}, err
-	case b == v1alpha1.BackendAlertmanager && a != nil:
-		access, err := l.access(ctx, field, a.Access)
-		return treestore.Server{Dialect: routing.Alertmanager, URL: a.URL, Tenant: a.Tenant, Access: access}, err
-	}
-	return treestore.Server{}, fmt.Errorf("%s is not set, and backend: %s needs it; add it", field, b)
 }
