@@ -1,0 +1,146 @@
+package e2e
+
+import (
+	"crypto/rand"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+)
+
+// https://github.com/grafana/terraform-provider-grafana/issues/1806
+func TestUninstallingARouteAndItsContactPoint(t *testing.T) {
+	onEveryBackend(t, func(e *tree) {
+		restored := e.handMade()
+		install := func(team string) {
+			e.eu.helm("install", team, "examples/team-chart", "--set=config="+e.name, "--set=team="+team, "--set=webhook=https://example.org/"+team)
+			e.eu.ready(e.contactPoint(team), &v1alpha1.NotificationRoute{ObjectMeta: e.meta(team)})
+		}
+		install("shared")
+		install("alone")
+		borrower := e.branch("borrower", 100, `{matchers: [team=us], receiver: shared}`)
+		e.us.install(borrower)
+
+		e.eu.helm("uninstall", "shared", "alone")
+		e.eu.gone(e.contactPoint("shared"), e.contactPoint("alone"))
+		e.hook("alone", "")
+		e.hook("shared", "https://example.org/shared")
+		e.branches("shared", "dba", "by-hand")
+		e.us.ready(borrower)
+
+		// The last to need it takes it away.
+		e.us.delete(borrower)
+		restored()
+		for _, w := range e.proxy.Writes() {
+			if w.Method == http.MethodDelete && !w.Accepted() {
+				e.t.Errorf("DELETE %s was refused with %d", w.Path, w.Status)
+			}
+		}
+	})
+}
+
+func TestContactPointSecrets(t *testing.T) {
+	onEveryBackend(t, func(e *tree) {
+		e.handMade()
+		first, theirs, second, third := rand.Text(), rand.Text(), rand.Text(), rand.Text()
+		path := "password"
+		if e.org == nil {
+			path = "http_config.authorization.credentials"
+		}
+		contact := e.contactPoint("pager")
+		contact.ForProvider.Integrations[0].SecretSettings = map[string]v1alpha1.LocalSecretKeyRef{path: {Name: "hook", Key: "token"}}
+		// https://github.com/grafana/grafana-operator/issues/1644
+		contact.ForProvider.Integrations[0].DisableResolveMessage = true
+		has := func(words ...string) {
+			e.t.Helper()
+			e.eventually(func() error { return contains(strings.Join(e.everything(), ""), words...) })
+		}
+
+		e.eu.create(contact)
+		e.eu.unready(contact, v1alpha1.ReasonWaiting, "secretSettings."+path, `no Secret "hook"`)
+		secret := e.secret("hook", map[string]string{"token": first + "\n"})
+		e.eu.create(secret)
+		e.eu.ready(contact)
+		if has(`"` + first + `"`); e.org == nil {
+			has(`"send_resolved":false`)
+		} else {
+			has(`"disableResolveMessage":true`)
+		}
+
+		// A cluster with another value joins, and nothing flips.
+		e.us.create(e.secret("hook", map[string]string{"token": theirs}))
+		e.us.install(contact)
+		e.eu.edit(secret, func() { secret.Labels = map[string]string{"unrelated": "edit"} })
+		e.silent()
+		has(first)
+
+		e.eu.edit(secret, func() { secret.Data["token"] = []byte(second) })
+		has(second, "hand-made-token")
+		e.polls(2)
+		e.silent()
+
+		// A careless gateway echoes what it refuses.
+		e.proxy.Intercept(func(w http.ResponseWriter, r *http.Request, backend http.Handler) {
+			if r.Method == http.MethodGet {
+				backend.ServeHTTP(w, r)
+				return
+			}
+			body, _ := io.ReadAll(r.Body)
+			around := func(word string) string {
+				_, after, _ := strings.Cut(string(body), word)
+				return after[:min(len(after), 50)]
+			}
+			http.Error(w, fmt.Sprint("cannot accept ", third[:12], "... ", around("password"), around("credentials")), http.StatusBadRequest)
+		})
+		e.eu.edit(secret, func() { secret.Data["token"] = []byte(third) })
+		e.eu.await(contact, func() error { return contains(contact.GetCondition(xpv2.TypeReady).Message, "cannot accept") })
+		for _, s := range e.sides() {
+			s.discreet(first, theirs, second, third[:8], "hand-made-password", "hand-made-token")
+		}
+	})
+}
+
+// https://github.com/grafana/grafana-operator/issues/2411
+func TestContactPointNames(t *testing.T) {
+	onEveryBackend(t, func(e *tree) {
+		e.handMade()
+		nowhere, dba, seen := e.contactPoint("nowhere"), e.contactPoint("dba"), e.contactPoint("by-hand")
+		nowhere.ForProvider.Integrations = nil
+		seen.ManagementPolicies = xpv2.ManagementPolicies{xpv2.ManagementActionObserve}
+		dba.ForProvider.Integrations[0] = webhook("https://example.org/adopted")
+		e.eu.create(nowhere, dba, seen)
+		if e.org == nil {
+			e.eu.ready(nowhere)
+		} else {
+			e.eu.unready(nowhere, v1alpha1.ReasonInvalid, "spec.forProvider.integrations", "to drop alerts")
+		}
+
+		e.eu.shows(seen, xpv2.TypeReady, corev1.ConditionTrue, xpv2.ReasonAvailable)
+		e.eu.install(e.branch("observer", 100, `{matchers: [team=x], receiverRef: {name: by-hand}}`))
+		e.eu.usages(1)
+		e.eu.refused("contactpoint/by-hand")
+
+		e.eu.unready(dba, v1alpha1.ReasonWaiting, `contact point "dba"`, "adopt: true")
+		e.hook("dba", "https://example.org/dba")
+		e.eu.edit(dba, func() { dba.ForProvider.Adopt = true })
+		e.eu.ready(dba)
+		e.hook("dba", "https://example.org/adopted")
+
+		// A rename takes the routes that refer to the object with it.
+		renamed, branch := e.contactPoint("old"), e.branch("follower", 1, `{matchers: [team=y], receiverRef: {name: old}}`)
+		e.eu.install(renamed, branch)
+		e.eu.edit(renamed, func() { renamed.Annotations["crossplane.io/external-name"] = `new: "a/b" #1` })
+		e.goes("team=y", `new: "a/b" #1`)
+		e.hook("old", "")
+
+		// The hand-made route still needs what was adopted.
+		e.eu.remove(dba)
+		e.hook("dba", "https://example.org/adopted")
+	})
+}

@@ -1,0 +1,58 @@
+package testbed
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"sync"
+)
+
+// Webhooks receive an Alertmanager's notifications, at any path.
+type Webhooks struct {
+	*httptest.Server
+
+	mu       sync.Mutex
+	received map[string][]Alert
+}
+
+// NewWebhooks starts a server on loopback.
+func NewWebhooks() *Webhooks {
+	h := &Webhooks{received: map[string][]Alert{}}
+	h.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var message struct {
+			Alerts []Alert `json:"alerts"`
+		}
+		if err := json.NewDecoder(r.Body).Decode(&message); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.received[r.URL.Path] = append(h.received[r.URL.Path], message.Alerts...)
+	}))
+	return h
+}
+
+// Paths lists those that have received an alert with all of the labels.
+func (h *Webhooks) Paths(labels map[string]string) []string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	var out []string
+	for path, alerts := range h.received {
+		if slices.ContainsFunc(alerts, func(a Alert) bool { return a.has(labels) }) {
+			out = append(out, path)
+		}
+	}
+	slices.Sort(out)
+	return out
+}
+
+func (a Alert) has(labels map[string]string) bool {
+	for name, value := range labels {
+		if a.Labels[name] != value {
+			return false
+		}
+	}
+	return true
+}
