@@ -42,6 +42,9 @@ func (e *env) demand(name, value string) {
 // discreet checks that the secrets are in no status, event or log.
 func (s *side) discreet(secrets ...string) {
 	s.t.Helper()
+	// kubectl finds a category only in discovery data that is current.
+	_, err := s.kubectl("", "api-resources", "--api-group="+v1alpha1.GroupVersion.Group)
+	s.must(err)
 	objects, err := s.kubectl("", "get", "managed", "--output=yaml")
 	s.must(err)
 	for place, text := range map[string]string{"an object": objects, "an event": s.events(), "the log": s.Provider.Log()} {

@@ -16,8 +16,6 @@ type Claim struct {
 	// holder that stand for them. Until such an object holds its name, the route
 	// would notify whoever else does.
 	Through map[string]ownership.Holder
-	// Keep makes a holder that leaves last unmark its content, not remove it.
-	Keep bool
 }
 
 // A Verdict is where a wanted share stands. It is zero for a holder that leaves.
