@@ -8,7 +8,7 @@ ARCHS   ?= amd64 arm64
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help demo test up down build package push packaged-stack tools generate verify lint bench $(BIN)/stack $(BIN)/xpkg
+.PHONY: help demo test soak up down build package push packaged-stack tools generate verify lint bench $(BIN)/stack $(BIN)/xpkg
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -20,6 +20,12 @@ demo: tools build $(BIN)/stack ## Start the local stack, tell the two-cluster st
 test: packaged-stack ## Run every test, real servers included
 	go test $$(go list ./... | grep -v /internal/e2e)
 	go test -count=1 -p=1 -parallel=16 -timeout=30m ./internal/e2e/...
+
+SEED ?= 1
+OPERATIONS ?= 10000
+
+soak: tools build ## Run the fault test at length; takes SEED and OPERATIONS
+	go test -count=1 -timeout=0 -v ./internal/e2e/soak -seed=$(SEED) -operations=$(OPERATIONS)
 
 up: packaged-stack $(BIN)/stack ## Leave the local stack running, and write .work/env
 	@$(BIN)/stack up
