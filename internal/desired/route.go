@@ -3,6 +3,7 @@ package desired
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/prometheus/common/model"
@@ -56,6 +57,12 @@ func (t treeReader) route(path string, in v1alpha1.RouteTree, depth int) (routin
 		return out, rules.Within(path, err)
 	}
 	out.Receiver = t.follow(path+".receiver", routing.ReceiverName)
+	if i := slices.Index(in.MuteTimings, ""); i >= 0 {
+		return out, rules.Invalid(indexed(path+".muteTimings", i), "is empty; name a mute timing")
+	}
+	if i := slices.Index(in.ActiveTimings, ""); i >= 0 {
+		return out, rules.Invalid(indexed(path+".activeTimings", i), "is empty; name a mute timing")
+	}
 	for i := range in.MuteTimings {
 		out.MuteTimings = append(out.MuteTimings, t.follow(indexed(path+".muteTimings", i), routing.TimingName))
 	}

@@ -16,16 +16,14 @@ import (
 // ErrDamaged means that a mark's text cannot be read.
 var ErrDamaged = errors.New("damaged mark")
 
-// escape leaves common name characters readable, and no separator.
-func escape(s string) string {
-	return strings.NewReplacer("%2F", "/", "%3A", ":", "~", "%7E").Replace(url.QueryEscape(s))
-}
+// readable leaves common name characters as they are, and no separator.
+var readable = strings.NewReplacer("%2F", "/", "%3A", ":", "~", "%7E")
 
 // Join makes one value of any texts.
 func Join(parts ...string) string {
 	escaped := make([]string, len(parts))
 	for i, p := range parts {
-		escaped[i] = escape(p)
+		escaped[i] = readable.Replace(url.QueryEscape(p))
 	}
 	return strings.Join(escaped, "~")
 }

@@ -93,7 +93,8 @@ func (d Document) apply(c Claim) Plan {
 	}
 	next = next.render(decision.Document)
 	// On Grafana, the removal of what nobody holds is left to Sweep.
-	return Plan{Document: next, Verdict: v, Changed: !next.Change().Empty()}
+	removes := len(next.owned.Shares) < len(d.owned.Shares)
+	return Plan{Document: next, Verdict: v, Changed: !removes || !next.Change().Empty()}
 }
 
 // unmark turns the shares that name only the holder into foreign content.
@@ -114,15 +115,17 @@ func (d Document) lacks(c Claim) (missing, unheld []string) {
 	for _, name := range c.Wants[0].Content.Needs {
 		holder, local := c.Through[name]
 		held := local && slices.ContainsFunc(d.owned.Shares, func(s Share) bool {
-			_, ok := s.Mark.Entry(holder)
-			return ok && slices.Contains(s.Content.Names, name)
+			e, ok := s.Mark.Entry(holder)
+			// Grafana's receivers are marked before they are written.
+			unwritten := ok && s.Key.Kind == ReceiverKind && e.Digest == s.Mark.Live && d.marks[s.Key].sent[e.UID] == ""
+			return ok && !unwritten && slices.Contains(s.Content.Names, name)
 		})
 		// Grafana does not list every receiver, so only its refusal is proof.
 		listed := d.config.Dialect != Grafana || !isReceiverName(name)
 		switch {
 		case local && !held:
 			unheld = append(unheld, name)
-		case listed && !d.provides(name):
+		case listed && !d.names[name]:
 			missing = append(missing, name)
 		}
 	}

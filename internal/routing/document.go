@@ -19,6 +19,8 @@ type Document struct {
 
 	owned ownership.Document[Body]
 	marks map[ownership.Key]mark
+	// names has those of all content.
+	names map[string]bool
 	// disordered is set if our routes do not come first, by priority.
 	disordered bool
 	compiled   func() (*dispatch.Route, error)
@@ -26,7 +28,7 @@ type Document struct {
 
 // Read finds the shares of a config.
 func Read(c Config) Document {
-	d := Document{base: c, config: c, marks: map[ownership.Key]mark{}}
+	d := Document{base: c, config: c, marks: map[ownership.Key]mark{}, names: map[string]bool{}}
 	d.compiled = sync.OnceValues(func() (*dispatch.Route, error) { return compile(c.Root) })
 	if c.Root != nil {
 		d.readTree(*c.Root)
@@ -38,11 +40,11 @@ func Read(c Config) Document {
 		d.add(ownership.Key{Kind: TimingKind, Name: t.Name}, timingContent(t), ownership.Unmarked)
 	}
 	for k, m := range d.marks {
-		if _, found := d.owned.Share(k); !found && !m.newer {
+		if beside(k) && !d.Has(k) && !m.newer {
 			d.owned.Shares = append(d.owned.Shares, Share{Key: k, Mark: m.Mark})
 		}
 	}
-	slices.SortFunc(d.owned.Shares, func(a, b Share) int { return cmp.Compare(a.Key.String(), b.Key.String()) })
+	slices.SortFunc(d.owned.Shares, func(a, b Share) int { return compareKeys(a.Key, b.Key) })
 	if c.Dialect == Grafana {
 		// Grafana's own receiver has no integrations, so it may not be listed.
 		d.foreign(content{Names: []string{ReceiverName(grafanaEmpty)}}, ownership.Protected)
@@ -52,7 +54,14 @@ func Read(c Config) Document {
 
 const grafanaEmpty = "empty"
 
+func (d *Document) note(c content) {
+	for _, name := range c.Names {
+		d.names[name] = true
+	}
+}
+
 func (d *Document) foreign(c content, s ownership.Standing) {
+	d.note(c)
 	d.owned.Foreign = append(d.owned.Foreign, Foreign{ID: len(d.owned.Foreign) + 1, Content: c, Standing: s})
 }
 
@@ -64,6 +73,7 @@ func (d *Document) add(k ownership.Key, c content, unmarked ownership.Standing) 
 	case m.newer:
 		d.foreign(c, ownership.Protected)
 	default:
+		d.note(c)
 		s := Share{Key: k, Mark: m.Mark, Content: c}
 		if m.earlier != nil {
 			s.Earlier = new(rootContent(*m.earlier))
@@ -139,7 +149,11 @@ type position struct {
 }
 
 func (p position) compare(o position) int {
-	return cmp.Or(cmp.Compare(p.priority, o.priority), cmp.Compare(p.key.String(), o.key.String()))
+	return cmp.Or(cmp.Compare(p.priority, o.priority), compareKeys(p.key, o.key))
+}
+
+func compareKeys(a, b ownership.Key) int {
+	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Cluster, b.Cluster))
 }
 
 func isGrafanaDefault(root Route) bool {
@@ -172,17 +186,12 @@ func (d Document) Has(k ownership.Key) bool {
 	case RootKind:
 		return d.config.Root != nil
 	case ReceiverKind:
-		return d.provides(ReceiverName(k.Name))
+		return d.names[ReceiverName(k.Name)]
 	case TimingKind:
-		return d.provides(TimingName(k.Name))
+		return d.names[TimingName(k.Name)]
 	}
 	_, ok := d.Share(k)
 	return ok
-}
-
-// provides reports whether any content has the name.
-func (d Document) provides(name string) bool {
-	return d.anyContent(func(c content) bool { return slices.Contains(c.Names, name) })
 }
 
 func (d Document) anyContent(test func(content) bool) bool {

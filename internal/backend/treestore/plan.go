@@ -20,16 +20,25 @@ type memory struct {
 	// so they go in with the first policy that needs them.
 	parked map[string]routing.Claim
 	// refused has, by holder's UID, the last claim that the backend refused.
-	refused map[string]refusal
+	refused map[string]refusedClaim
 	// kept has the time at which Grafana refused each deletion.
 	kept map[deletion]time.Time
 }
 
+// A refusal is a rejected write, and what it was based on.
 type refusal struct {
-	claim  routing.Claim
-	config routing.Config
-	err    error
-	at     time.Time
+	err  error
+	base routing.Config
+	at   time.Time
+}
+
+func (r *refusal) Error() string { return r.err.Error() }
+
+func (r *refusal) Unwrap() error { return r.err }
+
+type refusedClaim struct {
+	*refusal
+	claim routing.Claim
 }
 
 type deletion struct{ receiver, timing string }
@@ -42,7 +51,7 @@ func deletionIn(c routing.Change) deletion {
 }
 
 func newMemory() memory {
-	return memory{parked: map[string]routing.Claim{}, refused: map[string]refusal{}, kept: map[deletion]time.Time{}}
+	return memory{parked: map[string]routing.Claim{}, refused: map[string]refusedClaim{}, kept: map[deletion]time.Time{}}
 }
 
 func sameWants(a, b routing.Claim) bool {
@@ -63,7 +72,7 @@ func (s *Store) Plan(doc routing.Document, c routing.Claim) (routing.Plan, error
 		plan.Changed = !ok || !sameWants(parked, c)
 	}
 	r, ok := s.refused[c.Holder.UID]
-	if ok && plan.Changed && time.Since(r.at) < retryRefusalAfter && sameWants(r.claim, c) && reflect.DeepEqual(r.config, doc.Config()) {
+	if ok && plan.Changed && time.Since(r.at) < retryRefusalAfter && sameWants(r.claim, c) && reflect.DeepEqual(r.base, doc.Config()) {
 		return plan, r.err
 	}
 	return plan, nil

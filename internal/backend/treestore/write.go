@@ -16,9 +16,14 @@ import (
 	"github.com/provider-slo/provider-slo/internal/routing"
 )
 
-// steps bounds the reads of one turn. Grafana takes the most: mark, write,
-// delete, unmark, and a last read.
-const steps = 5
+const (
+	// steps bounds the reads of one turn. Grafana takes the most: mark, write,
+	// delete, unmark, and a last read.
+	steps = 5
+	// perWrite bounds the claims in one write. Deciding each takes time in
+	// proportion to the tree, which counts against the write window.
+	perWrite = 32
+)
 
 type request = turn.Request[routing.Claim, routing.Plan]
 
@@ -55,15 +60,15 @@ func (s *Store) Ensure(ctx context.Context, c routing.Claim) (routing.Plan, erro
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.refused, c.Holder.UID)
-	if errors.Is(err, backend.ErrRejected) && s.doc != nil {
-		s.refused[c.Holder.UID] = refusal{claim: c, config: s.doc.Config(), err: err, at: time.Now()}
+	if r, ok := errors.AsType[*refusal](err); ok {
+		s.refused[c.Holder.UID] = refusedClaim{r, c}
 	}
 	return plan, err
 }
 
 func (s *Store) update(t turn.Turn[address], batch []*request) error {
 	var last *routing.Config
-	for range steps {
+	for range steps + 2*len(batch)/perWrite {
 		ctx, cancel := t.Window()
 		base, err := s.step(ctx, turn.Open(batch), last)
 		cancel()
@@ -85,14 +90,18 @@ func (s *Store) step(ctx context.Context, batch []*request, last *routing.Config
 	}
 	next := doc
 	var marking []*request
-	repairs := 0.0
+	taken, repairs := 0, 0.0
 	for _, r := range batch {
+		if taken == perWrite {
+			break
+		}
 		s.park(doc, r.Claim)
 		if plan := s.apply(doc, r.Claim); !plan.Changed {
 			plan.Document = doc
 			r.Answer(plan)
 			continue
 		}
+		taken++
 		plan := s.apply(next, r.Claim)
 		if plan.Verdict.Repaired {
 			repairs++
@@ -109,7 +118,7 @@ func (s *Store) step(ctx context.Context, batch []*request, last *routing.Config
 	case change.Empty():
 		return s.clear(ctx, doc)
 	case last != nil && reflect.DeepEqual(*last, config):
-		return nil, turn.Failed(s.address, backend.Errorf(backend.ErrRejected,
+		return nil, s.failed(change, backend.Errorf(backend.ErrRejected,
 			"the backend accepts the write, but keeps something else; remove any setting that it does not have, and spell the others as it does"))
 	}
 	if err := s.write(ctx, change); err != nil {
@@ -153,9 +162,14 @@ func (s *Store) write(ctx context.Context, c routing.Change) error {
 	if s.opts.Wrote != nil {
 		s.opts.Wrote(s)
 	}
-	if err == nil {
-		return nil
+	if err != nil {
+		return s.failed(c, err)
 	}
+	return nil
+}
+
+// failed gives a write's error without the change's secrets.
+func (s *Store) failed(c routing.Change, err error) error {
 	var secrets []string
 	for _, r := range c.PutReceivers {
 		secrets = slices.Concat(secrets, r.SecretValues())
@@ -164,5 +178,9 @@ func (s *Store) write(ctx context.Context, c routing.Change) error {
 	if e, ok := errors.AsType[*backend.Error](err); ok {
 		class = e.Class
 	}
-	return turn.Failed(s.address, &backend.Error{Class: class, Message: routing.Scrub(err.Error(), secrets)})
+	err = turn.Failed(s.address, &backend.Error{Class: class, Message: routing.Scrub(err.Error(), secrets)})
+	if errors.Is(err, backend.ErrRejected) {
+		return &refusal{err: err, base: c.Base, at: time.Now()}
+	}
+	return err
 }
