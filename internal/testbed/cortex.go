@@ -142,14 +142,7 @@ func (t *Tenant) Firing(ctx context.Context, labels map[string]string) ([]Alert,
 	if err := json.Unmarshal(body, &answer); err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(answer.Data.Alerts, func(a Alert) bool {
-		for name, value := range labels {
-			if a.Labels[name] != value {
-				return true
-			}
-		}
-		return a.State != "firing"
-	}), nil
+	return slices.DeleteFunc(answer.Data.Alerts, func(a Alert) bool { return !a.has(labels) || a.State != "firing" }), nil
 }
 
 func (t *Tenant) send(ctx context.Context, method, path string, body []byte) ([]byte, error) {

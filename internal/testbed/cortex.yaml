@@ -40,6 +40,7 @@ ruler:
   rule_path: cortex/loaded-rules
   poll_interval: 1s
   evaluation_interval: 3s
+  resend_delay: 10s
   alertmanager_url: http://127.0.0.1:${HTTP_PORT}/alertmanager
   ring: *ring
 ruler_storage:

@@ -25,6 +25,7 @@ metadata: {name: default}
 spec:
   cluster: {name: %s}
   ruler: {url: %q, flavor: Cortex, tenant: demo}
+  alertmanager: {url: %[2]q, tenant: demo}
 `
 
 var group = rules.Address{Namespace: "checkout", Group: "checkout"}
@@ -35,6 +36,7 @@ type story struct {
 	out    io.Writer
 	// pagedAt is when us's alert began to fire.
 	pagedAt time.Time
+	hooks   *testbed.Webhooks
 }
 
 // Run tells the story, and stops at the first step that is untrue.
@@ -45,17 +47,22 @@ func Run(ctx context.Context, stack *testbed.Stack, out io.Writer) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
 	defer cancel()
-	s := &story{stack: stack, tenant: tenant, out: out}
+	s := &story{stack: stack, tenant: tenant, out: out, hooks: testbed.NewWebhooks()}
+	defer s.hooks.Close()
 	for i, step := range []struct {
 		title string
 		run   func(context.Context) error
 	}{
-		{"Each cluster gets a config with its own name, for the same ruler and tenant", s.configure},
+		{"Each cluster gets a config with its own name, for the same Cortex and tenant", s.configure},
 		{"Both clusters install the same chart", s.install},
 		{"The ruler holds both clusters' rules, as one block in one group", func(ctx context.Context) error { return s.holds(ctx, "eu", "us") }},
 		{"Half of the requests fail in us, and none in eu", s.burn},
 		{"eu uninstalls, and us keeps firing", s.euLeaves},
 		{"us uninstalls, and the group is gone", s.usLeaves},
+		{"eu brings the root of the routing tree, and a team in each cluster its own route", s.route},
+		{"Checkout returns to us, still failing, and its page reaches the right team", s.deliver},
+		{"us brings a second root, which waits: the live one does not flip", s.rival},
+		{"eu's root goes, and us's takes over", s.handOver},
 	} {
 		s.printf("\n%d. %s\n", i+1, step.title)
 		if err := step.run(ctx); err != nil {
@@ -68,10 +75,11 @@ func Run(ctx context.Context, stack *testbed.Stack, out io.Writer) error {
 
 func (s *story) printf(format string, args ...any) { _, _ = fmt.Fprintf(s.out, format, args...) }
 
-// shell runs a command line, and shows it and its output.
+// shell runs a command line, and shows it and its output. No word of it may
+// have a space.
 func (s *story) shell(ctx context.Context, stdin, line string) error {
 	s.printf("   $ %s\n", line)
-	words := strings.Fields(line)
+	words := strings.Fields(strings.ReplaceAll(line, "'", ""))
 	out, err := s.stack.Run(ctx, stdin, words[0], words[1:]...)
 	for line := range strings.Lines(stdin + out) {
 		s.printf("   %s", line)
