@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"slices"
 	"strconv"
 	"time"
 
@@ -98,33 +97,31 @@ func (c *mimir) unexpected(r backend.Response) error {
 // an empty group.
 var errTorn = backend.Errorf(backend.ErrUnavailable, "the ruler gave an incomplete answer, as it does during another's write; this is retried")
 
-// read gets and decodes YAML, and tries again at once where an overlapping
+// read gets and decodes an answer, and tries again at once where an overlapping
 // write is the likely cause of a failure.
-func read[T any](ctx context.Context, c *mimir, path string, whole func(T) bool) (T, error) {
-	var none T
+func (c *mimir) read(ctx context.Context, path string, decode func([]byte) error, whole func() bool) error {
 	for attempt := 1; ; attempt++ {
 		r, err := c.http.Do(ctx, http.MethodGet, path, nil)
-		var out T
 		switch {
 		case err != nil:
-			return none, err
+			return err
 		case isAbsent(r):
-			return none, backend.Errorf(backend.ErrAbsent, "%s", bytes.TrimSpace(r.Body))
+			return backend.Errorf(backend.ErrAbsent, "%s", bytes.TrimSpace(r.Body))
 		case r.Status == http.StatusBadRequest:
 			err = c.unexpected(r)
-		case r.Status != http.StatusOK || yaml.Unmarshal(r.Body, &out) != nil:
-			return none, c.unexpected(r)
-		case whole(out):
-			return out, nil
+		case r.Status != http.StatusOK || decode(r.Body) != nil:
+			return c.unexpected(r)
+		case whole():
+			return nil
 		default:
 			err = errTorn
 		}
 		if attempt == 4 {
-			return none, err
+			return err
 		}
 		select {
 		case <-ctx.Done():
-			return none, err
+			return err
 		case <-time.After(time.Duration(attempt) * 20 * time.Millisecond):
 		}
 	}
@@ -132,29 +129,27 @@ func read[T any](ctx context.Context, c *mimir, path string, whole func(T) bool)
 
 // Get reads one group.
 func (c *mimir) Get(ctx context.Context, a rules.Address) (rules.Group, error) {
-	return read(ctx, c, c.path(a), func(g rules.Group) bool { return g.Name == a.Group && g.Exists() })
+	var g rules.Group
+	decode := func(body []byte) error {
+		g = rules.Group{}
+		return yaml.Unmarshal(body, &g)
+	}
+	if err := c.read(ctx, c.path(a), decode, func() bool { return g.Name == a.Group && g.Exists() }); err != nil {
+		return rules.Group{}, err
+	}
+	return g, nil
 }
 
 // List reads every group of the tenant.
 func (c *mimir) List(ctx context.Context) (map[rules.Address]rules.Group, error) {
-	namespaces, err := read(ctx, c, c.prefix, func(all map[string][]rules.Group) bool {
-		for _, groups := range all {
-			if slices.ContainsFunc(groups, func(g rules.Group) bool { return g.Name == "" || !g.Exists() }) {
-				return false
-			}
-		}
-		return all != nil
-	})
-	if err != nil && !errors.Is(err, backend.ErrAbsent) {
+	var all listing
+	switch err := c.read(ctx, c.prefix, all.decode, all.whole); {
+	case errors.Is(err, backend.ErrAbsent):
+		return listing{}, nil
+	case err != nil:
 		return nil, err
 	}
-	out := map[rules.Address]rules.Group{}
-	for namespace, groups := range namespaces {
-		for _, g := range groups {
-			out[rules.Address{Namespace: namespace, Group: g.Name}] = g
-		}
-	}
-	return out, nil
+	return all, nil
 }
 
 // A LimitError is a write that one of the tenant's limits forbids.

@@ -45,6 +45,8 @@ type Tenant struct {
 	survey  survey
 	learnt  learnt
 	watches map[string]*Watch
+	// watched has the same watches, by group.
+	watched map[rules.Address][]*Watch
 }
 
 // An entry is the newest read of a group that somebody has asked for.
@@ -63,7 +65,7 @@ func New(o Options) (*Tenant, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	t := &Tenant{
 		opts: o, client: client, ctx: ctx, cancel: cancel,
-		groups: map[rules.Address]entry{}, watches: map[string]*Watch{},
+		groups: map[rules.Address]entry{}, watches: map[string]*Watch{}, watched: map[rules.Address][]*Watch{},
 		learnt: learnt{rules: map[string]lesson{}},
 	}
 	t.writer = t.newWriter()

@@ -52,7 +52,11 @@ func (s *survey) note(a rules.Address, exists bool) {
 // Watch replaces the watch with the id. The first one starts the polling.
 func (t *Tenant) Watch(id string, w Watch) {
 	t.mu.Lock()
+	t.unwatch(id)
 	t.watches[id] = &w
+	for _, a := range w.Addresses {
+		t.watched[a] = append(t.watched[a], &w)
+	}
 	t.mu.Unlock()
 	t.poller.Do(func() { go t.pollForever() })
 	// The tenant may have changed since the object took its View.
@@ -63,7 +67,20 @@ func (t *Tenant) Watch(id string, w Watch) {
 func (t *Tenant) Unwatch(id string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.unwatch(id)
+}
+
+func (t *Tenant) unwatch(id string) {
+	old := t.watches[id]
+	if old == nil {
+		return
+	}
 	delete(t.watches, id)
+	for _, a := range old.Addresses {
+		if t.watched[a] = slices.DeleteFunc(t.watched[a], func(w *Watch) bool { return w == old }); len(t.watched[a]) == 0 {
+			delete(t.watched, a)
+		}
+	}
 }
 
 func (t *Tenant) check(w *Watch) {
@@ -80,10 +97,11 @@ func (t *Tenant) watching() []*Watch {
 
 // look checks the watches on one group.
 func (t *Tenant) look(a rules.Address) {
-	for _, w := range t.watching() {
-		if slices.Contains(w.Addresses, a) {
-			t.check(w)
-		}
+	t.mu.Lock()
+	watches := slices.Clone(t.watched[a])
+	t.mu.Unlock()
+	for _, w := range watches {
+		t.check(w)
 	}
 }
 
@@ -137,31 +155,19 @@ func (t *Tenant) list(ctx context.Context) (int, error) {
 	for a := range all {
 		t.survey.names[a] = true
 	}
-	watched := t.watched()
 	for a, e := range t.groups {
 		if e.at.After(start) {
 			t.survey.note(a, e.doc.Stored().Exists())
-		} else if !watched[a] {
+		} else if t.watched[a] == nil {
 			delete(t.groups, a)
 		}
 	}
-	for a := range watched {
+	for a := range t.watched {
 		g := all[a]
 		g.Name = a.Group
 		t.remember(a, g, start)
 	}
 	return len(all), nil
-}
-
-// watched lists the groups that have a watch. The caller holds mu.
-func (t *Tenant) watched() map[rules.Address]bool {
-	out := map[rules.Address]bool{}
-	for _, w := range t.watches {
-		for _, a := range w.Addresses {
-			out[a] = true
-		}
-	}
-	return out
 }
 
 // evaluation reads the rules' health and the SLOs' figures, in one request each.
@@ -181,7 +187,6 @@ func (t *Tenant) evaluation(ctx context.Context) {
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	watched := t.watched()
-	maps.DeleteFunc(loaded, func(a rules.Address, _ []ruler.LoadedRule) bool { return !watched[a] })
+	maps.DeleteFunc(loaded, func(a rules.Address, _ []ruler.LoadedRule) bool { return t.watched[a] == nil })
 	t.survey.loaded, t.survey.loadedErr, t.survey.samples = loaded, loadedErr, samples
 }

@@ -3,14 +3,22 @@
 package config
 
 import (
+	"context"
 	"fmt"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/controller"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/providerconfig"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	kevent "sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 )
@@ -33,11 +41,33 @@ func Setup(mgr manager.Manager, o controller.Options, recorder event.Recorder) e
 			providerconfig.WithRecorder(recorder))
 		err := builder.ControllerManagedBy(mgr).Named(name).WithOptions(o.ForControllerRuntime()).
 			For(object).
-			Watches(&v1alpha1.ProviderConfigUsage{}, &resource.EnqueueRequestForProviderConfig{Kind: kind}).
+			Watches(&v1alpha1.ProviderConfigUsage{}, recount(kind)).
 			Complete(r)
 		if err != nil {
 			return fmt.Errorf("cannot set up the %s controller: %w", kind, err)
 		}
 	}
 	return nil
+}
+
+// recount wakes a config a moment after a usage comes or goes. Each count lists
+// all of its usages and writes to it, so those of one moment share one.
+func recount(kind string) handler.EventHandler {
+	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+	wake := func(o client.Object, q queue) {
+		u, ok := o.(*v1alpha1.ProviderConfigUsage)
+		if !ok || u.GetProviderConfigReference().Kind != kind {
+			return
+		}
+		name := types.NamespacedName{Name: u.GetProviderConfigReference().Name}
+		if kind == v1alpha1.ProviderConfigKind {
+			name.Namespace = u.Namespace
+		}
+		q.AddAfter(reconcile.Request{NamespacedName: name}, 2*time.Second)
+	}
+	return handler.Funcs{
+		CreateFunc: func(_ context.Context, e kevent.CreateEvent, q queue) { wake(e.Object, q) },
+		UpdateFunc: func(_ context.Context, e kevent.UpdateEvent, q queue) { wake(e.ObjectNew, q) },
+		DeleteFunc: func(_ context.Context, e kevent.DeleteEvent, q queue) { wake(e.Object, q) },
+	}
 }
