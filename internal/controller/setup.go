@@ -56,15 +56,22 @@ func CacheOptions() cache.Options {
 	}}
 }
 
-// Setup adds every controller to the manager.
-func Setup(mgr manager.Manager, o controller.Options, timing turn.Timing) error {
+// Share sets up what the controllers of all kinds rest on.
+func Share(mgr manager.Manager, o controller.Options, timing turn.Timing) (reconciler.Shared, error) {
 	o.Gate = new(gate.Gate[schema.GroupVersionKind])
 	//nolint:staticcheck // Crossplane lets a provider write core Events only, not events.k8s.io.
 	recorder := event.NewAPIRecorder(mgr.GetEventRecorderFor("provider-slo"))
 	shared := reconciler.Shared{Options: o, Recorder: recorder, Pool: connect.NewPool(mgr, timing), Catalog: catalog.New(mgr.GetCache())}
+	return shared, cmp.Or(customresourcesgate.Setup(mgr, o), shared.Once(mgr, func() error { return config.Setup(mgr, o, recorder) }))
+}
+
+// Setup adds every controller to the manager.
+func Setup(mgr manager.Manager, o controller.Options, timing turn.Timing) error {
+	shared, err := Share(mgr, o, timing)
+	if err != nil {
+		return err
+	}
 	return cmp.Or(
-		customresourcesgate.Setup(mgr, o),
-		shared.Once(mgr, func() error { return config.Setup(mgr, o, recorder) }),
 		rulesync.Setup(mgr, shared, servicelevelobjective.Kind()),
 		rulesync.Setup(mgr, shared, rulegroup.Kind()),
 		rulesync.Setup(mgr, shared, rulenamespace.Kind()),

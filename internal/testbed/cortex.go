@@ -38,7 +38,8 @@ func (s *Stack) startCortex(ctx context.Context) error {
 	}
 	port := freePort()
 	s.RulerURL = "http://127.0.0.1:" + port
-	p, err := s.start("cortex", "cortex", []string{"HTTP_PORT=" + port, "GRPC_PORT=" + freePort()}, "-config.file=cortex.yaml", "-config.expand-env")
+	p, err := s.start("cortex", "cortex", []string{"HTTP_PORT=" + port, "GRPC_PORT=" + freePort()},
+		append([]string{"-config.file=cortex.yaml", "-config.expand-env"}, s.CortexArgs...)...)
 	if err != nil {
 		return err
 	}

@@ -31,6 +31,7 @@ func (c *Cluster) runFunction(ctx context.Context) error {
 		r := &revisions.Items[0]
 		// A revision waits until its status names a Secret with a certificate.
 		r.Status.Endpoint, r.Status.TLSServerSecretName = address, new("crossplane-tls-server")
+		r.SetConditions(pkgv1.RuntimeHealthy())
 		return c.Client.Status().Update(ctx, r)
 	})
 }

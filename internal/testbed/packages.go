@@ -102,7 +102,7 @@ func (c *Cluster) InstallConfiguration(ctx context.Context) error {
 		return err
 	}
 	for _, args := range [][]string{
-		{"--for=condition=Healthy", "configuration.pkg/configuration-slo"},
+		{"--for=condition=Healthy", "configuration.pkg,function.pkg", "--all"},
 		{"--for=condition=Established", "xrd,mrd", "--all"},
 		{"--for=condition=Offered", "xrd/xservicelevels.platform.slo.crossplane.io"},
 	} {

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/prometheus/procfs"
 )
 
 // A Process is a server that the stack has started.
@@ -66,6 +68,16 @@ func (p *Process) Terminate() {
 
 // Signal sends the process a signal.
 func (p *Process) Signal(s os.Signal) error { return p.cmd.Process.Signal(s) }
+
+// PeakMemory is the most bytes that the process has had resident.
+func (p *Process) PeakMemory() (uint64, error) {
+	proc, err := procfs.NewProc(p.cmd.Process.Pid)
+	if err != nil {
+		return 0, err
+	}
+	status, err := proc.NewStatus()
+	return status.VmHWM, err
+}
 
 // Log returns all that the process has printed.
 func (p *Process) Log() string {

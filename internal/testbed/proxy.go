@@ -95,6 +95,16 @@ func (p *Proxy) Reads(path string) int {
 	return p.reads[path]
 }
 
+// AllReads counts the GETs of every path.
+func (p *Proxy) AllReads() (n int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, reads := range p.reads {
+		n += reads
+	}
+	return n
+}
+
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	if f := p.intercept.Load(); f != nil && *f != nil {
 		(*f)(w, r, http.HandlerFunc(p.forward))

@@ -33,6 +33,8 @@ type Options struct {
 	Progress io.Writer
 	// ProviderArgs are added to the providers' command lines.
 	ProviderArgs []string
+	// CortexArgs are added to Cortex's command line.
+	CortexArgs []string
 	// Packaged installs the packages in dist through Crossplane, instead of
 	// running bin/provider.
 	Packaged bool

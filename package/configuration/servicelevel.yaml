@@ -531,7 +531,7 @@ spec:
                   "spec" (merge (dict "route" $route) $backend)) }}
           {{- end }}
 
-          {{- $slos := list }}{{ $budgets := list }}{{ $problems := list }}{{ $reason := "" }}
+          {{- $slos := list }}{{ $budgets := list }}{{ $problems := list }}{{ $unready := "" }}{{ $reason := "" }}
           {{- range $part := $parts }}
             {{- $seen := dig $part.key "resource" dict $observed }}
             {{- $conditions := dict }}
@@ -548,6 +548,8 @@ spec:
             {{- if and (not $ready) (not $fault) }}{{ $fault = dict "reason" "Creating" }}{{ end }}
             {{- if $fault }}
               {{- $reason = $reason | default $fault.reason }}
+              {{- /* A part that is not Ready matters most, and least of those one that only waits for others. */}}
+              {{- if and (not $ready) (has $unready (list "" "Creating" "Waiting")) }}{{ $unready = $fault.reason }}{{ end }}
               {{- $problems = append $problems (printf "%s %s: %s" $part.kind $part.name ($fault.message | default $fault.reason)) }}
             {{- end }}
             {{- if $part.slo }}
@@ -585,7 +587,7 @@ spec:
             - type: Working
               target: CompositeAndClaim
               status: {{ ternary "True" "False" (empty $problems) | toJson }}
-              reason: {{ $reason | default "Available" | toJson }}
+              reason: {{ coalesce $unready $reason "Available" | toJson }}
               message: {{ join "\n" $problems | toJson }}
       kind: GoTemplate
       source: Inline
@@ -1125,7 +1127,7 @@ spec:
                   "spec" (merge (dict "route" $route) $backend)) }}
           {{- end }}
 
-          {{- $slos := list }}{{ $budgets := list }}{{ $problems := list }}{{ $reason := "" }}
+          {{- $slos := list }}{{ $budgets := list }}{{ $problems := list }}{{ $unready := "" }}{{ $reason := "" }}
           {{- range $part := $parts }}
             {{- $seen := dig $part.key "resource" dict $observed }}
             {{- $conditions := dict }}
@@ -1142,6 +1144,8 @@ spec:
             {{- if and (not $ready) (not $fault) }}{{ $fault = dict "reason" "Creating" }}{{ end }}
             {{- if $fault }}
               {{- $reason = $reason | default $fault.reason }}
+              {{- /* A part that is not Ready matters most, and least of those one that only waits for others. */}}
+              {{- if and (not $ready) (has $unready (list "" "Creating" "Waiting")) }}{{ $unready = $fault.reason }}{{ end }}
               {{- $problems = append $problems (printf "%s %s: %s" $part.kind $part.name ($fault.message | default $fault.reason)) }}
             {{- end }}
             {{- if $part.slo }}
@@ -1179,7 +1183,7 @@ spec:
             - type: Working
               target: CompositeAndClaim
               status: {{ ternary "True" "False" (empty $problems) | toJson }}
-              reason: {{ $reason | default "Available" | toJson }}
+              reason: {{ coalesce $unready $reason "Available" | toJson }}
               message: {{ join "\n" $problems | toJson }}
       kind: GoTemplate
       source: Inline

@@ -22,10 +22,14 @@ spec:
 
 func (s site) examples(t *testing.T) {
 	var live, dry string
+	var charts []string
 	must(t, fs.WalkDir(os.DirFS(s.Root), "examples", func(name string, _ fs.DirEntry, err error) error {
 		switch text := func() string { return s.read(t, name) }; {
-		case path.Ext(name) != ".yaml", strings.HasPrefix(name, "examples/chart/"), name == "examples/gitops/flux.yaml":
-			// Helm installs the chart below, and healthChecks runs Flux's expressions.
+		case path.Base(name) == "Chart.yaml":
+			charts = append(charts, path.Dir(name))
+			return fs.SkipDir
+		case path.Ext(name) != ".yaml", name == "examples/gitops/flux.yaml":
+			// Flux is not installed; healthChecks runs its expressions.
 		case strings.Contains(text(), "ProviderConfig"), strings.Contains(text(), "pkg.crossplane.io"):
 			// These name servers that do not exist.
 			dry += " -f " + name
@@ -39,8 +43,10 @@ func (s site) examples(t *testing.T) {
 	kubectl(t, s.EU, fmt.Sprintf(examplesConfig, s.RulerURL), "apply -f -")
 	kubectl(t, s.EU, "", "apply -n examples --dry-run=server"+dry)
 	kubectl(t, s.EU, "", "apply -n examples"+live)
-	_, err := s.Run(t.Context(), "", "helm", "--kube-context=eu", "install", "checkout", "examples/chart", "--namespace=examples")
-	must(t, err)
+	for _, chart := range charts {
+		_, err := s.Run(t.Context(), "", "helm", "--kube-context=eu", "install", path.Base(chart), chart, "--namespace=examples")
+		must(t, err)
+	}
 	kubectl(t, s.EU, "", "wait -n examples --for=condition=Ready --timeout=3m servicelevelclaim,servicelevel --all")
 	kubectl(t, s.EU, "", "wait -n examples --for=condition=Ready --timeout=3m managed --all")
 	s.healthChecks(t)

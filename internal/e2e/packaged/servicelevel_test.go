@@ -125,7 +125,7 @@ func (s site) holds(t *testing.T, name string, slos []string, clusters ...string
 		if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 			return fmt.Errorf("the rules (-want +got):\n%s", diff)
 		}
-		if strings.Count(tree, "- name: default/"+name+"\n") != copies || strings.Count(tree, "default/"+name+"/.+") != copies ||
+		if strings.Count(tree, `- name: "default/`+name+`"`) != copies || strings.Count(tree, "default/"+name+"/.+") != copies ||
 			copies == 0 && strings.Contains(tree, name) {
 			return fmt.Errorf("want %d of %s's route and receiver in\n%s", copies, name, tree)
 		}
