@@ -91,6 +91,7 @@ func start[T desired.Object](mgr manager.Manager, shared Shared, kind Kind[T]) e
 		managed.WithInitializers(managed.InitializerFn(s.initialize)),
 		managed.WithManagementPolicies(),
 		managed.WithDeterministicExternalName(true),
+		managed.WithCriticalAnnotationUpdater(creationRecorder{mgr.GetClient()}),
 		managed.WithCreationGracePeriod(0),
 		managed.WithPollInterval(ownPollFactor*shared.PollInterval),
 		managed.WithPollJitterHook(shared.PollInterval),
