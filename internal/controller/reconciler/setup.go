@@ -102,7 +102,9 @@ func start[T desired.Object](mgr manager.Manager, shared Shared, kind Kind[T]) e
 		managed.WithRecorder(shared.Recorder))
 
 	specChanged := builder.WithPredicates(predicate.GenerationChangedPredicate{})
-	b := builder.ControllerManagedBy(mgr).Named(name).WithOptions(shared.ForControllerRuntime()).
+	options, perConfig := shared.ForControllerRuntime(), max(shared.MaxConcurrentReconciles/2, 1)
+	options.MaxConcurrentReconciles = compartments * perConfig
+	b := builder.ControllerManagedBy(mgr).Named(name).WithOptions(options).
 		For(kind.Object, builder.WithPredicates(resource.DesiredStateChanged())).
 		Watches(&v1alpha1.ProviderConfig{}, s.wakeAll(s.Catalog.WithConfig), specChanged).
 		Watches(&v1alpha1.ClusterProviderConfig{}, s.wakeAll(s.Catalog.WithConfig), specChanged).
@@ -111,7 +113,7 @@ func start[T desired.Object](mgr manager.Manager, shared Shared, kind Kind[T]) e
 			s.queue = q
 			return nil
 		}))
-	c, err := b.Build(ratelimiter.NewReconciler(name, s.forgetting(r), shared.GlobalRateLimiter))
+	c, err := b.Build(s.bulkhead(perConfig, ratelimiter.NewReconciler(name, s.forgetting(r), shared.GlobalRateLimiter)))
 	if err != nil {
 		return fmt.Errorf("cannot set up the %s controller: %w", gvk.Kind, err)
 	}
