@@ -77,6 +77,7 @@ The exit code is 0 if all is well, 1 if the command found something wrong, and
 	completeWith(root, "output", cobra.FixedCompletions([]string{string(formatJSON)}, cobra.ShellCompDirectiveNoFileComp))
 
 	addGroup(root, "files", "Commands that need no cluster:", a.renderCommand(), a.validateCommand(), a.convertCommand())
+	addGroup(root, "backends", "Commands that reach the backends:", a.planCommand(), a.holdersCommand(), a.releaseCommand(), a.whyCommand(), a.backtestCommand())
 	return root
 }
 

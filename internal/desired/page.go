@@ -35,16 +35,19 @@ func PageLabels(o *v1alpha1.ServiceLevelObjective, loc Location, parts []Part, f
 	}
 	// The page is the first of an SLO's alerts.
 	all := parts[0].Want.Content.Body.Rules
-	page := all[slices.IndexFunc(all, func(r rules.Rule) bool { return r.Alert != "" })]
+	return AlertLabels(all[slices.IndexFunc(all, func(r rules.Rule) bool { return r.Alert != "" })], loc, flavor)
+}
 
-	labels := map[string]string{model.AlertNameLabel: page.Alert}
+// AlertLabels gives the labels that one of an SLO's alerts is known to have.
+func AlertLabels(alert rules.Rule, loc Location, flavor v1alpha1.Flavor) map[string]string {
+	labels := map[string]string{model.AlertNameLabel: alert.Alert}
 	if loc.Cluster.Name != "" {
 		labels[loc.Cluster.Label] = loc.Cluster.Name
 	}
 	if flavor == v1alpha1.FlavorGrafana {
 		labels["grafana_folder"] = loc.Address.Namespace
 	}
-	for name, template := range page.Labels {
+	for name, template := range alert.Labels {
 		labels[name] = strings.ReplaceAll(template, rules.Literal("{{"), "{{")
 	}
 	return labels

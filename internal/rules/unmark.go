@@ -42,3 +42,14 @@ func (d Document) unmark(c Claim, limits Limits) (Plan, error) {
 	}
 	return Plan{Document: Read(g), Changed: true}, nil
 }
+
+// Unmarked returns the group without the marks that we can read.
+func (g Group) Unmarked() Group {
+	g.Rules = slices.Clone(g.Rules)
+	for i, r := range g.Rules {
+		if m := readMark(r.Expr); m.marked {
+			g.Rules[i].Expr = m.expr
+		}
+	}
+	return g
+}

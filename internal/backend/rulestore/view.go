@@ -83,8 +83,15 @@ type Health struct {
 // Health matches a share's stored rules with those that the ruler runs.
 func (v View) Health(a rules.Address, k ownership.Key) Health {
 	share, ok := v.Groups[a].Share(k)
-	h := Health{Loaded: ok}
-	loaded := v.loaded[a]
+	if !ok {
+		return Health{}
+	}
+	return HealthOf(share, v.loaded[a])
+}
+
+// HealthOf matches a share's rules with those that the ruler runs in its group.
+func HealthOf(share rules.Share, loaded []ruler.LoadedRule) Health {
+	h := Health{Loaded: true}
 	for _, r := range share.Content.Body.Rules {
 		i := slices.IndexFunc(loaded, func(l ruler.LoadedRule) bool {
 			slo, own := r.Labels[rules.SLOLabel]

@@ -4,6 +4,7 @@
 package bundle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,7 +49,8 @@ type Bundle struct {
 	// Skipped counts the documents of other kinds.
 	Skipped int
 
-	byName map[string]Item
+	byName  map[string]Item
+	secrets map[types.NamespacedName]map[string][]byte
 }
 
 // Load admits the documents that are meant for the provider.
@@ -57,12 +59,14 @@ func Load(ctx context.Context, docs []input.Doc, o admission.Options) (*Bundle, 
 	if err != nil {
 		return nil, nil, err
 	}
-	b := &Bundle{byName: map[string]Item{}}
+	b := &Bundle{byName: map[string]Item{}, secrets: map[types.NamespacedName]map[string][]byte{}}
 	var problems input.Problems
 	for _, d := range docs {
 		if !server.Serves(d) {
 			b.Skipped++
-			problems = append(problems, foreign(d)...)
+			if problems = append(problems, foreign(d)...); d.Text("kind") == "Secret" {
+				problems = append(problems, b.addSecret(d, o.Namespace)...)
+			}
 			continue
 		}
 		object, found := server.Admit(ctx, d, o)
@@ -119,5 +123,21 @@ func (b *Bundle) Config(name string) (v1alpha1.Config, bool) {
 // Check applies the controllers' checks, for the named cluster if there is one.
 func (b *Bundle) Check(ctx context.Context, cluster string) input.Problems {
 	_, problems := b.Rules(ctx, Assumptions{Cluster: cluster, Partial: true})
-	return problems
+	return append(problems, b.routing(ctx, cluster)...)
+}
+
+// config gives a copy of an object's config, or an empty one if the files lack
+// it, under the cluster's name if one is given.
+func (b *Bundle) config(o desired.Object, cluster string) (string, *v1alpha1.ProviderConfigSpec, error) {
+	name, err := ConfigName(o)
+	var cfg v1alpha1.ProviderConfigSpec
+	if found, ok := b.Config(name); ok {
+		cfg = *found.Settings()
+	}
+	cfg.Cluster.Name = cmp.Or(cluster, cfg.Cluster.Name)
+	return name, &cfg, err
+}
+
+func (it Item) unresolved(missing *desired.MissingError) input.Problem {
+	return it.Doc.Problem(input.Warning, missing.Field, "leads to nothing in these files; the object waits unless the cluster has it")
 }

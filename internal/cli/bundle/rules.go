@@ -57,7 +57,7 @@ func Wants(ctx context.Context, c desired.Catalog, o desired.Object, cfg *v1alph
 func (b *Bundle) Rules(ctx context.Context, assume Assumptions) ([]*Group, input.Problems) {
 	r := ruler{assume: assume, catalog: NewCatalog(Objects[desired.Object](b)), byPlace: map[place]*Group{}}
 	for _, it := range b.Items {
-		if o, ok := it.Object.(desired.Object); ok {
+		if o, ok := it.Object.(v1alpha1.RuleResource); ok {
 			if err := r.add(ctx, b, it, o); err != nil {
 				r.problems = append(r.problems, it.Problem(input.Error, err))
 			}
@@ -82,26 +82,24 @@ type ruler struct {
 }
 
 func (r *ruler) add(ctx context.Context, b *Bundle, it Item, o desired.Object) error {
-	configName, err := ConfigName(o)
+	configName, cfg, err := b.config(o, r.assume.Cluster)
 	if err != nil {
 		return err
 	}
-	var cfg v1alpha1.ProviderConfigSpec
-	if found, ok := b.Config(configName); ok {
-		cfg = *found.Settings()
+	if _, known := b.Config(configName); known && cfg.Ruler.URL == "" {
+		return rules.Invalid("spec.providerConfigRef", "names a config without a ruler; add spec.ruler to it")
 	}
-	cfg.Cluster.Name = cmp.Or(r.assume.Cluster, cfg.Cluster.Name)
 	named := cfg.Cluster.Name != ""
 	if !named {
 		// Without a name, a matcher on the cluster's label cannot be judged.
 		cfg.Cluster = v1alpha1.ClusterIdentity{Name: unnamed, Label: new("")}
 	}
 
-	loc, parts, err := Wants(ctx, r.catalog, o, &cfg)
+	loc, parts, err := Wants(ctx, r.catalog, o, cfg)
 	if missing, ok := errors.AsType[*desired.MissingError](err); ok && r.assume.Partial {
-		r.problems = append(r.problems, it.Doc.Problem(input.Warning, missing.Field, "leads to nothing in these files; the object waits unless the cluster has it"))
-		relax(o)
-		if loc, parts, err = Wants(ctx, r.catalog, o, &cfg); errors.As(err, &missing) {
+		r.problems = append(r.problems, it.unresolved(missing))
+		Relax(o)
+		if loc, parts, err = Wants(ctx, r.catalog, o, cfg); errors.As(err, &missing) {
 			return nil
 		}
 	}
@@ -119,8 +117,8 @@ func (r *ruler) add(ctx context.Context, b *Bundle, it Item, o desired.Object) e
 	return nil
 }
 
-// relax makes an object's references optional, so that the rest of it can be checked.
-func relax(o desired.Object) {
+// Relax makes an object's references optional, so that the rest of it can be checked.
+func Relax(o desired.Object) {
 	optional := &xpv2.Policy{Resolution: new(xpv2.ResolutionPolicyOptional)}
 	for _, l := range o.Links() {
 		if l.Ref != nil {

@@ -2,8 +2,6 @@ package reconciler
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -58,13 +56,4 @@ func Classify(err error) (corev1.ConditionStatus, xpv2.ConditionReason) {
 	default:
 		return corev1.ConditionUnknown, v1alpha1.ReasonUnreachable
 	}
-}
-
-// List joins names for a message, and cuts a long list short.
-func List(names []string) string {
-	const most = 10
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
 }

@@ -32,7 +32,7 @@ func (s *syncer[T]) Connect(ctx context.Context, o T) (managed.TypedExternalClie
 	if meta.WasDeleted(o) {
 		// A Usage can be bypassed, so the provider has a guard of its own.
 		if len(status.Users) > 0 {
-			err := fmt.Errorf("still used by %s; delete them or move them elsewhere, and this deletion finishes by itself", List(status.Users))
+			err := fmt.Errorf("still used by %s; delete them or move them elsewhere, and this deletion finishes by itself", desired.List(status.Users))
 			SetReady(o, corev1.ConditionFalse, v1alpha1.ReasonInUse, err.Error())
 			return nil, err
 		}

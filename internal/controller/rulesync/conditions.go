@@ -11,7 +11,6 @@ import (
 	"github.com/provider-slo/provider-slo/internal/backend/rulestore"
 	"github.com/provider-slo/provider-slo/internal/controller/reconciler"
 	"github.com/provider-slo/provider-slo/internal/desired"
-	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
@@ -63,40 +62,19 @@ func (p *place) unready() (finding, bool) {
 		return found(reason, "%v", p.err)
 	case p.pending && (!p.holds() || share.Mark.Live == want.Digest && !want.Content.Body.Equal(share.Content.Body)):
 		return found(xpv2.ReasonUnavailable, "the rules in %s are missing or changed, and managementPolicies forbid the write; allow Create and Update", p.addr)
-	case p.pending:
+	case p.pending || v.State.Held():
 		return finding{}, false
-	case v.State == ownership.Waiting:
-		return found(v1alpha1.ReasonWaiting, "%s holds this name in %s; this object takes over when that one goes, or give it another external name", v.Rival, p.addr)
-	case v.State == ownership.Conflict:
-		return found(v1alpha1.ReasonConflict, "a newer object holds this share in %s under the same cluster name, %q; give each cluster its own spec.cluster.name",
-			p.addr, v.Rival.Cluster)
-	case v.Crowded:
-		return found(v1alpha1.ReasonWaiting, "%s already has %s, and on Grafana a group holds the rules of one object; use another group, or a namespace for each cluster",
-			p.addr, reconciler.List(v.Clashes))
-	case v.State == ownership.Occupied && v.Protected:
-		return found(v1alpha1.ReasonWaiting, "%s has %s under a mark from a newer provider-slo; upgrade this cluster's provider", p.addr, reconciler.List(v.Clashes))
-	case v.State == ownership.Occupied:
-		return found(v1alpha1.ReasonWaiting, "%s already has %s, which no object owns; set adopt: true to take over, or use another group", p.addr, reconciler.List(v.Clashes))
 	}
-	return finding{}, false
+	reason, message := desired.Explain(p.addr, v)
+	return finding{reason, message}, true
 }
 
 func (p *place) behind() (finding, bool) {
-	v := p.verdict
-	switch {
-	case p.pending:
+	if p.pending {
 		return finding{xpv2.ReasonUpdateRestricted, fmt.Sprintf("%s needs a write, which managementPolicies forbid", p.addr)}, true
-	case v.NoRoom:
-		return finding{v1alpha1.ReasonNoRoom, fmt.Sprintf(
-			"%s has no room for this version beside the live one; it goes live once the other clusters want it too, or there is room", p.addr)}, true
-	case v.State == ownership.Superseded:
-		return finding{v1alpha1.ReasonSuperseded, fmt.Sprintf(
-			"the version of %s is live in %s; bring this object to that version, or edit it to make its own live", reconciler.List(v.Mark.LiveClusters()), p.addr)}, true
-	case len(v.Unmet) > 0:
-		return finding{v1alpha1.ReasonSuperseded, fmt.Sprintf(
-			"in %s the %s, because other rules in it have that setting; agree on one, or use another group", p.addr, v.Unmet[0])}, true
 	}
-	return finding{}, false
+	reason, message := desired.Explain(p.addr, p.verdict)
+	return finding{reason, message}, reason != ""
 }
 
 // evaluating judges the object's rules by the ruler's health API.
@@ -117,7 +95,7 @@ func evaluating(v rulestore.View, addresses []rules.Address, loc desired.Locatio
 	}
 	if len(waiting) > 0 {
 		return reconciler.Condition(t, corev1.ConditionFalse, v1alpha1.ReasonNotLoaded, fmt.Sprintf(
-			"the ruler has not evaluated %s yet; this takes one sync and one interval, so look in the ruler's log if it lasts", reconciler.List(waiting)))
+			"the ruler has not evaluated %s yet; this takes one sync and one interval, so look in the ruler's log if it lasts", desired.List(waiting)))
 	}
 	if hasData != nil {
 		switch has, known := hasData(loc, v); {

@@ -119,7 +119,7 @@ func (e *external[T, D]) observeWanted(ctx context.Context, o T) error {
 	}
 
 	for _, part := range parts {
-		p := &place{addr: part.Address, claim: e.claim(o, part.Address)}
+		p := &place{addr: part.Address, claim: desired.RuleClaim(o, e.Conn.Config.Cluster.Name, part.Address)}
 		p.claim.Wants, p.claim.Local = []rules.Want{part.Want}, local
 		if p.doc, err = e.read(ctx, o, p.addr); err != nil {
 			return err

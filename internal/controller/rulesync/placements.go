@@ -36,15 +36,6 @@ func addPlacements(o v1alpha1.RuleResource, places []*place) bool {
 	return len(status.Placements) > before
 }
 
-// claim gives the object's claim on a group, with nothing wanted.
-func (e *external[T, D]) claim(o T, a rules.Address) rules.Claim {
-	c := rules.Claim{Holder: desired.Holder(o, e.Conn.Config.Cluster.Name)}
-	if p := placement(o, a); p != nil && p.Key != "" {
-		c.Past = map[string]string{p.Key: p.Digest}
-	}
-	return c
-}
-
 // remember records what the object holds, for the next claim's Past.
 func (e *external[T, D]) remember(o T) {
 	for _, p := range e.wanted {
@@ -76,7 +67,7 @@ func (e *external[T, D]) observeOld(ctx context.Context, o T) error {
 			e.watchForRecovery(o, a)
 			return err
 		}
-		p := &place{addr: a, claim: e.claim(o, a), doc: doc}
+		p := &place{addr: a, claim: desired.RuleClaim(o, e.Conn.Config.Cluster.Name, a), doc: doc}
 		plan, err := e.tenant.Plan(a, doc, p.claim)
 		p.pending = err != nil || plan.Changed
 

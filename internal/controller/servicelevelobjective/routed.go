@@ -68,7 +68,7 @@ func judgePage(doc routing.Document, labels map[string]string) xpv2.Condition {
 			continue
 		}
 		if timings := slices.Concat(d.MuteTimings, d.ActiveTimings); len(timings) > 0 {
-			name += fmt.Sprintf(" (subject to the timings %s)", reconciler.List(timings))
+			name += fmt.Sprintf(" (subject to the timings %s)", desired.List(timings))
 		}
 		if !slices.Contains(reached, name) {
 			reached = append(reached, name)
@@ -76,10 +76,10 @@ func judgePage(doc routing.Document, labels map[string]string) xpv2.Condition {
 	}
 	switch {
 	case len(reached) > 0:
-		return routed(corev1.ConditionTrue, v1alpha1.ReasonReceived, "the page goes to "+reconciler.List(reached))
+		return routed(corev1.ConditionTrue, v1alpha1.ReasonReceived, "the page goes to "+desired.List(reached))
 	case len(dropping) > 0:
 		return routed(corev1.ConditionFalse, v1alpha1.ReasonNoReceiver,
-			fmt.Sprintf("the page goes to %s, which notifies nobody; add a NotificationRoute that matches its labels", reconciler.List(dropping)))
+			fmt.Sprintf("the page goes to %s, which notifies nobody; add a NotificationRoute that matches its labels", desired.List(dropping)))
 	default:
 		return routed(corev1.ConditionFalse, v1alpha1.ReasonNoReceiver, "the backend has no routing tree; create a NotificationPolicy")
 	}

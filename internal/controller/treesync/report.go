@@ -85,7 +85,7 @@ func judge(doc routing.Document, c routing.Claim, plan routing.Plan) (ready, upT
 		return xpv2.Available(), no(xpv2.TypeUpToDate, xpv2.ReasonUpdateRestricted, "the backend needs a write, which managementPolicies forbid")
 	case plan.Verdict.State == ownership.Superseded:
 		return xpv2.Available(), no(xpv2.TypeUpToDate, v1alpha1.ReasonSuperseded, fmt.Sprintf(
-			"the version of %s is live; bring this object to that version, or edit it to make its own live", reconciler.List(plan.Verdict.Mark.LiveClusters())))
+			"the version of %s is live; bring this object to that version, or edit it to make its own live", desired.List(plan.Verdict.Mark.LiveClusters())))
 	default:
 		return xpv2.Available(), xpv2.ObserveMatched()
 	}
@@ -103,7 +103,7 @@ func unready(doc routing.Document, c routing.Claim, plan routing.Plan) (xpv2.Con
 		return xpv2.ReasonUnavailable, "it is missing or changed in the backend, and managementPolicies forbid the write; allow Create and Update"
 	case !doc.Has(want.Key):
 		return v1alpha1.ReasonWaiting, fmt.Sprintf(
-			"the version of %s should be live, but is not in the backend; see that cluster's object, or edit this one to make its own live", reconciler.List(v.Mark.LiveClusters()))
+			"the version of %s should be live, but is not in the backend; see that cluster's object, or edit this one to make its own live", desired.List(v.Mark.LiveClusters()))
 	}
 	return "", ""
 }
