@@ -71,6 +71,12 @@ func Convert(docs []input.Doc, o Options) Result {
 	return c.result
 }
 
+// kinds are those that convert. One that is nearly the same is a misspelling.
+var kinds = []string{
+	"SLO", "ServiceLevelObjective", "PrometheusServiceLevel", "PrometheusRule",
+	"GrafanaNotificationPolicy", grafanaRouteKind, "GrafanaContactPoint", "GrafanaMuteTiming",
+}
+
 // formatOf goes by shape where the source tool does, since Pyrra reads neither
 // apiVersion nor kind in a file.
 func formatOf(d input.Doc) format {
@@ -120,6 +126,9 @@ func (c *converter) leftOver(d input.Doc) {
 		c.grafanaRoute(d)
 	case kind == "Secret" || kind == "ConfigMap":
 		u.warn("kind", "%s needs no converting, and is left out; go on applying it if anything refers to it", kind)
+	case kind != "SLI" && input.Nearest(kind, kinds) != "":
+		u.fail("kind", "is not a known kind; %s", input.Suggest(kind, kinds))
+		u.finish()
 	case kind == "AlertWindows":
 		u.warn("kind", "AlertWindows has no counterpart of its own; to have it written into Sloth SLOs, convert them with it and --sloth-period=%s", d.Text("spec.sloPeriod"))
 	case strings.HasPrefix(version, "openslo"):

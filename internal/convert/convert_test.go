@@ -13,6 +13,7 @@ import (
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/input"
+	"github.com/provider-slo/provider-slo/internal/ownership"
 )
 
 var usual = Options{Scope: v1alpha1.ScopeFleet, SlothPeriod: "30d"}
@@ -118,6 +119,7 @@ func TestWhatCannotCarryOverIsNamed(t *testing.T) {
 		"threshold":          {"openslo", "ratioMetric:\n          rawType", "thresholdMetric:\n          rawType", "threshold metrics have no counterpart", false},
 		"composite":          {"openslo", "{targetPercent: 99.5}", "{targetPercent: 99.5, indicatorRef: x}", "composite SLOs", false},
 		"missing SLI":        {"openslo", "indicatorRef: failures", "indicatorRef: x", `names the SLI "x", which is not in the input`, false},
+		"misspelt kind":      {"rules", "kind: PrometheusRule", "kind: prometheusrules", ":14: error: kind: is not a known kind; did you mean PrometheusRule?", false},
 		"alignment":          {"rules", "interval: 30s", "align_evaluation_time_on_interval: true", ":4: error: groups[0].align_evaluation_time_on_interval", true},
 		"inhibition":         {"alertmanager", "time_intervals:\n  - name", "inhibit_rules: [{equal: [a]}]\ntime_intervals:\n  - name", "inhibit_rules: inhibition rules have no kind", true},
 		"unknown receiver":   {"alertmanager", "receiver: pager", "receiver: pagr", `:14: error: route.routes[0].receiver: is "pagr", which is not among the receivers; did you mean pager?`, false},
@@ -165,6 +167,7 @@ spec:
 		"Secret":               {"kind: Secret\nmetadata: {name: main}\ndata: {alertmanager.yaml: cm91dGU6IHtyZWNlaXZlcjogYX0KcmVjZWl2ZXJzOiBbe25hbWU6IGF9XQo=}", nil, "name: main"},
 		"lines in a wrapper":   {"#\nalertmanager_config: |\n  route: {receiver: a}\n  recievers: []\n", nil, "f.yaml:4: error: recievers"},
 		"names that collide":   {"route: {receiver: a-b}\nreceivers: [{name: A_B}, {name: a-b}]", nil, "crossplane.io/external-name: a-b"},
+		"names beyond ASCII":   {"route: {receiver: a-é}\nreceivers: [{name: a-é}]", nil, "name: a-" + ownership.Hash("a-é")},
 		"routes and no policy": {grafana, nil, "- receiver: empty"},
 	} {
 		o := usual

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"go.yaml.in/yaml/v3"
@@ -52,7 +53,8 @@ var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 // slug gives a name that Kubernetes takes for anything.
 func slug(name string) string {
 	s := strings.Trim(notInName.ReplaceAllString(strings.ToLower(name), "-"), "-")
-	if s == "" || len(s) > validation.DNS1123LabelMaxLength {
+	// Names that differ only in what is dropped here must stay apart.
+	if s == "" || utf8.RuneCountInString(name) < len(name) || len(s) > validation.DNS1123LabelMaxLength {
 		return strings.TrimPrefix(s[:min(len(s), 52)]+"-", "-") + ownership.Hash(name)
 	}
 	return s

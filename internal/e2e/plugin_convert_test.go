@@ -2,12 +2,14 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/provider-slo/provider-slo/internal/cli/plan"
 	"github.com/provider-slo/provider-slo/internal/routing"
 )
 
@@ -78,6 +80,20 @@ func (e *tree) post(path string, body any) {
 		e.must(resp.Body.Close())
 		return equal(resp.StatusCode, http.StatusOK)
 	})
+}
+
+func TestALoadedFileIsAdoptedAsItStands(t *testing.T) {
+	e := setupTree(t, nil)
+	e.handMade()
+	manifests := e.eu.converted(handMadeFile, "--adopt")
+	p, code := answer[plan.Plan](e.eu, manifests, "plan", "-")
+	e.must(errors.Join(equal(code, 0), equal(len(p.Writes), 1), equal(p.Writes[0].After, p.Writes[0].Before)))
+
+	_, err := e.eu.kubectl(manifests, "apply", "-f", "-")
+	e.must(err)
+	e.eu.ready(e.policy("alertmanager", `{}`), e.contactPoint("dba"), e.contactPoint("by-hand"))
+	e.branches("dba", "by-hand")
+	e.must(contains(strings.Join(e.everything(), "\n"), "inhibit_rules", "hand.tmpl", "hand-made-token", "hand-made-password"))
 }
 
 func TestAConvertedTreeRoutesAlike(t *testing.T) {

@@ -63,12 +63,11 @@ func (ps Problems) Sorted() Problems {
 	return slices.Compact(out)
 }
 
-// Suggest words the fix for a name that is not among the known ones.
-func Suggest(name string, known []string) string {
+// Nearest gives the known name that a name is most likely a misspelling of, if any.
+func Nearest(name string, known []string) string {
 	fold := strings.NewReplacer("_", "", "-", "")
-	known = slices.Sorted(slices.Values(known))
 	best, least := "", min(len(name)/3+1, 3)+1
-	for _, k := range known {
+	for _, k := range slices.Sorted(slices.Values(known)) {
 		if len(name) > 2*len(k) {
 			continue
 		}
@@ -76,12 +75,17 @@ func Suggest(name string, known []string) string {
 			best, least = k, d
 		}
 	}
-	switch {
+	return best
+}
+
+// Suggest words the fix for a name that is not among the known ones.
+func Suggest(name string, known []string) string {
+	switch best := Nearest(name, known); {
 	case best != "":
 		return "did you mean " + best + "?"
 	case len(known) == 0:
 		return "remove it"
 	default:
-		return "remove it, or use one of " + strings.Join(known, ", ")
+		return "remove it, or use one of " + strings.Join(slices.Sorted(slices.Values(known)), ", ")
 	}
 }
