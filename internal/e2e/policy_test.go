@@ -128,13 +128,17 @@ func TestOnePolicyInBothClusters(t *testing.T) {
 func TestAnEmptyAlertmanager(t *testing.T) {
 	e := setupTree(t, nil)
 	contact, branch := e.contactPoint("a"), e.branch("db", 100, `{matchers: [team=db]}`)
+	contact.ForProvider.Integrations[0].Settings.Raw = []byte(`{"url_file": "url.txt"}`)
 	e.eu.create(contact, branch)
 	e.eu.unready(contact, v1alpha1.ReasonWaiting, "create a NotificationPolicy")
 	e.eu.unready(branch, v1alpha1.ReasonWaiting, "create a NotificationPolicy")
 	e.must(equal(len(e.proxy.Writes()), 0))
 
-	e.eu.install(e.rival("a"))
-	e.eu.ready(contact, branch)
+	// The first write carries the contact point, and so does its refusal.
+	e.eu.create(e.rival("a"))
+	e.eu.unready(e.rival("a"), v1alpha1.ReasonRejected, "url_file")
+	e.eu.edit(contact, func() { contact.ForProvider = e.contactPoint("a").ForProvider })
+	e.eu.ready(e.rival("a"), contact, branch)
 	e.eu.remove(e.rival("a"))
 	e.eu.ready(contact, branch)
 

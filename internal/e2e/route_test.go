@@ -149,26 +149,49 @@ func TestTreeDriftIsRepaired(t *testing.T) {
 	})
 }
 
-// Both clusters write at once, with no lock.
 func TestManyRoutesAtOnce(t *testing.T) {
-	onEveryBackend(t, func(e *tree) {
-		restored := e.handMade()
-		if e.org != nil {
-			e.org.Collide(3)
+	t.Parallel()
+	locked := func(c *v1alpha1.ProviderConfigSpec) {
+		c.Lock = &v1alpha1.LockConfig{Etcd: &v1alpha1.EtcdLock{Endpoints: []string{stack.EtcdURL}, Prefix: "/trees"}}
+	}
+	t.Run("cortex", func(t *testing.T) { setupTree(t, nil).rush() })
+	t.Run("old", func(t *testing.T) { setupTree(t, new(standin.Old)).rush() })
+	t.Run("locked", func(t *testing.T) { setupTree(t, nil, locked).rush().lostNothing() })
+	t.Run("grafana", func(t *testing.T) { setupTree(t, new(standin.Current)).rush().lostNothing() })
+}
+
+// rush has both clusters write routes and contact points at once.
+func (e *tree) rush() *tree {
+	e.t.Helper()
+	if e.handMade(); e.org != nil {
+		e.org.Collide(3)
+	}
+	var want []string
+	for i := range 8 {
+		name := fmt.Sprint("team-", i)
+		e.sides()[i%2].create(e.contactPoint(name), e.branch(name, 100, fmt.Sprintf("{matchers: [team=%s], receiver: %[1]s}", name)))
+		want = append(want, name)
+	}
+	e.branches(append(want, "dba", "by-hand")...)
+	for i, name := range want {
+		e.sides()[i%2].ready(e.contactPoint(name), &v1alpha1.NotificationRoute{ObjectMeta: e.meta(name)})
+	}
+	return e
+}
+
+// lostNothing checks that no write took away a share that was there before it.
+func (e *tree) lostNothing() {
+	e.t.Helper()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for i := 1; i < len(e.states); i++ {
+		after := routing.Read(e.states[i])
+		for _, s := range routing.Read(e.states[i-1]).Shares() {
+			if _, kept := after.Share(s.Key); !kept {
+				e.t.Errorf("write %d lost %s", i, s.Key)
+			}
 		}
-		var want []string
-		for i := range 8 {
-			name := fmt.Sprint("team-", i)
-			e.sides()[i%2].create(e.contactPoint(name), e.branch(name, 100, fmt.Sprintf("{matchers: [team=%s], receiver: %[1]s}", name)))
-			want = append(want, name)
-		}
-		e.branches(append(want, "dba", "by-hand")...)
-		for i, name := range want {
-			e.sides()[i%2].ready(e.contactPoint(name), &v1alpha1.NotificationRoute{ObjectMeta: e.meta(name)})
-		}
-		e.clear()
-		restored()
-	})
+	}
 }
 
 // Grafana's default root needs no adopt, and comes back by an ordinary write. A

@@ -78,8 +78,12 @@ func syntax(file string, data []byte, err error) Problem {
 		p.Message = "is not plain text in UTF-8 (" + cause + "); save it as UTF-8"
 	case at != nil:
 		p.Line, p.Message = 1+bytes.Count(data[:at[0]], []byte("\n")), helmFix
+	case strings.Contains(cause, "anchor"):
+		p.Message = "is not valid YAML (" + cause + "); define it with & before its first use, or put text that starts with * in quotes"
 	default:
-		p.Message = "is not valid YAML (" + cause + "); check the indentation, which takes spaces only, and the quotes at or just after this line"
+		// The parser names no line for the first.
+		p.Line = max(p.Line, 1)
+		p.Message = "is not valid YAML (" + cause + "); around this line, check the quotes, and look for tabs and no-break spaces in the indentation and after colons"
 	}
 	return p
 }

@@ -45,14 +45,13 @@ func (d Document) Apply(c Claim, first ...Claim) Plan {
 	if d.config.Root != nil || len(c.Wants) == 0 {
 		return d.apply(c)
 	}
-	w := c.Wants[0]
-	if w.Key != RootKey || d.config.Dialect == Grafana {
+	if w := c.Wants[0]; w.Key != RootKey || d.config.Dialect == Grafana {
 		return Plan{Document: d, Verdict: Verdict{Verdict: ownership.Verdict{Key: w.Key, State: ownership.Waiting}, Rootless: true}}
 	}
 	// A bare root that is free to take carries the first marks.
-	seeded := d.render(ownership.Document[Body]{Foreign: append(slices.Clone(d.owned.Foreign), Foreign{Content: rootContent(Route{})})})
+	seeded := d.render(ownership.Document[Body]{Foreign: append(slices.Clone(d.owned.Foreign), unowned{Content: rootContent(Route{})})})
 	for _, need := range first {
-		if slices.ContainsFunc(need.Wants, func(n Want) bool { return beside(n.Key) && slices.Contains(w.Content.Needs, n.Content.Names[0]) }) {
+		if c.needs(need) {
 			seeded = seeded.apply(need).Document
 		}
 	}
@@ -63,6 +62,17 @@ func (d Document) Apply(c Claim, first ...Claim) Plan {
 	return plan
 }
 
+// needs reports whether the other claim is on a receiver or timing that this
+// one's route names, and is from the object that the route means.
+func (c Claim) needs(other Claim) bool {
+	if len(other.Wants) == 0 || !beside(other.Wants[0].Key) {
+		return false
+	}
+	name := other.Wants[0].Content.Names[0]
+	meant, local := c.Through[name]
+	return slices.Contains(c.Wants[0].Content.Needs, name) && (!local || meant == other.Holder)
+}
+
 func (d Document) apply(c Claim) Plan {
 	owned := d.owned
 	if c.Keep {
@@ -71,7 +81,7 @@ func (d Document) apply(c Claim) Plan {
 	if root, ok := owned.Share(RootKey); ok && root.Earlier == nil {
 		// With nothing to return to, a root stays, and keeps its mark so that
 		// the next policy may take it.
-		owned.Foreign = append(slices.Clone(owned.Foreign), Foreign{Content: content{Needs: []string{rootName}}})
+		owned.Foreign = append(slices.Clone(owned.Foreign), unowned{Content: content{Needs: []string{rootName}}})
 	}
 	decision := ownership.Decide(owned, c.Claim)
 	next, changed := d, decision.Changed || len(owned.Shares) < len(d.owned.Shares)
@@ -102,7 +112,7 @@ func unmark(owned ownership.Document[Body], h ownership.Holder) ownership.Docume
 	out := ownership.Document[Body]{Foreign: slices.Clone(owned.Foreign)}
 	for _, s := range owned.Shares {
 		if _, held := s.Mark.Entry(h); held && len(s.Mark.Holders)+len(s.Mark.Waiters) == 1 {
-			out.Foreign = append(out.Foreign, Foreign{Content: s.Content})
+			out.Foreign = append(out.Foreign, unowned{Content: s.Content})
 		} else {
 			out.Shares = append(out.Shares, s)
 		}

@@ -91,7 +91,8 @@ func TestAnEmptyTenant(t *testing.T) {
 	same(t, s.ensure(root, spare).Missing, []string{ReceiverName("pay")})
 	same(t, len(s.changes), 0)
 
-	same(t, s.ensure(root, spare, pay).State, ownership.Live)
+	root.Through = map[string]ownership.Holder{ReceiverName("pay"): pay.Holder}
+	same(t, s.ensure(root, spare, claim("eu", "another namespace", pay.Wants...), pay).State, ownership.Live)
 	s.expect(pay, ownership.Live)
 	same(t, len(s.changes), 1)
 	same(t, s.url("spare"), nil)

@@ -32,11 +32,13 @@ type Body struct {
 	Timing   *Timing   `json:"timing,omitempty"`
 }
 
-// The ownership types, for routing.
 type (
-	Share   = ownership.Share[Body]
-	Foreign = ownership.Foreign[Body]
-	Want    = ownership.Want[Body]
+	// A Share is marked content.
+	Share = ownership.Share[Body]
+	// A Want is one version of one share.
+	Want = ownership.Want[Body]
+
+	unowned = ownership.Foreign[Body]
 	content = ownership.Content[Body]
 )
 

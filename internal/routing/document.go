@@ -62,7 +62,7 @@ func (d *Document) note(c content) {
 
 func (d *Document) foreign(c content, s ownership.Standing) {
 	d.note(c)
-	d.owned.Foreign = append(d.owned.Foreign, Foreign{ID: len(d.owned.Foreign) + 1, Content: c, Standing: s})
+	d.owned.Foreign = append(d.owned.Foreign, unowned{ID: len(d.owned.Foreign) + 1, Content: c, Standing: s})
 }
 
 // add files content as a share if it has a mark, and else as foreign.
@@ -196,5 +196,5 @@ func (d Document) Has(k ownership.Key) bool {
 
 func (d Document) anyContent(test func(content) bool) bool {
 	return slices.ContainsFunc(d.owned.Shares, func(s Share) bool { return test(s.Content) }) ||
-		slices.ContainsFunc(d.owned.Foreign, func(f Foreign) bool { return test(f.Content) })
+		slices.ContainsFunc(d.owned.Foreign, func(f unowned) bool { return test(f.Content) })
 }

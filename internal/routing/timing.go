@@ -3,8 +3,7 @@ package routing
 import (
 	"encoding/json"
 	"reflect"
-	// The provider's image has no time zones of its own.
-	_ "time/tzdata"
+	_ "time/tzdata" // The provider's image has no time zones of its own.
 
 	"github.com/prometheus/alertmanager/timeinterval"
 )

@@ -1,6 +1,7 @@
 package treestore
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -80,7 +81,7 @@ func (s *Store) Plan(doc routing.Document, c routing.Claim) (routing.Plan, error
 
 func (s *Store) apply(doc routing.Document, c routing.Claim) routing.Plan {
 	s.mu.Lock()
-	parked := slices.Collect(maps.Values(s.parked))
+	parked := slices.SortedFunc(maps.Values(s.parked), func(a, b routing.Claim) int { return cmp.Compare(a.Holder.UID, b.Holder.UID) })
 	s.mu.Unlock()
 	plan := doc.Apply(c, parked...)
 	// A holder has not left until what it leaves behind is cleared away.
@@ -109,5 +110,7 @@ func (s *Store) park(doc routing.Document, c routing.Claim) {
 	if parks(doc, c) {
 		s.parked[c.Holder.UID] = c
 		s.serial++
+		// A root may have been refused for what was parked before.
+		clear(s.refused)
 	}
 }
