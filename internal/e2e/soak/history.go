@@ -30,6 +30,8 @@ type State struct {
 	Shares map[Spot]Share
 	// Foreign stands for all that has no mark.
 	Foreign string
+	// Strays name the content that a provider wrote, and that has no mark.
+	Strays []string
 }
 
 // An Event is an Intent, a Write or a Rest.
@@ -48,6 +50,8 @@ type Write struct {
 	Cluster string
 	// Late is set if the write may have outlived its lock.
 	Late bool
+	// Overdue is set if it may have come after its object's deletion finished.
+	Overdue bool
 	// Raced is set if a write that no lock stops, a Late one or the test's own,
 	// may have come between this one's read and itself. It then undoes that write.
 	Raced bool
@@ -136,6 +140,11 @@ func (w Write) check(c *checker) {
 	c.state = w.State
 	if w.Cluster != "" && before.Foreign != w.State.Foreign {
 		c.report(ForeignKept, "%s turned\n%s\ninto\n%s", w.Cluster, before.Foreign, w.State.Foreign)
+	}
+	for _, name := range w.State.Strays {
+		if !slices.Contains(before.Strays, name) && w.Cluster != "" && !w.Overdue && !w.Raced {
+			c.report(NothingLost, "%s left %s without a mark", w.Cluster, name)
+		}
 	}
 	for spot := range keys(before.Shares, w.State.Shares) {
 		was, is := before.Shares[spot], w.State.Shares[spot]

@@ -39,6 +39,7 @@ func TestChecker(t *testing.T) {
 		"a write outlives its lock":           {events: []Event{with(write("eu", 1, 1, 0), func(w *Write) { w.Late = true }), write("us", 1, 1, 1)}},
 		"a write undoes a wipe":               {events: []Event{write("", 0), with(write("eu", 1, 1, 1), func(w *Write) { w.Raced = true })}},
 		"a race elsewhere excuses no loss":    {events: []Event{with(write("eu", 1, 1, 0), func(w *Write) { w.Raced = true })}, want: []Promise{NothingLost}},
+		"content loses its mark":              {events: []Event{with(write("eu", 1, 1, 1), func(w *Write) { w.State.Strays = []string{"a"} })}, want: []Promise{NothingLost}},
 		"foreign content changes": {
 			events: []Event{with(write("eu", 1, 1, 1), func(w *Write) { w.Late, w.State.Foreign = true, "changed" })}, want: []Promise{ForeignKept},
 		},

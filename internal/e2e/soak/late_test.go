@@ -14,12 +14,12 @@ func (w *world) outliveLock() time.Duration {
 	w.t.Helper()
 	eu, us := w.objects[0], w.objects[len(w.slots)+1]
 	edit := func(o *object) int {
-		if w.versions++; o.version == 0 {
-			o.create(w.versions, 0)
+		if o.version == 0 {
+			o.create(o.nextVersion(), 0)
 		} else {
-			o.update(w.versions, 0)
+			o.update(o.nextVersion(), 0)
 		}
-		return w.versions
+		return o.version
 	}
 	edit(eu)
 	old := edit(us)

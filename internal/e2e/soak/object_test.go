@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -21,6 +22,8 @@ type slot struct {
 	places int
 	// spec gives forProvider as YAML, with the version somewhere in the content.
 	spec func(version, place int) string
+	// external gives the external name, if that is how it moves.
+	external func(place int) string
 	// spots gives what the object then wants in the backend.
 	spots func(cluster string, place int) []Spot
 }
@@ -79,19 +82,26 @@ func (o *object) create(version, place int) {
 	o.intend(version, place)
 	m := o.blank()
 	o.world.must(yaml.UnmarshalStrict(fmt.Appendf(nil, "spec: {providerConfigRef: {kind: ClusterProviderConfig, name: %s}, forProvider: {%s}}", o.world.name, o.spec(version, place)), m))
+	if o.external != nil {
+		meta.SetExternalName(m, o.external(place))
+	}
 	o.world.must(o.cluster.Client.Create(o.world.t.Context(), m))
 	o.holder = Holder{Cluster: o.cluster.Name, UID: ownership.Hash(string(m.GetUID()))}
 }
 
-func (o *object) patch(operation string) error {
-	patch, err := yaml.YAMLToJSON([]byte("[" + operation + "]"))
+func (o *object) patch(operations string) error {
+	patch, err := yaml.YAMLToJSON([]byte("[" + operations + "]"))
 	o.world.must(err)
 	return o.cluster.Client.Patch(o.world.t.Context(), o.blank(), client.RawPatch(types.JSONPatchType, patch))
 }
 
 func (o *object) update(version, place int) {
 	o.intend(version, place)
-	o.world.must(o.patch("{op: replace, path: /spec/forProvider, value: {" + o.spec(version, place) + "}}"))
+	operations := "{op: replace, path: /spec/forProvider, value: {" + o.spec(version, place) + "}}"
+	if o.external != nil {
+		operations += ", {op: replace, path: /metadata/annotations/crossplane.io~1external-name, value: " + o.external(place) + "}"
+	}
+	o.world.must(o.patch(operations))
 }
 
 func (o *object) delete() {
@@ -112,12 +122,16 @@ func (o *object) lose() {
 	o.world.must(client.IgnoreNotFound(o.cluster.Client.Delete(o.world.t.Context(), o.blank())))
 }
 
+func (o *object) nextVersion() int {
+	o.world.versions[o.name]++
+	return o.world.versions[o.name]
+}
+
 // change makes one random change, and names it. It makes none while the object
 // is still being deleted.
 func (o *object) change(r *rand.Rand) string {
 	// Half of all versions follow the namesake's, as in a rollout.
-	o.world.versions++
-	version, place, roll, follow := o.world.versions, r.IntN(o.places), r.IntN(10), r.IntN(2) == 0
+	version, place, roll, follow := o.nextVersion(), r.IntN(o.places), r.IntN(10), r.IntN(2) == 0
 	for _, other := range o.world.objects {
 		if follow && other.kind == o.kind && other.name == o.name && other.version > o.version {
 			version = other.version

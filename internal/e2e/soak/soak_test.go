@@ -51,9 +51,8 @@ type run struct {
 	stack    *testbed.Stack
 	clusters []*cluster
 	worlds   []*world
-	// rand and versions are for the test's own goroutine.
-	rand     *rand.Rand
-	versions int
+	// rand is for the test's own goroutine.
+	rand *rand.Rand
 
 	etcdLock, leaseLock *v1alpha1.LockConfig
 	cables              []*cable
@@ -83,7 +82,7 @@ func start(t *testing.T) *run {
 	r.must(err)
 	r.clusters = []*cluster{{Cluster: r.stack.EU}, {Cluster: r.stack.US}}
 	r.connectLocks()
-	for _, p := range r.rulePlans() {
+	for _, p := range slices.Concat(r.rulePlans(), r.treePlans()) {
 		r.worlds = append(r.worlds, r.newWorld(p))
 	}
 	// This runs before the proxies close, so that no request keeps them open.

@@ -42,6 +42,8 @@ type world struct {
 	*run
 	gates   []*gate
 	objects []*object
+	// versions has the newest version of each slot.
+	versions map[string]int
 	// writing counts the writes that are at a gate.
 	writing atomic.Int64
 
@@ -59,7 +61,7 @@ type world struct {
 }
 
 func (r *run) newWorld(p plan) *world {
-	w := &world{plan: p, run: r, excused: map[Holder]bool{}}
+	w := &world{plan: p, run: r, versions: map[string]int{}, excused: map[Holder]bool{}}
 	w.wipe()
 	for _, c := range r.clusters {
 		proxy, err := testbed.NewProxy(p.url, nil)
@@ -103,7 +105,7 @@ func (w *world) commit(c *cluster, arrived time.Time, write func()) {
 		// unless it was paused between looking at the clock and sending.
 		thawed := c.thawedJustBefore(arrived)
 		e.Cluster, e.Late, e.Raced = c.Name, delay > writeWindow || thawed, arrived.Sub(w.unlocked) < 2*writeWindow
-		if thawed || delay > settle-writeWindow {
+		if e.Overdue = thawed || delay > settle-writeWindow; e.Overdue {
 			w.excuseArrivals(before)
 		}
 	}
