@@ -8,7 +8,7 @@ ARCHS   ?= amd64 arm64
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help demo test soak up down build package push packaged-stack tools generate verify lint bench $(BIN)/stack $(BIN)/xpkg
+.PHONY: help demo test soak up down build package push packaged-stack tools generate verify lint bench bench-rules bench-scale $(BIN)/stack $(BIN)/xpkg
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -74,8 +74,13 @@ lint: $(BIN)/golangci-lint $(BIN)/actionlint ## Run go vet, golangci-lint and ac
 	$(BIN)/golangci-lint run ./...
 	$(BIN)/actionlint .github/workflows/*.yaml
 
-bench: $(BIN)/sloth ## Compare the cost of our rules with Sloth's
+bench: bench-rules bench-scale ## Measure the rules' cost beside Sloth's, and the provider at scale
+
+bench-rules: $(BIN)/sloth
 	go run ./internal/slo/bench -sloth $(BIN)/sloth
+
+bench-scale: tools build
+	go run ./internal/testbed/cmd/scale
 
 $(BIN)/stack:
 	@go build -o $@ ./internal/testbed/cmd/stack
