@@ -43,8 +43,8 @@ type ContactPointSpec struct {
 type ContactPointParameters struct {
 	RoutingOptions `json:",inline"`
 
-	// Integrations are all notified. Without any, alerts are dropped; Grafana
-	// allows that only for its own contact point named empty.
+	// Integrations are all notified. Without any, Alertmanager drops the alerts;
+	// Grafana needs at least one.
 	// +kubebuilder:validation:MaxItems=50
 	// +optional
 	Integrations []Integration `json:"integrations,omitempty"`

@@ -89,7 +89,7 @@ func (d *decider[B]) local(h Holder) bool { return slices.Contains(d.claim.Local
 func (d *decider[B]) youngerTwin(k Key, m Mark) (Holder, bool) {
 	us := d.claim.Holder
 	_, beenHere := d.claim.Past[k.String()]
-	for _, h := range m.everyone() {
+	for _, h := range m.Everyone() {
 		if us.twin(h) && !d.local(h) && (h.Created > us.Created || h.Created == us.Created && beenHere) {
 			return h, true
 		}

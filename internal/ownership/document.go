@@ -76,9 +76,11 @@ func (d *Document[B]) put(s Share[B]) {
 }
 
 // others reports whether any content but the share with key k passes the test.
+// What a share has replaced counts, since it is to come back.
 func (d Document[B]) others(k Key, test func(Content[B]) bool) bool {
-	return slices.ContainsFunc(d.Shares, func(s Share[B]) bool { return s.Key != k && test(s.Content) }) ||
-		slices.ContainsFunc(d.Foreign, func(f Foreign[B]) bool { return test(f.Content) })
+	return slices.ContainsFunc(d.Foreign, func(f Foreign[B]) bool { return test(f.Content) }) || slices.ContainsFunc(d.Shares, func(s Share[B]) bool {
+		return s.Key != k && (test(s.Content) || s.Earlier != nil && test(*s.Earlier))
+	})
 }
 
 // A Want is one version of one share.

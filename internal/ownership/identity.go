@@ -110,7 +110,8 @@ func (m Mark) Sorted() Mark {
 	return m
 }
 
-func (m Mark) everyone() []Holder {
+// Everyone lists the holders, and then the waiters.
+func (m Mark) Everyone() []Holder {
 	out := make([]Holder, 0, len(m.Holders)+len(m.Waiters))
 	for _, e := range m.Holders {
 		out = append(out, e.Holder)

@@ -13,7 +13,7 @@ func (d *decider[B]) leave(keepHeld bool) {
 		// A share can lose its list of holders to a hand edit. The object's own
 		// memory then stands in for it.
 		_, remembered := d.claim.Past[s.Key.String()]
-		ours := slices.ContainsFunc(s.Mark.everyone(), d.claim.Holder.is) || s.Mark.Empty() && remembered
+		ours := slices.ContainsFunc(s.Mark.Everyone(), d.claim.Holder.is) || s.Mark.Empty() && remembered
 		if keepHeld {
 			ours = slices.ContainsFunc(s.Mark.Waiters, d.claim.Holder.is)
 		}

@@ -91,12 +91,19 @@ func (d Document) apply(c Claim) Plan {
 		v.Verdict = decision.Verdicts[0]
 	}
 	if len(c.Wants) > 0 && v.State == ownership.Live {
+		if old, _ := d.Share(v.Key); d.marks[v.Key].damaged != "" && old.Content.Names != nil && !c.Wants[0].Adopt && c.Past[v.Key.String()] == "" {
+			// A damaged mark names nobody, but is not a vacancy.
+			return Plan{Document: d, Verdict: Verdict{Verdict: ownership.Verdict{Key: v.Key, State: ownership.Occupied, Clashes: old.Content.Names[:1]}}}
+		}
 		if v.Missing, v.Unheld = d.lacks(c); len(v.Missing)+len(v.Unheld) > 0 {
 			v.Verdict = ownership.Verdict{Key: v.Key, State: ownership.Waiting, Mark: d.marks[v.Key].Mark}
 			return Plan{Document: d, Verdict: v}
 		}
 		share := &decision.Document.Shares[slices.IndexFunc(decision.Document.Shares, func(s Share) bool { return s.Key == v.Key })]
-		changed = next.finish(share, c) || changed
+		finished := next.finish(share, c)
+		// With nothing else to do, a route is only put back in its place.
+		v.Repaired = v.Repaired || finished && !changed && !beside(v.Key)
+		changed = changed || finished
 	}
 	if !changed {
 		return Plan{Document: d, Verdict: v}
@@ -111,7 +118,7 @@ func (d Document) apply(c Claim) Plan {
 func unmark(owned ownership.Document[Body], h ownership.Holder) ownership.Document[Body] {
 	out := ownership.Document[Body]{Foreign: slices.Clone(owned.Foreign)}
 	for _, s := range owned.Shares {
-		if _, held := s.Mark.Entry(h); held && len(s.Mark.Holders)+len(s.Mark.Waiters) == 1 {
+		if all := s.Mark.Everyone(); len(all) == 1 && all[0].UID == h.UID && all[0].Cluster == h.Cluster {
 			out.Foreign = append(out.Foreign, unowned{Content: s.Content})
 		} else {
 			out.Shares = append(out.Shares, s)
@@ -127,7 +134,7 @@ func (d Document) lacks(c Claim) (missing, unheld []string) {
 		held := local && slices.ContainsFunc(d.owned.Shares, func(s Share) bool {
 			e, ok := s.Mark.Entry(holder)
 			// Grafana's receivers are marked before they are written.
-			unwritten := ok && s.Key.Kind == ReceiverKind && e.Digest == s.Mark.Live && d.marks[s.Key].sent[e.UID] == ""
+			unwritten := ok && s.Key.Kind == ReceiverKind && (e.Digest == s.Mark.Live || s.Mark.Live == Reserved) && d.marks[s.Key].sent[e.UID] == ""
 			return ok && !unwritten && slices.Contains(s.Content.Names, name)
 		})
 		// Grafana does not list every receiver, so only its refusal is proof.
@@ -175,19 +182,26 @@ func (d *Document) finish(s *Share, c Claim) bool {
 }
 
 // stamp has a receiver written if the holder's secrets are not those that it
-// last sent. It never compares them with the backend's: Grafana hides those, and
-// clusters with different secrets would flip for ever.
+// last sent, or if the holder whose secrets it has is gone. It never compares
+// them with the backend's: Grafana hides those, and clusters with different
+// secrets would flip for ever.
 func (d *Document) stamp(s *Share, c Claim) bool {
 	w, m := c.Wants[0], d.marks[s.Key]
 	// Grafana also hides some plain settings, so the stamp covers the digest.
 	stamp := ownership.Hash(w.Digest + c.SecretsVersion)
 	last, known := m.sent[c.Holder.UID]
-	if last == stamp {
+	abandoned := m.from != "" && !slices.ContainsFunc(s.Mark.Holders, func(e ownership.Entry) bool { return e.UID == m.from })
+	if last == stamp && !abandoned && s.Content.Body != w.Content.Body {
 		return false
 	}
 	// A newcomer leaves the secrets of those that were there first.
-	if known || !slices.ContainsFunc(s.Mark.Holders, func(e ownership.Entry) bool { return e.Digest == w.Digest && m.sent[e.UID] != "" }) {
+	if known || abandoned || !slices.ContainsFunc(s.Mark.Holders, func(e ownership.Entry) bool { return e.Digest == w.Digest && m.sent[e.UID] != "" }) {
 		s.Content = w.Content
+	}
+	if s.Content.Body == w.Content.Body {
+		if m.from = ""; c.SecretsVersion != "" {
+			m.from = c.Holder.UID
+		}
 	}
 	sent := map[string]string{}
 	maps.Copy(sent, m.sent)

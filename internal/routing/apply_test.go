@@ -58,6 +58,7 @@ func TestTheEarlierRootKeepsItsReceiver(t *testing.T) {
 		s.expect(claim("eu", "hand", adopt(WantReceiver(hook("hand")))), ownership.Live)
 		s.expect(claim("eu", "root", adopt(WantRoot(Route{Receiver: "dba"}))), ownership.Live)
 		s.ensure(claim("eu", "hand"))
+		s.expect(claim("eu", "root", WantRoot(Route{Receiver: "dba", GroupBy: []string{"slo"}})), ownership.Live)
 		s.ensure(claim("eu", "root"))
 		same(t, s.Root.Receiver, "hand")
 	})
@@ -153,10 +154,13 @@ func TestWhenSecretsAreWritten(t *testing.T) {
 		s.Config = stale
 		send("us", "rotated", "rotated")
 
+		// The token of a cluster that has gone is likely to be revoked.
+		s.ensure(claim("us", "pay"))
+		send("eu", "one", "one")
+
 		// A reinstall finds the contact point unheld, and brings its own secret.
 		s.expect(claim("ap", "route", WantBranch("r", "", team("pay", "pay"), 1)), ownership.Live)
 		s.ensure(claim("eu", "pay"))
-		s.ensure(claim("us", "pay"))
 		send("eu", "fresh", "fresh")
 	})
 }

@@ -38,7 +38,11 @@ func (d Document) Change() Change {
 		switch {
 		case !beside(s.Key) || !base.Has(s.Key) || d.Has(s.Key):
 		case staged:
+			// Without its holders, a reservation could not tell their content.
 			s.Mark = ownership.Mark{Live: s.Mark.Live}
+			if s.Mark.Live == Reserved {
+				s.Mark.Live = ownership.Hash(Reserved)
+			}
 			root = root.remarked(base.markOf(s))
 		default:
 			c.delete(s.Key)
@@ -78,15 +82,28 @@ func sameTree(a, b Route) bool {
 }
 
 // markFirst gives the backend's tree with the marks of what is about to be
-// written by a holder that they do not name yet.
+// written, where the marks that it has would not account for that.
 func (d Document) markFirst(base Document) (root Route, needed bool) {
 	root = *d.base.Root
 	for _, s := range d.owned.Shares {
-		was := base.marks[s.Key]
-		if slices.Contains(d.put, s.Key) && slices.ContainsFunc(s.Mark.Holders, func(e ownership.Entry) bool {
-			_, held := was.Entry(e.Holder)
+		if !slices.Contains(d.put, s.Key) {
+			continue
+		}
+		was, _ := base.Share(s.Key)
+		unnamed := slices.ContainsFunc(s.Mark.Holders, func(e ownership.Entry) bool {
+			_, held := was.Mark.Entry(e.Holder)
 			return !held
-		}) {
+		})
+		// A receiver takes several requests. If Grafana refused the second, the other
+		// holders would take the first for drift, and undo it for ever.
+		contested := s.Content.Body.Receiver != nil && was.Mark.Live != s.Mark.Live && slices.ContainsFunc(s.Mark.Holders, func(e ownership.Entry) bool {
+			return e.Digest == was.Mark.Live
+		})
+		if was.Content.Names == nil || was.Mark.Live == Reserved {
+			// Grafana may refuse the content, and somebody else may then use the name.
+			s.Mark.Live, contested = Reserved, false
+		}
+		if unnamed || contested {
 			root, needed = root.remarked(base.markOf(s)), true
 		}
 	}

@@ -83,8 +83,10 @@ type Integration struct {
 	Secrets map[string]Secret `json:"secrets,omitempty"`
 	// DisableResolveMessage is Grafana's. Alertmanager has a setting instead.
 	DisableResolveMessage bool `json:"disableResolveMessage,omitempty"`
-	// UID is Grafana's, on what was read.
-	UID string `json:"-"`
+	// UID and Editable are Grafana's, on what was read. What the provider writes
+	// is not editable.
+	UID      string `json:"-"`
+	Editable bool   `json:"-"`
 }
 
 // A Timing is a mute timing, which Alertmanager calls a time interval. Its JSON

@@ -3,6 +3,7 @@ package routing
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/prometheus/alertmanager/dispatch"
@@ -40,14 +41,14 @@ func Read(c Config) Document {
 		d.add(ownership.Key{Kind: TimingKind, Name: t.Name}, timingContent(t), ownership.Unmarked)
 	}
 	for k, m := range d.marks {
-		if beside(k) && !d.Has(k) && !m.newer {
+		if _, filed := d.Share(k); beside(k) && !filed && !m.newer {
 			d.owned.Shares = append(d.owned.Shares, Share{Key: k, Mark: m.Mark})
 		}
 	}
 	slices.SortFunc(d.owned.Shares, func(a, b Share) int { return compareKeys(a.Key, b.Key) })
 	if c.Dialect == Grafana {
 		// Grafana's own receiver has no integrations, so it may not be listed.
-		d.foreign(content{Names: []string{ReceiverName(grafanaEmpty)}}, ownership.Protected)
+		d.owned.Foreign = append(d.owned.Foreign, unowned{Content: content{Names: []string{ReceiverName(grafanaEmpty)}}, Standing: ownership.Protected})
 	}
 	return d
 }
@@ -68,10 +69,10 @@ func (d *Document) foreign(c content, s ownership.Standing) {
 // add files content as a share if it has a mark, and else as foreign.
 func (d *Document) add(k ownership.Key, c content, unmarked ownership.Standing) {
 	switch m, marked := d.marks[k]; {
-	case !marked:
-		d.foreign(c, unmarked)
 	case m.newer:
 		d.foreign(c, ownership.Protected)
+	case !marked, m.Live == Reserved && !m.wrote(c.Body):
+		d.foreign(c, unmarked)
 	default:
 		d.note(c)
 		s := Share{Key: k, Mark: m.Mark, Content: c}
@@ -82,6 +83,14 @@ func (d *Document) add(k ownership.Key, c content, unmarked ownership.Standing) 
 		}
 		d.owned.Shares = append(d.owned.Shares, s)
 	}
+}
+
+// wrote reports whether content under a reservation came from one of its holders.
+func (m mark) wrote(b Body) bool {
+	if r := b.Receiver; r != nil {
+		return slices.ContainsFunc(r.Integrations, func(in Integration) bool { return strings.HasPrefix(in.UID, UIDPrefix(r.Name)) })
+	}
+	return b.Timing != nil && slices.ContainsFunc(m.Holders, func(e ownership.Entry) bool { return e.Digest == WantTiming(*b.Timing).Digest })
 }
 
 func (d *Document) readTree(root Route) {
@@ -118,19 +127,23 @@ func (d *Document) readRoutes(routes []Route) (own []Route) {
 	rootMark, rootMarked := d.marks[RootKey]
 	var order []position
 	unmarked := false
-	for _, r := range routes {
+	original := originals(routes)
+	for i, r := range routes {
 		m, inner := unwrap(r)
-		_, taken := d.marks[m.key]
 		switch {
 		case m.newer:
 			d.foreign(branchContent(r, 0), ownership.Protected)
 			continue
 		case m.key == RootKey && rootMarked && !rootMark.newer:
 			own, m.priority = append(own, inner), 0
-		case m.key.Kind == BranchKind && !taken:
+		case m.key.Kind == BranchKind && original[m.key] == i:
 			d.marks[m.key] = m
 			d.add(m.key, branchContent(inner, m.priority), ownership.Unmarked)
 		default:
+			if m.key.Kind == BranchKind {
+				// A copy that kept the mark would be ours once the original has gone.
+				r = inner
+			}
 			d.foreign(branchContent(r, 0), ownership.Unmarked)
 			unmarked = true
 			continue
@@ -140,6 +153,24 @@ func (d *Document) readRoutes(routes []Route) (own []Route) {
 	}
 	d.disordered = d.disordered || !slices.IsSortedFunc(order, position.compare)
 	return own
+}
+
+// originals finds the branch of each key. Somebody may have copied one with its
+// mark, and changed the copy: the one that still is what the mark says wins.
+func originals(routes []Route) map[ownership.Key]int {
+	out := map[ownership.Key]int{}
+	intact := func(r Route) bool {
+		m, inner := unwrap(r)
+		return WantBranch(m.key.Name, m.key.Cluster, inner, m.priority).Digest == m.Live
+	}
+	for i, r := range routes {
+		if m, _ := unwrap(r); m.key.Kind == BranchKind && !m.newer {
+			if first, twice := out[m.key]; !twice || !intact(routes[first]) && intact(r) {
+				out[m.key] = i
+			}
+		}
+	}
+	return out
 }
 
 // A position orders our routes under the root.

@@ -16,7 +16,7 @@ func (v Verdict) Explain(d Dialect) string {
 	case v.Rootless && d == Grafana:
 		return "Grafana has not set up alerting for this organisation yet; this goes on by itself once it has"
 	case v.Rootless:
-		return "the tenant has no Alertmanager configuration, and there can be none without a root; create a NotificationPolicy"
+		return "the tenant has no Alertmanager configuration, and there can be none without a root; create a NotificationPolicy, in the same cluster and config as its ContactPoints"
 	case len(v.Unheld) > 0:
 		return fmt.Sprintf("the object in this namespace for %s is not Ready, and alerts must not go by another's of that name; this goes on once it is", list(v.Unheld))
 	case len(v.Missing) > 0:

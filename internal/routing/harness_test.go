@@ -47,7 +47,7 @@ func (s *server) write(c Change) {
 	for _, r := range c.PutReceivers {
 		stored := Receiver{Name: r.Name}
 		for _, in := range r.Integrations {
-			stored.Integrations = append(stored.Integrations, Integration{Type: in.Type, Settings: in.Merged()})
+			stored.Integrations = append(stored.Integrations, Integration{UID: UIDPrefix(r.Name), Type: in.Type, Settings: in.Merged()})
 		}
 		s.Receivers = append(slices.DeleteFunc(s.Receivers, func(o Receiver) bool { return o.Name == r.Name }), stored)
 	}
@@ -62,7 +62,7 @@ func (s *server) write(c Change) {
 
 	doc := Read(s.Config)
 	for _, name := range s.Root.needs() {
-		if !doc.names[name] {
+		if !doc.names[name] && name != ReceiverName(grafanaEmpty) {
 			s.t.Fatalf("a write leaves the tree without %s", name)
 		}
 	}

@@ -18,6 +18,9 @@ const (
 	// MarkLabel is that label.
 	MarkLabel   = "provider_slo"
 	markVersion = "v1"
+	// Reserved stands for the live digest in a mark that has been written ahead of
+	// its content. Such a mark alone makes nothing ours.
+	Reserved = "none"
 )
 
 var anyVersion = regexp.MustCompile(`^v\d+ `)
@@ -30,6 +33,8 @@ type mark struct {
 	earlier  *Route
 	// sent has, by holder's UID, the stamp of what it last gave a receiver.
 	sent map[string]string
+	// from is the UID of the holder whose secrets the receiver has.
+	from string
 
 	// newer is set for a format that we cannot read, and damaged has the text of
 	// one that we should. The key may be known all the same.
@@ -64,6 +69,9 @@ func (m mark) marker() Route {
 	}
 	if len(sent) > 0 {
 		own = append(own, "sent="+strings.Join(sent, ","))
+	}
+	if m.from != "" {
+		own = append(own, "from="+m.from)
 	}
 	return marker(markVersion + " " + m.key.Field() + " " + strings.Join(m.Fields(own...), " "))
 }
@@ -127,6 +135,9 @@ func (m *mark) read(name string, parts []string) error {
 		return err
 	case name == "sent" && len(parts) == 2:
 		m.sent[parts[0]] = parts[1]
+		return nil
+	case name == "from":
+		m.from = parts[0]
 		return nil
 	}
 	return ownership.ErrDamaged

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/provider-slo/provider-slo/internal/ownership"
 )
 
 // A Secret is a setting's value that prints and marshals as Redacted, so it
@@ -17,6 +19,10 @@ func (Secret) GoString() string { return Redacted }
 
 // MarshalText implements encoding.TextMarshaler.
 func (Secret) MarshalText() ([]byte, error) { return []byte(Redacted), nil }
+
+// UIDPrefix starts the UID of each integration that the provider creates for a
+// receiver in Grafana.
+func UIDPrefix(receiver string) string { return "slo-" + ownership.Hash(receiver) + "-" }
 
 // Merged gives the settings with the secrets in place, in clear. It is never nil.
 func (in Integration) Merged() Settings {
@@ -44,13 +50,14 @@ func with(s Settings, path string, value any) Settings {
 	return out
 }
 
-// Equal reports whether a stored receiver is this one. A secret need only be set.
+// Equal reports whether a stored receiver is this one. A secret need only be set,
+// unless a person could have set it.
 func (r Receiver) Equal(stored Receiver) bool {
 	rest := slices.Clone(stored.Integrations)
 	for _, in := range r.Integrations {
 		settings := in.merged(func(s Secret) any { return s })
 		i := slices.IndexFunc(rest, func(o Integration) bool {
-			return strings.EqualFold(in.Type, o.Type) && in.DisableResolveMessage == o.DisableResolveMessage && sameSetting(settings, o.Merged())
+			return in.Editable == o.Editable && strings.EqualFold(in.Type, o.Type) && in.DisableResolveMessage == o.DisableResolveMessage && sameSetting(settings, o.Merged())
 		})
 		if i < 0 {
 			return false

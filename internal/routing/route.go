@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/prometheus/alertmanager/matcher/parse"
 	"github.com/prometheus/alertmanager/pkg/labels"
@@ -38,6 +39,9 @@ func (m Matcher) compile() (*labels.Matcher, error) {
 	}
 	return labels.NewMatcher(t, m.Name, m.Value)
 }
+
+// LosesQuote reports whether Grafana would change the matcher as it saves it.
+func (m Matcher) LosesQuote() bool { return strings.Trim(m.Value, `"`) != m.Value }
 
 // String gives the matcher in Alertmanager's syntax.
 func (m Matcher) String() string {

@@ -38,7 +38,7 @@ func (m Matcher) Validate(d Dialect) error {
 		return rules.Invalid("", "%v; correct it", err)
 	case m.Name == MarkLabel:
 		return rules.Invalid("", "uses the label %s, which carries ownership marks; remove it", MarkLabel)
-	case d == Grafana && strings.Trim(m.Value, `"`) != m.Value:
+	case d == Grafana && m.LosesQuote():
 		return rules.Invalid("", `has a value that starts or ends with a double quote, which Grafana would strip; use =~ and write the quote as ["]`)
 	}
 	return nil

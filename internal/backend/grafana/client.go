@@ -91,7 +91,7 @@ func (c *Client) Write(ctx context.Context, change routing.Change) error {
 	}
 	// Whatever can be refused without Grafana is refused before the first step.
 	body, err := base.encode(change.Root)
-	if err = cmp.Or(err, checkReceivers(change)); err != nil {
+	if err != nil {
 		return err
 	}
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/prometheus/common/model"
 
@@ -134,11 +133,6 @@ func decodeRoute(o object, depth int) (routing.Route, error) {
 	return r, err
 }
 
-// losesQuote reports whether Grafana would change the matcher as it saves it.
-func losesQuote(m routing.Matcher) bool {
-	return strings.HasPrefix(m.Value, `"`) || strings.HasSuffix(m.Value, `"`)
-}
-
 // encodeNode writes a route without those under it: as it was stored where
 // that still says the same, and else anew beside the keys that we do not know.
 func (s spelling) encodeNode(r routing.Route) (object, error) {
@@ -156,7 +150,7 @@ func (s spelling) encodeNode(r routing.Route) (object, error) {
 	}
 	for _, m := range r.Matchers {
 		switch {
-		case losesQuote(m):
+		case m.LosesQuote():
 			return nil, backend.Errorf(backend.ErrRejected, `Grafana would strip the outer double quote from the matcher %s; use a regular expression, with ["] for the quote`, m)
 		case s == treeSpelling:
 			n.Matchers = append(n.Matchers, raw(treeMatcher(m)))

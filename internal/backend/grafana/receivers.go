@@ -12,7 +12,6 @@ import (
 	"github.com/grafana/grafana-openapi-client-go/models"
 
 	"github.com/provider-slo/provider-slo/internal/backend"
-	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/routing"
 )
 
@@ -51,7 +50,9 @@ func (c *Client) readReceivers(ctx context.Context, d *discovery, root routing.R
 			return nil, c.garbled(backend.Response{Status: http.StatusOK})
 		}
 		settings, _ := in.Settings.(routing.Settings)
-		byName[in.Name] = append(byName[in.Name], routing.Integration{UID: in.UID, Type: *in.Type, Settings: settings, DisableResolveMessage: in.DisableResolveMessage})
+		byName[in.Name] = append(byName[in.Name], routing.Integration{
+			UID: in.UID, Editable: in.Provenance == "", Type: *in.Type, Settings: settings, DisableResolveMessage: in.DisableResolveMessage,
+		})
 	}
 
 	var out []routing.Receiver
@@ -60,16 +61,6 @@ func (c *Client) readReceivers(ctx context.Context, d *discovery, root routing.R
 		out = append(out, routing.Receiver{Name: name, Integrations: byName[name]})
 	}
 	return out, nil
-}
-
-func checkReceivers(change routing.Change) error {
-	for _, r := range change.PutReceivers {
-		if len(r.Integrations) == 0 {
-			return backend.Errorf(backend.ErrRejected, "Grafana's provisioning API cannot store contact point %q without an integration; "+
-				`add one, or to drop alerts use Grafana's own receiver "empty" (from 12.4) or a mute timing`, r.Name)
-		}
-	}
-	return nil
 }
 
 // setReceiver gives a name exactly these integrations. It deletes last, so the
@@ -89,12 +80,15 @@ func (c *Client) setReceiver(ctx context.Context, base routing.Config, want rout
 		return backend.Errorf(backend.ErrRejected, "contact point %q has no UID, as in a new Grafana; save it once in Grafana, or use another name", want.Name)
 	}
 
+	if len(want.Integrations) == 0 && len(old) > 1 {
+		if err := c.unused(ctx, want.Name); err != nil {
+			return fmt.Errorf("cannot delete contact point %q: %w", want.Name, err)
+		}
+	}
+
+	secrets := want.SecretValues()
 	for _, in := range want.Integrations {
 		body := &models.EmbeddedContactPoint{Name: want.Name, Type: &in.Type, Settings: in.Merged(), DisableResolveMessage: in.DisableResolveMessage}
-		var secrets []string
-		for _, s := range in.Secrets {
-			secrets = append(secrets, string(s))
-		}
 		var err error
 		if i := slices.IndexFunc(old, func(o routing.Integration) bool { return o.Type == in.Type }); i >= 0 {
 			body.UID = old[i].UID
@@ -122,7 +116,7 @@ func (c *Client) setReceiver(ctx context.Context, base routing.Config, want rout
 // both would succeed, and every alert would be sent twice.
 func takeUID(name string, taken map[string]bool) string {
 	for n := 0; ; n++ {
-		if uid := fmt.Sprintf("slo-%s-%03d", ownership.Hash(name), n); !taken[uid] {
+		if uid := fmt.Sprintf("%s%03d", routing.UIDPrefix(name), n); !taken[uid] {
 			taken[uid] = true
 			return uid
 		}

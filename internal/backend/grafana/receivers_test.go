@@ -52,6 +52,40 @@ func TestReceiverLifecycle(t *testing.T) {
 	})
 }
 
+func TestAContactPointInUseKeepsAllItsIntegrations(t *testing.T) {
+	for user, use := range map[string]func(*rig){
+		"a named tree": func(r *rig) {
+			r.byHand("POST", "/apis/notifications.alerting.grafana.app/v1beta1/namespaces/"+r.org.Namespace()+"/routingtrees",
+				`{"metadata": {"name": "other"}, "spec": {"defaults": {"receiver": "empty"}, "routes": [{"receiver": "pay"}]}}`, false)
+		},
+		"an alert rule": func(r *rig) { r.org.NotifyDirectly("pay") },
+	} {
+		t.Run(user, func(t *testing.T) {
+			r, pay := newRig(t, standin.Options{}), hook("pay", "x")
+			pay.Integrations = append(pay.Integrations, hook("pay", "y").Integrations...)
+			r.write(put(pay, routing.Receiver{Name: "spare", Integrations: pay.Integrations}))
+			use(r)
+			r.is(r.try(routing.Change{DeleteReceivers: []string{"pay"}}), backend.ErrRejected, "in use")
+			r.write(routing.Change{DeleteReceivers: []string{"spare"}})
+			same(r, []int{2, 0}, []int{len(r.org.Integrations("pay")), len(r.org.Integrations("spare"))})
+		})
+	}
+}
+
+// https://github.com/grafana/grafana/issues/129430
+func TestAnEditableContactPointIsDrift(t *testing.T) {
+	eachMode(t, func(r *rig) {
+		r.byHand("POST", contactPoints, `{"name":"a","type":"webhook","settings":{"url":"http://127.0.0.1:9/","password":"theirs"}}`, false)
+		equal := func() bool {
+			stored, _ := r.receiver("a")
+			return hook("a", "x").Equal(routing.Receiver{Integrations: stored})
+		}
+		same(r, false, equal())
+		r.write(put(hook("a", "x")))
+		same(r, true, equal())
+	})
+}
+
 func TestTwoCreatorsMakeOneIntegration(t *testing.T) {
 	eachMode(t, func(r *rig) {
 		change := put(hook("a", "x"))
@@ -79,7 +113,6 @@ func TestReceiverWithoutIntegrations(t *testing.T) {
 	r.write(routing.Change{PutReceivers: []routing.Receiver{hook("a", "x")}, Root: &routing.Route{Receiver: "a"}})
 	_, exists := r.receiver("empty")
 	same(r, true, exists)
-	r.is(r.try(put(routing.Receiver{Name: "void"})), backend.ErrRejected, "without an integration")
 	r.is(r.try(put(routing.Receiver{Name: "b", Integrations: []routing.Integration{{Type: "pigeon"}}})), backend.ErrRejected, "pigeon")
 }
 

@@ -71,7 +71,7 @@ func (c *Client) readTree(ctx context.Context, d *discovery) (tree, error) {
 	}
 	t, err := c.readResource(ctx, d.apis)
 	quotes := false
-	t.root.Walk(func(r routing.Route) { quotes = quotes || slices.ContainsFunc(r.Matchers, losesQuote) })
+	t.root.Walk(func(r routing.Route) { quotes = quotes || slices.ContainsFunc(r.Matchers, routing.Matcher.LosesQuote) })
 	if err == nil && (quotes || t.version.Provenance != "" && !d.keepsProvenance) {
 		return c.readPolicies(ctx)
 	}

@@ -7,13 +7,13 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/prometheus/alertmanager/pkg/labels"
 
 	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/backend/grafana/org"
 	"github.com/provider-slo/provider-slo/internal/backend/treestore"
 	"github.com/provider-slo/provider-slo/internal/routing"
 )
@@ -22,27 +22,32 @@ import (
 type Client struct {
 	http   *backend.HTTP
 	prefix string
-	header http.Header
+	// org is nil for an Alertmanager.
+	org *org.Guard
 }
 
 // New returns a client.
 func New(s treestore.Server) (*Client, error) {
 	h, err := backend.NewHTTP(strings.ToLower(string(s.Dialect)), s.URL, s.Tenant, s.Access)
-	c := &Client{http: h, prefix: "/alertmanager/api/v2/", header: http.Header{}}
+	if err != nil {
+		return nil, err
+	}
 	if s.Dialect == routing.Grafana {
-		c.prefix = "/api/alertmanager/grafana/api/v2/"
+		return &Client{http: h, prefix: "/api/alertmanager/grafana/api/v2/", org: org.Select(h, s.OrgID)}, nil
 	}
-	if s.OrgID != 0 {
-		c.header.Set("X-Grafana-Org-Id", strconv.FormatInt(s.OrgID, 10))
-	}
-	return c, err
+	return &Client{http: h, prefix: "/alertmanager/api/v2/"}, nil
 }
 
 // Close drops the idle connections.
 func (c *Client) Close() { c.http.Close() }
 
 func list[T any](ctx context.Context, c *Client, path string) ([]T, error) {
-	r, err := c.http.Send(ctx, backend.Request{Method: http.MethodGet, Path: c.prefix + path, Header: c.header})
+	if c.org != nil {
+		if err := c.org.Check(ctx); err != nil {
+			return nil, err
+		}
+	}
+	r, err := c.http.Do(ctx, http.MethodGet, c.prefix+path, nil)
 	var out []T
 	if err == nil && (r.Status != http.StatusOK || json.Unmarshal(r.Body, &out) != nil) {
 		err = backend.Errorf(backend.ErrUnavailable, "the Alertmanager's API under %s gives no list (%s)", c.prefix, c.http.Quote(r))

@@ -3,6 +3,7 @@ package rulestore
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -37,8 +38,9 @@ func (l lesson) binding() int {
 type learnt struct {
 	groups lesson
 	// rules is by namespace, as Mimir's limit can be.
-	rules   map[string]lesson
-	dropped []string
+	rules map[string]lesson
+	// dropped has the time at which each setting was last seen to be.
+	dropped map[string]time.Time
 }
 
 // lower gives the stricter of a configured and a learnt limit; zero is none.
@@ -51,7 +53,8 @@ func lower(configured *int, learnt int) int {
 
 // limitsOf gives what a group in the namespace must keep to. The caller holds mu.
 func (t *Tenant) limitsOf(namespace string) rules.Limits {
-	return rules.Limits{Rules: lower(t.opts.Limits.Rules, t.learnt.rules[namespace].binding()), Dropped: t.learnt.dropped}
+	maps.DeleteFunc(t.learnt.dropped, func(_ string, at time.Time) bool { return time.Since(at) > relearnAfter })
+	return rules.Limits{Rules: lower(t.opts.Limits.Rules, t.learnt.rules[namespace].binding()), Dropped: slices.Collect(maps.Keys(t.learnt.dropped))}
 }
 
 // learn notes a limit that a refusal names, and reports whether a plan would
@@ -87,8 +90,9 @@ func (t *Tenant) compare(a rules.Address, written, stored rules.Group) {
 		return
 	}
 	for _, d := range unmet {
-		if d.Got == "" && !slices.Contains(t.learnt.dropped, d.Setting) {
-			t.learnt.dropped = append(slices.Clone(t.learnt.dropped), d.Setting)
+		// Every ruler keeps an interval, so a read without it was stale.
+		if d.Got == "" && d.Setting != "interval" {
+			t.learnt.dropped[d.Setting] = time.Now()
 		}
 	}
 }
@@ -106,7 +110,7 @@ func (t *Tenant) reserve(ctx context.Context, a rules.Address) (int, error) {
 	if limit == 0 {
 		return 0, nil
 	}
-	if err := t.Survey(ctx); err != nil {
+	if err := t.Survey(ctx, false); err != nil {
 		return 0, err
 	}
 	t.mu.Lock()

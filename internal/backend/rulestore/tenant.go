@@ -18,12 +18,9 @@ import (
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
-// Timing is the same for all tenants of a process.
-type Timing = turn.Timing
-
 // Options configure a Tenant.
 type Options struct {
-	Timing
+	turn.Timing
 	Ruler ruler.Options
 	// Locker is optional. The Tenant closes it.
 	Locker lock.Locker
@@ -66,7 +63,7 @@ func New(o Options) (*Tenant, error) {
 	t := &Tenant{
 		opts: o, client: client, ctx: ctx, cancel: cancel,
 		groups: map[rules.Address]entry{}, watches: map[string]*Watch{}, watched: map[rules.Address][]*Watch{},
-		learnt: learnt{rules: map[string]lesson{}},
+		learnt: learnt{rules: map[string]lesson{}, dropped: map[string]time.Time{}},
 	}
 	t.writer = t.newWriter()
 	return t, nil
@@ -77,9 +74,6 @@ func (t *Tenant) Close() {
 	t.cancel()
 	t.client.Close()
 }
-
-// Timing returns the tenant's timing.
-func (t *Tenant) Timing() Timing { return t.opts.Timing }
 
 // Read gives a group as of the last poll or write, or reads it if there was none.
 func (t *Tenant) Read(ctx context.Context, a rules.Address) (rules.Document, error) {

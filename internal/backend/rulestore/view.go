@@ -14,7 +14,7 @@ import (
 type View struct {
 	// Groups lacks those whose last read failed.
 	Groups map[rules.Address]rules.Document
-	// Polled is false until the tenant's health has been asked for.
+	// Polled is false until a poll has asked for the health of these groups.
 	Polled bool
 	// HealthErr is why the health of rules is not known.
 	HealthErr error
@@ -36,7 +36,7 @@ func (t *Tenant) View(addresses []rules.Address, slo string) View {
 	s := t.survey
 	v := View{
 		Groups: make(map[rules.Address]rules.Document, len(addresses)),
-		Polled: s.loaded != nil || s.loadedErr != nil, HealthErr: s.loadedErr,
+		Polled: s.loaded != nil && (slo == "" || s.asked), HealthErr: s.loadedErr,
 		Queried: s.samples != nil, Samples: s.samples[slo],
 		loaded: s.loaded, tenant: t,
 	}
@@ -44,6 +44,8 @@ func (t *Tenant) View(addresses []rules.Address, slo string) View {
 		v.GroupsLeft = new(max(limit-1-len(s.names), 0))
 	}
 	for _, a := range addresses {
+		_, covered := s.loaded[a]
+		v.Polled = v.Polled && covered
 		e, ok := t.groups[a]
 		if !ok {
 			continue

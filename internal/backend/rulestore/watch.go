@@ -33,10 +33,12 @@ type survey struct {
 	names map[rules.Address]bool
 	// listed is when the last listing began, or zero if it failed.
 	listed time.Time
-	// loaded and samples are nil until they have been read without error.
+	// loaded has an entry for each group that was watched when the poll began.
 	loaded    map[rules.Address][]ruler.LoadedRule
 	loadedErr error
-	samples   map[string]model.Vector
+	// asked is set if an SLO was watching then, and samples if there was an answer.
+	asked   bool
+	samples map[string]model.Vector
 }
 
 func (s *survey) note(a rules.Address, exists bool) {
@@ -126,12 +128,13 @@ func (t *Tenant) pollForever() {
 	}
 }
 
-// Survey makes sure that the names in a View are no older than a poll or two.
-func (t *Tenant) Survey(ctx context.Context) error {
+// Survey makes sure that the names in a View are fresh, or else no older than a
+// poll or two.
+func (t *Tenant) Survey(ctx context.Context, fresh bool) error {
 	t.mu.Lock()
 	listed := t.survey.listed
 	t.mu.Unlock()
-	if time.Since(listed) < 2*t.opts.Poll {
+	if !fresh && time.Since(listed) < 2*t.opts.Poll {
 		return nil
 	}
 	_, err := t.list(ctx)
@@ -172,9 +175,17 @@ func (t *Tenant) list(ctx context.Context) (int, error) {
 
 // evaluation reads the rules' health and the SLOs' figures, in one request each.
 func (t *Tenant) evaluation(ctx context.Context) {
-	loaded, loadedErr := t.client.Loaded(ctx)
+	watches := t.watching()
+	all, loadedErr := t.client.Loaded(ctx)
+	loaded := map[rules.Address][]ruler.LoadedRule{}
+	for _, w := range watches {
+		for _, a := range w.Addresses {
+			loaded[a] = all[a]
+		}
+	}
 	var samples map[string]model.Vector
-	if slices.ContainsFunc(t.watching(), func(w *Watch) bool { return w.SLO != "" }) {
+	asked := slices.ContainsFunc(watches, func(w *Watch) bool { return w.SLO != "" })
+	if asked {
 		// Without figures the status shows none, which is the honest report.
 		if vector, err := t.client.Query(ctx, slo.ReadingsQuery()); err == nil {
 			samples = map[string]model.Vector{}
@@ -187,6 +198,5 @@ func (t *Tenant) evaluation(ctx context.Context) {
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	maps.DeleteFunc(loaded, func(a rules.Address, _ []ruler.LoadedRule) bool { return t.watched[a] == nil })
-	t.survey.loaded, t.survey.loadedErr, t.survey.samples = loaded, loadedErr, samples
+	t.survey.loaded, t.survey.loadedErr, t.survey.asked, t.survey.samples = loaded, loadedErr, asked, samples
 }

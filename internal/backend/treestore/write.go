@@ -103,7 +103,8 @@ func (s *Store) step(ctx context.Context, batch []*request, last *routing.Config
 		}
 		taken++
 		plan := s.apply(next, r.Claim)
-		if plan.Verdict.Repaired {
+		// The later steps of a turn only finish what its first began.
+		if plan.Verdict.Repaired && last == nil {
 			repairs++
 		}
 		if next = plan.Document; rank(r.Claim) == 1 && plan.Verdict.State == ownership.Live {

@@ -156,8 +156,8 @@ func (w *Writer[A, C, R]) commit(a A, batch []*Request[C, R]) {
 		}
 	}
 
-	if errors.Is(err, backend.ErrRejected) && len(batch) > 1 {
-		// One bad claim must block nobody.
+	if (errors.Is(err, backend.ErrRejected) || errors.Is(err, backend.ErrConflict)) && len(batch) > 1 {
+		// One bad claim must block nobody. Grafana answers some as it does a conflict.
 		for _, r := range Open(batch) {
 			w.commit(a, []*Request[C, R]{r})
 		}
@@ -199,9 +199,10 @@ func (w *Writer[A, C, R]) attempt(a A, batch []*Request[C, R]) (err error) {
 			}
 		}()
 	}
+	// Whoever gave up during the wait for the lock may have been deleted since.
 	return w.opts.Update(Turn[A]{Address: a, Window: func() (context.Context, context.CancelFunc) {
 		return context.WithTimeout(turn, w.opts.WriteWindow)
-	}}, batch)
+	}}, Open(batch))
 }
 
 // Failed wraps the reason why a document was not written, or may not have been.

@@ -17,6 +17,7 @@ func (s *Server) serveContactPoints() {
 		}
 		return asJSON(http.StatusOK, list)
 	})
+	s.handle("GET "+provisioning+"/alert-rules", (*Org).directRules)
 	s.handle("GET "+path+"/export", (*Org).exportContactPoints)
 	s.handle("POST "+path, (*Org).postIntegration)
 	s.handle("PUT "+path+"/{uid}", (*Org).putIntegration)
@@ -33,6 +34,26 @@ func (o *Org) Integrations(name string) []Integration {
 	}
 	slices.SortFunc(list, func(a, b Integration) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.UID, b.UID)) })
 	return list
+}
+
+// NotifyDirectly stands for making an alert rule that names a contact point.
+func (o *Org) NotifyDirectly(name string) {
+	o.update(func(c *config) reply {
+		c.direct = append(c.direct, name)
+		return accepted("rule created")
+	})
+}
+
+// directRules lists those rules only, and of each only the contact point.
+func (o *Org) directRules(*http.Request) reply {
+	type rule struct {
+		Settings map[string]string `json:"notification_settings"`
+	}
+	rules := []rule{}
+	for _, name := range o.config.Load().direct {
+		rules = append(rules, rule{map[string]string{"receiver": name}})
+	}
+	return asJSON(http.StatusOK, rules)
 }
 
 // exportContactPoints serves format=json only.
@@ -122,6 +143,8 @@ func (o *Org) deleteIntegration(r *http.Request) reply {
 		name := c.integrations[at].Name
 		c.integrations = slices.Delete(c.integrations, at, at+1)
 		switch {
+		case !c.hasReceiver(name) && slices.Contains(c.direct, name):
+			return structured(http.StatusConflict, "contact-points.used-by-rule", "Contact point is currently used in the notification settings of one or many alert rules.")
 		case c.hasReceiver(name) || !c.routes(func(r route) bool { return r.Receiver == name }):
 			return accepted("contactpoint deleted")
 		case o.opts.Mode == Old:

@@ -35,8 +35,10 @@ type config struct {
 	// bare are the receivers without integrations.
 	bare         []string
 	integrations []Integration
-	timings      map[string]muteTiming
-	templates    map[string]template
+	// direct are the contact points that alert rules name, past the trees.
+	direct    []string
+	timings   map[string]muteTiming
+	templates map[string]template
 }
 
 const defaultTree = "user-defined"
@@ -57,6 +59,9 @@ func (o *Org) Wipe() {
 	o.groups = map[groupKey]storedGroup{}
 }
 
+// Mode is the server's.
+func (o *Org) Mode() Mode { return o.opts.Mode }
+
 // Writes counts the requests that asked for a change, whatever their outcome.
 func (o *Org) Writes() int { return int(o.writes.Load()) }
 
@@ -70,7 +75,7 @@ func (o *Org) update(change func(*config) reply) reply {
 	old := o.config.Load()
 	next := &config{
 		trees: maps.Clone(old.trees), bare: slices.Clone(old.bare), integrations: slices.Clone(old.integrations),
-		timings: maps.Clone(old.timings), templates: maps.Clone(old.templates),
+		timings: maps.Clone(old.timings), templates: maps.Clone(old.templates), direct: slices.Clone(old.direct),
 	}
 	r := change(next)
 	if r.failed() {
@@ -91,7 +96,8 @@ func (o *Org) update(change func(*config) reply) reply {
 	return plain(http.StatusInternalServerError, "failed to save the alertmanager configuration")
 }
 
-func (o *Org) namespace() string {
+// Namespace is the organisation's name in the paths under /apis.
+func (o *Org) Namespace() string {
 	switch {
 	case o.ID != 1:
 		return "org-" + strconv.FormatInt(o.ID, 10)
@@ -108,7 +114,7 @@ func (o *Org) describe(*http.Request) reply {
 }
 
 func (o *Org) frontendSettings(*http.Request) reply {
-	return asJSON(http.StatusOK, map[string]string{"namespace": o.namespace()})
+	return asJSON(http.StatusOK, map[string]string{"namespace": o.Namespace()})
 }
 
 // version is a hash of content, so undoing a change restores it.

@@ -85,7 +85,7 @@ func (s *Server) serveRoutingTrees() {
 	for _, v := range versions {
 		handle := func(method, path string, h func(treeAPI, *http.Request) reply) {
 			s.handle(method+" /apis/"+apiGroup+"/"+v+"/namespaces/{namespace}"+path, func(o *Org, r *http.Request) reply {
-				if r.PathValue("namespace") != o.namespace() {
+				if r.PathValue("namespace") != o.Namespace() {
 					return asStatus(plain(http.StatusForbidden, "invalid namespace"))
 				}
 				api := treeAPI{Org: o, version: v, name: r.PathValue("name")}
@@ -127,7 +127,7 @@ func (a treeAPI) object(c *config, name string) routingTree {
 	out := routingTree{
 		TypeMeta: metav1.TypeMeta{Kind: "RoutingTree", APIVersion: apiGroup + "/" + a.version},
 		Metadata: metav1.ObjectMeta{
-			Name: name, Namespace: a.namespace(), ResourceVersion: version(t.route),
+			Name: name, Namespace: a.Namespace(), ResourceVersion: version(t.route),
 			Annotations: map[string]string{provenanceAnnotation: "none"},
 		},
 	}
