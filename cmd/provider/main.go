@@ -37,7 +37,7 @@ func main() {
 	set.BoolVarP(&f.debug, "debug", "d", false, "log every reconcile, as text instead of JSON")
 	set.BoolVarP(&f.leaderElection, "leader-election", "l", os.Getenv("LEADER_ELECTION") == "true",
 		"run only while holding a Lease, so that replicas take turns; also LEADER_ELECTION=true")
-	set.IntVar(&f.reconcileRate, "max-reconcile-rate", 100, "most reconciles a second, and at once for each kind")
+	set.IntVar(&f.reconcileRate, "max-reconcile-rate", 100, "most reconciles a second; half as many of one kind run at once against one backend")
 	set.StringVar(&f.metricsAddress, "metrics-bind-address", ":8080", "address of /metrics; 0 turns it off")
 	set.StringVar(&f.probeAddress, "health-probe-bind-address", ":8081", "address of /healthz and /readyz; 0 turns them off")
 	set.DurationVarP(&f.sync, "sync", "s", time.Hour, "how often the cache of Kubernetes objects is replayed")

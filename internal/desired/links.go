@@ -163,7 +163,7 @@ func candidates(ctx context.Context, c Catalog, o Object, l v1alpha1.Link) ([]Ob
 	case l.Selector != nil:
 		found, err := find(Query{}, func(t Object) bool { return sameConfig(t) && selects(l, o, t) })
 		if err != nil || len(found) > 0 {
-			return found, err
+			return staying(found), err
 		}
 		if !l.Selector.Policy.IsResolutionPolicyOptional() {
 			return nil, &MissingError{field + "Selector", fmt.Sprintf("no %s with this providerConfigRef matches in namespace %q; create one, or correct the labels", l.Kind, o.GetNamespace())}
@@ -171,13 +171,18 @@ func candidates(ctx context.Context, c Catalog, o Object, l v1alpha1.Link) ([]Ob
 	}
 	if name := cmp.Or(l.Name, l.Default); name != "" {
 		found, err := find(Query{ExternalName: name}, sameConfig)
-		// An object that is being replaced must not wait for its successor's users.
-		if staying := slices.DeleteFunc(slices.Clone(found), func(t Object) bool { return meta.WasDeleted(t) }); len(staying) > 0 {
-			return staying, err
-		}
-		return found, err
+		return staying(found), err
 	}
 	return nil, nil
+}
+
+// staying prefers the objects that are not being deleted: one that is being
+// replaced must not wait for its successor's users.
+func staying(found []Object) []Object {
+	if rest := slices.DeleteFunc(slices.Clone(found), func(t Object) bool { return meta.WasDeleted(t) }); len(rest) > 0 {
+		return rest
+	}
+	return found
 }
 
 func selects(l v1alpha1.Link, user, t Object) bool {

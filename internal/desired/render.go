@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/labels"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/rules"
@@ -56,6 +57,7 @@ type renderer struct {
 }
 
 func (r *renderer) add(group string, b rules.Block, adopt bool) {
+	b.Cluster = labels.Label{Name: r.loc.Cluster.Label, Value: r.loc.Cluster.Name}
 	if r.flavor == v1alpha1.FlavorGrafana {
 		// Folding would change an alert's query whenever a cluster comes or goes.
 		b.FoldLabel, b.Clusters, b.Alone, b.DataSource = "", nil, true, r.loc.DataSource

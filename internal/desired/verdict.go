@@ -2,6 +2,7 @@ package desired
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -20,6 +21,22 @@ func RuleClaim(o v1alpha1.RuleResource, cluster string, a rules.Address) rules.C
 		}
 	}
 	return c
+}
+
+// Arrived reports whether a verdict lets an object leave what it held before. A
+// waiter leaves too: two objects that swap names would wait for ever.
+func Arrived(v rules.Verdict) bool { return v.State.Held() || v.State == ownership.Waiting }
+
+// MayLeave reports whether an object can leave a group without a gap in its
+// alerts, while some wants have not arrived. A RuleNamespace's groups stand alone,
+// unless rules move from one to another.
+func MayLeave(o v1alpha1.RuleResource, old rules.Document, outstanding []rules.Want) bool {
+	_, separate := o.(*v1alpha1.RuleNamespace)
+	return !slices.ContainsFunc(outstanding, func(w rules.Want) bool {
+		return !separate || slices.ContainsFunc(old.Shares(), func(s rules.Share) bool {
+			return slices.ContainsFunc(s.Content.Names, func(name string) bool { return slices.Contains(w.Content.Names, name) })
+		})
+	})
 }
 
 // Explain says why a share of rules is not held, or is not the live version,

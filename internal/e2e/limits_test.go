@@ -31,8 +31,15 @@ func TestAnOversizedGroup(t *testing.T) {
 	e.must(e.compare(contents{"n/before": {"RuleNamespace/n eu"}, "n/after": {"RuleNamespace/n eu"}}))
 	e.settled()
 
+	// A group that is dropped goes all the same, but not one whose rules have nowhere else to be.
 	e.eu.edit(n, func() {
-		n.ForProvider.Groups = append(n.ForProvider.Groups[2:], v1alpha1.FileGroup{Name: "huge", Rules: records("b", 5)})
+		n.ForProvider.Groups = []v1alpha1.FileGroup{{Name: "huge", Rules: append(records("b", 21), records("c", 1)...)}}
+	})
+	e.holds(contents{"n/after": {"RuleNamespace/n eu"}})
+	e.settled()
+
+	e.eu.edit(n, func() {
+		n.ForProvider.Groups = []v1alpha1.FileGroup{{Name: "after", Rules: records("c", 18)}, {Name: "huge", Rules: records("b", 5)}}
 	})
 	e.eu.ready(n)
 	e.holds(contents{"n/huge": {"RuleNamespace/n eu"}, "n/after": {"RuleNamespace/n eu"}})

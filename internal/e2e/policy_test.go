@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	standin "github.com/provider-slo/provider-slo/internal/testbed/grafana"
 )
 
 // rival gives a policy that sends every alert to a contact point of its name.
@@ -90,6 +91,10 @@ func TestOneOfTwoWaitersTakesOver(t *testing.T) {
 		})
 		e.silent()
 		e.goes("", winner)
+		// Without a lock or compare-and-swap, the loser may have been first for an instant.
+		if e.org != nil && e.org.Mode() == standin.Current {
+			e.went("", "empty", "a", winner)
+		}
 	})
 }
 

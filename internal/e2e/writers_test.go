@@ -22,6 +22,7 @@ import (
 	"github.com/provider-slo/provider-slo/internal/backend/lock"
 	"github.com/provider-slo/provider-slo/internal/backend/ruler"
 	"github.com/provider-slo/provider-slo/internal/backend/rulestore"
+	"github.com/provider-slo/provider-slo/internal/backend/turn"
 	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/rules"
 	"github.com/provider-slo/provider-slo/internal/testbed"
@@ -36,7 +37,7 @@ type fleet struct {
 var (
 	contended = at("shared/shared")
 	// The poll is the provider's default, so that it hides no slow repair.
-	writerTiming = rulestore.Timing{Poll: time.Minute, WriteWindow: 5 * time.Second}
+	writerTiming = turn.Timing{Poll: time.Minute, WriteWindow: 5 * time.Second}
 )
 
 func (f fleet) open(cluster string) (*rulestore.Tenant, error) {

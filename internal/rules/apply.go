@@ -62,7 +62,7 @@ func (d Document) Apply(c Claim, limits Limits) (Plan, error) {
 			}
 		}
 	}
-	decision := ownership.Decide(d.owned, c)
+	decision := d.decide(c)
 	if refused := d.crowd(c, decision); refused != nil {
 		return Plan{Document: d, Verdicts: refused}, nil
 	}
@@ -82,14 +82,19 @@ func (d Document) Apply(c Claim, limits Limits) (Plan, error) {
 	// A group that is already too large may still shrink.
 	if decision.Changed && limits.Rules > 0 && next.size() > max(limits.Rules, d.size()) {
 		full := &FullError{Rules: next.size(), Limit: limits.Rules}
-		if next = d.postpone(decision, verdicts); next.size() > max(limits.Rules, d.size()) {
+		if next = d.postpone(c, decision, verdicts); next.size() > max(limits.Rules, d.size()) {
 			return Plan{}, full
 		}
 	}
 
 	// Settings govern foreign rules too, so we leave them alone beside those.
 	if len(next.owned.Foreign) == 0 || adopting {
-		next.setSettings(settle(d.group.Settings, d.opinions(), next.opinions(), limits.Dropped))
+		opinions := next.opinions()
+		if decision.Changed && slices.ContainsFunc(opinions, func(o Settings) bool { return len(o.differences(opinions[0], true)) > 0 }) {
+			// A canary's block is stored last, wherever its share stood.
+			opinions = Read(next.Group()).opinions()
+		}
+		next.setSettings(settle(d.group.Settings, d.opinions(), opinions, limits.Dropped))
 	}
 	for i, w := range c.Wants {
 		if verdicts[i].State == ownership.Live {
@@ -104,6 +109,27 @@ func (d Document) Apply(c Claim, limits Limits) (Plan, error) {
 		return Plan{Document: next, Verdicts: verdicts, Changed: true}, nil
 	}
 	return Plan{Document: d, Verdicts: verdicts}, nil
+}
+
+// decide keeps the unmarked rules of other clusters out of the decision, so that a
+// cluster that migrates first neither waits for their namesakes nor adopts them.
+func (d Document) decide(c Claim) ownership.Decision[Block] {
+	if len(c.Wants) == 0 || c.Wants[0].Content.Body.Cluster.Value == "" {
+		return ownership.Decide(d.owned, c)
+	}
+	want, ours := c.Wants[0].Content, ownership.Document[Block]{Shares: d.owned.Shares}
+	var theirs []ownership.Foreign[Block]
+	for _, f := range d.owned.Foreign {
+		if slices.Contains(want.Names, f.Content.Names[0]) && f.Content.Body.Rules[0].excludes(want.Body.Cluster) {
+			theirs = append(theirs, f)
+		} else {
+			ours.Foreign = append(ours.Foreign, f)
+		}
+	}
+	decision := ownership.Decide(ours, c)
+	decision.Document.Foreign = append(decision.Document.Foreign, theirs...)
+	slices.SortFunc(decision.Document.Foreign, func(a, b ownership.Foreign[Block]) int { return a.ID - b.ID })
+	return decision
 }
 
 // sameShare reports whether a decision left the share as it was.
@@ -154,7 +180,7 @@ func versionOf(s Share, k ownership.Key) bool {
 
 // postpone redoes a decision without new blocks for foldable shares: each
 // stays in, or joins, a block that other clusters keep alive.
-func (d Document) postpone(decision ownership.Decision[Block], verdicts []Verdict) Document {
+func (d Document) postpone(c Claim, decision ownership.Decision[Block], verdicts []Verdict) Document {
 	next := d
 	next.owned = ownership.Document[Block]{Shares: slices.Clone(decision.Document.Shares), Foreign: decision.Document.Foreign}
 	for i, v := range verdicts {
@@ -164,7 +190,10 @@ func (d Document) postpone(decision ownership.Decision[Block], verdicts []Verdic
 		}
 		own, had := d.Share(v.Key)
 		host := slices.IndexFunc(d.owned.Shares, func(s Share) bool {
-			return versionOf(s, v.Key) && s.Key != v.Key && (!had || idOf(s) == idOf(own))
+			// A newcomer can only join rules that would select its cluster, and are its namesakes'.
+			joins := s.Content.Body.FoldLabel == c.Wants[i].Content.Body.FoldLabel &&
+				slices.ContainsFunc(s.Mark.Holders, func(e ownership.Entry) bool { return e.Object == c.Holder.Object })
+			return versionOf(s, v.Key) && s.Key != v.Key && (had && idOf(s) == idOf(own) || !had && joins)
 		})
 		if host < 0 {
 			continue

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/prometheus/prometheus/model/labels"
+
 	"github.com/provider-slo/provider-slo/internal/ownership"
 )
 
@@ -28,6 +30,9 @@ type Block struct {
 	FoldLabel string
 	// Clusters are those that the Rules of a foldable block select, sorted.
 	Clusters []string
+	// Cluster is the label and value that a block for one cluster is confined to.
+	// It is not read back.
+	Cluster labels.Label
 	// Alone is set if the block needs a group to itself, and DataSource names
 	// where it runs. Both are for Grafana, and neither is read back.
 	Alone      bool

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/labels"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/provider-slo/provider-slo/internal/ownership"
@@ -151,6 +152,20 @@ func TestAdoptionTakesNamesakesOnly(t *testing.T) {
 	c.Wants[0].Adopt = true
 	s.apply(c)
 	s.has("", "5", "2", "3", "4")
+}
+
+func TestAdoptionLeavesOtherClustersRules(t *testing.T) {
+	t.Parallel()
+	labelled := func(cluster, expr string) rules.Rule {
+		return rules.Rule{Record: "x", Expr: expr, Labels: map[string]string{"cluster": cluster}}
+	}
+	s := &store{t: t, group: rules.Group{Rules: []rules.Rule{
+		labelled("us", "1"), labelled("eu", "2"), record("x", `up{cluster=~"ap|us"}`), record("x", `up{cluster!="us"}`), record("x", rules.Roster("cluster", "us")+" * 1"),
+	}}}
+	block := rules.Block{Rules: []rules.Rule{labelled("eu", "3")}, Cluster: labels.Label{Name: "cluster", Value: "eu"}}
+	c := rules.Claim{Holder: holder("eu", "a"), Wants: []rules.Want{rules.NewWant(ownership.Key{Kind: "RuleGroup", Name: "a", Cluster: "eu"}, block, true)}}
+	s.apply(c)
+	s.has("", "1", "3", `up{cluster=~"ap|us"}`, rules.Roster("cluster", "us")+" * 1")
 }
 
 func TestEveryKindOfDriftIsRepaired(t *testing.T) {

@@ -9,6 +9,9 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/prometheus/common/model"
 
 	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/rules"
@@ -52,6 +55,45 @@ func TestRolloutWithNoRoom(t *testing.T) {
 	_, err := s.try(fleet("eu", "other", none, record("x", "1"), record("y", "1")))
 	if full, ok := errors.AsType[*rules.FullError](err); !ok || *full != (rules.FullError{Rules: 4, Limit: 3}) {
 		t.Errorf("a block that does not fit gives %v", err)
+	}
+}
+
+func TestOnlyANamesakeJoinsABlockForLackOfRoom(t *testing.T) {
+	t.Parallel()
+	unfoldable := func(cluster string, k ownership.Key) rules.Claim {
+		block := rules.Block{Rules: []rules.Rule{record("a", "1"), record("b", "1")}}
+		return rules.Claim{Holder: holder(cluster, "slo"), Wants: []rules.Want{rules.NewWant(k, block, false)}}
+	}
+	stranger := foldable("ap", 2)
+	stranger.Holder = holder("ap", "stranger")
+	for name, c := range map[string]rules.Claim{
+		"an edit to scope: Fleet":   unfoldable("eu", ownership.Key{Kind: "SLO", Name: "slo"}),
+		"a cluster without a label": unfoldable("ap", ownership.Key{Kind: "SLO", Name: "slo", Cluster: "ap"}),
+		"another object":            stranger,
+	} {
+		s := &store{t: t, limits: rules.Limits{Rules: 3}}
+		s.apply(foldable("eu", 1), foldable("us", 1))
+		if _, err := s.try(c); !errors.As(err, new(*rules.FullError)) {
+			t.Errorf("%s gives %v, want a full group", name, err)
+		}
+	}
+}
+
+func TestACanaryLeavesTheGroupsInterval(t *testing.T) {
+	t.Parallel()
+	every := func(cluster string, d time.Duration) rules.Claim {
+		c := foldable(cluster, 1)
+		block := c.Wants[0].Content.Body
+		block.Settings.Interval = model.Duration(d)
+		c.Wants[0] = rules.NewWant(c.Wants[0].Key, block, false)
+		return c
+	}
+	s := &store{t: t}
+	if v := s.apply(every("eu", time.Minute), every("us", time.Minute), every("eu", time.Second)); len(v.Unmet) != 1 || s.group.Interval != model.Duration(time.Minute) {
+		t.Fatalf("the interval is %s, with %v unmet", s.group.Interval, v.Unmet)
+	}
+	if s.apply(every("us", time.Second)); s.group.Interval != model.Duration(time.Second) {
+		t.Errorf("after the rollout, the interval is %s", s.group.Interval)
 	}
 }
 

@@ -151,6 +151,26 @@ func isRoster(e parser.Expr) bool {
 	return false
 }
 
+// excludes reports whether the rule is plainly for other clusters than this one: it
+// is labelled as another's, or every selector has a matcher that this one fails.
+func (r Rule) excludes(cluster labels.Label) bool {
+	if value := r.Labels[cluster.Name]; value != "" && !strings.Contains(value, "{{") {
+		return value != cluster.Value
+	}
+	expr, err := PromQL.ParseExpr(r.Expr)
+	if err != nil {
+		return false
+	}
+	selectors := Selectors(expr)
+	if len(selectors) == 0 {
+		roster := selectedClusters([]Rule{r}, cluster.Name)
+		return len(roster) > 0 && !slices.Contains(roster, cluster.Value)
+	}
+	return !slices.ContainsFunc(selectors, func(s *parser.VectorSelector) bool {
+		return !slices.ContainsFunc(s.LabelMatchers, func(m *labels.Matcher) bool { return m.Name == cluster.Name && !m.Matches(cluster.Value) })
+	})
+}
+
 // selectedClusters reads a folded block's clusters back from its matchers and
 // rosters, for when a hand edit has removed the mark that lists them.
 func selectedClusters(rules []Rule, label string) []string {

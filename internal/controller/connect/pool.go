@@ -70,7 +70,24 @@ func NewPool(mgr manager.Manager, timing turn.Timing) *Pool {
 // Timing returns the timing of all stores.
 func (p *Pool) Timing() turn.Timing { return p.timing }
 
-// Connect reads the object's config as it is now.
+// Config reads the object's config as it is now.
+func (p *Pool) Config(ctx context.Context, mg resource.ModernManaged) (*v1alpha1.ProviderConfigSpec, error) {
+	ref := mg.GetProviderConfigReference()
+	name := types.NamespacedName{Name: ref.Name}
+	var cfg v1alpha1.Config
+	switch ref.Kind {
+	case v1alpha1.ProviderConfigKind:
+		cfg, name.Namespace = &v1alpha1.ProviderConfig{}, mg.GetNamespace()
+	case v1alpha1.ClusterProviderConfigKind:
+		cfg = &v1alpha1.ClusterProviderConfig{}
+	default:
+		return nil, fmt.Errorf("spec.providerConfigRef.kind is %q; use ProviderConfig or ClusterProviderConfig", ref.Kind)
+	}
+	err := p.kube.Get(ctx, name, cfg)
+	return cfg.Settings(), err
+}
+
+// Connect records the object's use of its config, and gives its way to the backends.
 func (p *Pool) Connect(ctx context.Context, mg resource.ModernManaged) (Connection, error) {
 	// A terminating namespace forbids a new usage, and must not stop a deletion.
 	if err := p.tracker.Track(ctx, mg); err != nil && !meta.WasDeleted(mg) && !kerrors.IsAlreadyExists(err) {
@@ -81,26 +98,20 @@ func (p *Pool) Connect(ctx context.Context, mg resource.ModernManaged) (Connecti
 		pool: p, uid: mg.GetUID(), deleted: meta.WasDeleted(mg),
 		name: fmt.Sprintf("%s %q", ref.Kind, ref.Name), loader: settings.Loader{Secret: p.secrets.get},
 	}
-	var cfg v1alpha1.Config
-	switch ref.Kind {
-	case v1alpha1.ProviderConfigKind:
-		cfg, c.loader.ConfinedTo = &v1alpha1.ProviderConfig{}, mg.GetNamespace()
-	case v1alpha1.ClusterProviderConfigKind:
-		cfg = &v1alpha1.ClusterProviderConfig{}
-	default:
-		return Connection{}, fmt.Errorf("spec.providerConfigRef.kind is %q; use ProviderConfig or ClusterProviderConfig", ref.Kind)
+	if ref.Kind == v1alpha1.ProviderConfigKind {
+		c.loader.ConfinedTo = mg.GetNamespace()
 	}
-	err := p.kube.Get(ctx, types.NamespacedName{Namespace: c.loader.ConfinedTo, Name: ref.Name}, cfg)
+	cfg, err := p.Config(ctx, mg)
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	u := p.users[c.uid]
 	switch {
 	case err == nil && u == nil:
-		u = &user{config: cfg.Settings(), stores: map[string]*pooled{}}
+		u = &user{config: cfg, stores: map[string]*pooled{}}
 		p.users[c.uid] = u
 	case err == nil:
-		u.config = cfg.Settings()
+		u.config = cfg
 	case c.deleted && u != nil:
 	case kerrors.IsNotFound(err):
 		return Connection{}, fmt.Errorf("there is no %s; create it", c.name)

@@ -5,16 +5,28 @@ import (
 	"sync"
 
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-
-	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/desired"
 )
 
-// compartments is how many provider configs can each have their most reconciles
-// running at once.
+// compartments is how many backends can each have their most reconciles running
+// at once.
 const compartments = 8
 
-// A compartment is the reconciles of one provider config.
+// A bulkhead lets only so many objects of one backend reconcile at once, so that
+// a backend that hangs cannot take the workers of all the others.
+type bulkhead struct {
+	inner reconcile.Reconciler
+	most  int
+	// backend names the request's, and wake has it reconciled again.
+	backend func(context.Context, reconcile.Request) string
+	wake    func(reconcile.Request)
+
+	mu       sync.Mutex
+	backends map[string]*compartment
+	// invited were woken for a place, and keep it even if they have gone by then.
+	invited map[reconcile.Request]string
+}
+
+// A compartment is the reconciles of one backend.
 type compartment struct {
 	running int
 	// parked wait for a place, without taking up a worker.
@@ -22,72 +34,56 @@ type compartment struct {
 	queued map[reconcile.Request]bool
 }
 
-// bulkhead lets only so many objects of one provider config reconcile at once, so
-// that a backend that hangs cannot take the workers of all the others.
-func (s *syncer[T]) bulkhead(most int, inner reconcile.Reconciler) reconcile.Reconciler {
-	var mu sync.Mutex
-	configs := map[string]*compartment{}
-	// An object that is woken for a place keeps it, even if it has gone by then.
-	invited := map[reconcile.Request]string{}
-
-	enter := func(config string, req reconcile.Request) (string, bool) {
-		mu.Lock()
-		defer mu.Unlock()
-		if config, ok := invited[req]; ok {
-			delete(invited, req)
-			return config, true
-		}
-		if configs[config] == nil {
-			configs[config] = &compartment{queued: map[reconcile.Request]bool{}}
-		}
-		c := configs[config]
-		if c.running < most {
-			c.running++
-			return config, true
-		}
-		if !c.queued[req] {
-			c.parked, c.queued[req] = append(c.parked, req), true
-		}
-		return config, false
-	}
-	leave := func(config string) {
-		mu.Lock()
-		defer mu.Unlock()
-		c := configs[config]
-		for len(c.parked) > 0 {
-			next := c.parked[0]
-			c.parked = c.parked[1:]
-			delete(c.queued, next)
-			if _, elsewhere := invited[next]; !elsewhere {
-				invited[next] = config
-				s.queue.Add(next)
-				return
-			}
-		}
-		if c.running--; c.running == 0 {
-			delete(configs, config)
-		}
-	}
-
-	return reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-		config, admitted := enter(s.configOf(ctx, req), req)
-		if !admitted {
-			return reconcile.Result{}, nil
-		}
-		defer leave(config)
-		return inner.Reconcile(ctx, req)
-	})
+func newBulkhead(inner reconcile.Reconciler, most int, backend func(context.Context, reconcile.Request) string, wake func(reconcile.Request)) *bulkhead {
+	return &bulkhead{inner: inner, most: most, backend: backend, wake: wake, backends: map[string]*compartment{}, invited: map[reconcile.Request]string{}}
 }
 
-// configOf names the object's provider config. It is empty if the object has gone.
-func (s *syncer[T]) configOf(ctx context.Context, req reconcile.Request) string {
-	found, _ := s.Catalog.Find(ctx, desired.Query{Kind: s.kind.Object.KindName(), Namespace: req.Namespace, Name: req.Name})
-	if len(found) == 0 {
-		return ""
+// Reconcile implements reconcile.Reconciler.
+func (b *bulkhead) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	backend, admitted := b.enter(b.backend(ctx, req), req)
+	if !admitted {
+		return reconcile.Result{}, nil
 	}
-	ref := found[0].GetProviderConfigReference()
-	if ref.Kind == v1alpha1.ProviderConfigKind {
-		return req.Namespace + "/" + ref.Name
+	defer b.leave(backend)
+	return b.inner.Reconcile(ctx, req)
+}
+
+func (b *bulkhead) enter(backend string, req reconcile.Request) (string, bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if backend, ok := b.invited[req]; ok {
+		delete(b.invited, req)
+		return backend, true
 	}
-	return ref.Name
+	if b.backends[backend] == nil {
+		b.backends[backend] = &compartment{queued: map[reconcile.Request]bool{}}
+	}
+	c := b.backends[backend]
+	if c.running < b.most {
+		c.running++
+		return backend, true
+	}
+	if !c.queued[req] {
+		c.parked, c.queued[req] = append(c.parked, req), true
+	}
+	return backend, false
+}
+
+func (b *bulkhead) leave(backend string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	c := b.backends[backend]
+	for len(c.parked) > 0 {
+		next := c.parked[0]
+		c.parked = c.parked[1:]
+		delete(c.queued, next)
+		if _, elsewhere := b.invited[next]; !elsewhere {
+			b.invited[next] = backend
+			b.wake(next)
+			return
+		}
+	}
+	if c.running--; c.running == 0 {
+		delete(b.backends, backend)
+	}
 }

@@ -34,6 +34,16 @@ func SetReady(o desired.Object, status corev1.ConditionStatus, reason xpv2.Condi
 	}
 }
 
+// SetImported reports on an object that only observes. absent is the message if
+// it has not been found.
+func SetImported(o desired.Object, found bool, absent string) {
+	if found {
+		Set(o, xpv2.Available(), xpv2.ObserveMatched())
+	} else {
+		SetReady(o, corev1.ConditionFalse, xpv2.ReasonUnavailable, absent)
+	}
+}
+
 // SetFailed makes an error the reason why the object is not Ready.
 func SetFailed(o desired.Object, err error) {
 	status, reason := Classify(err)

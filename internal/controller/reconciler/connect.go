@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -25,6 +26,7 @@ func (s *syncer[T]) Connect(ctx context.Context, o T) (managed.TypedExternalClie
 	status := o.Related()
 	var err error
 	if status.Users, err = s.Catalog.Users(ctx, o); err != nil {
+		SetFailed(o, err)
 		return nil, err
 	}
 	pass := s.newPass(o)
@@ -47,9 +49,7 @@ func (s *syncer[T]) Connect(ctx context.Context, o T) (managed.TypedExternalClie
 		}
 	} else {
 		pass.Links, pass.LinkErr = desired.Resolve(ctx, s.Catalog, o)
-		if err := s.guard(ctx, o, pass.Links.Uses()); err != nil {
-			return nil, err
-		}
+		s.guard(ctx, o, pass)
 	}
 
 	var external managed.TypedExternalClient[T]
@@ -70,25 +70,31 @@ func (s *syncer[T]) Connect(ctx context.Context, o T) (managed.TypedExternalClie
 	return nil, err
 }
 
-// guard keeps the object's Usages, and records what it uses.
-func (s *syncer[T]) guard(ctx context.Context, o T, targets []desired.Object) error {
-	status := o.Related()
+// retryUsagesAfter spaces out the attempts while the API server refuses a Usage.
+const retryUsagesAfter = 10 * time.Second
+
+// guard keeps the object's Usages, and records what it uses. A failure holds
+// nothing up: deletions wait for their users all the same.
+func (s *syncer[T]) guard(ctx context.Context, o T, pass Pass) {
+	status, targets := o.Related(), pass.Links.Uses()
 	if len(targets) == 0 && len(status.Uses) == 0 {
-		return nil
+		return
 	}
 	var uses []string
 	for _, t := range targets {
 		uses = append(uses, desired.ID(t))
 	}
 
-	err := s.usages.Sync(ctx, o, targets)
-	if err != nil && !kerrors.IsForbidden(err) && !apimeta.IsNoMatchError(err) {
-		return err
-	}
-	if err != nil && !slices.Equal(status.Uses, uses) && len(usage.Guarded(o, targets)) > 0 {
+	switch err := s.usages.Sync(ctx, o, targets); {
+	case err == nil:
+	case !kerrors.IsForbidden(err) && !apimeta.IsNoMatchError(err):
+		s.Recorder.Event(o, event.Warning("CannotCreateUsage", err))
+		pass.wakeAfter(retryUsagesAfter)
+		// The next attempt must still know of the Usages that are to go.
+		uses = slices.Compact(slices.Sorted(slices.Values(append(uses, status.Uses...))))
+	case !slices.Equal(status.Uses, uses) && len(usage.Guarded(o, targets)) > 0:
 		s.Recorder.Event(o, event.Warning("CannotCreateUsage", errors.Join(err, errors.New(
 			"kubectl delete of what this object uses will not be refused, but will wait for it; to have it refused, let the provider manage usages.protection.crossplane.io"))))
 	}
 	status.Uses = uses
-	return nil
 }

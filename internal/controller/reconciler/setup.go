@@ -102,8 +102,8 @@ func start[T desired.Object](mgr manager.Manager, shared Shared, kind Kind[T]) e
 		managed.WithRecorder(shared.Recorder))
 
 	specChanged := builder.WithPredicates(predicate.GenerationChangedPredicate{})
-	options, perConfig := shared.ForControllerRuntime(), max(shared.MaxConcurrentReconciles/2, 1)
-	options.MaxConcurrentReconciles = compartments * perConfig
+	options, perBackend := shared.ForControllerRuntime(), max(shared.MaxConcurrentReconciles/2, 1)
+	options.MaxConcurrentReconciles = compartments * perBackend
 	b := builder.ControllerManagedBy(mgr).Named(name).WithOptions(options).
 		For(kind.Object, builder.WithPredicates(resource.DesiredStateChanged())).
 		Watches(&v1alpha1.ProviderConfig{}, s.wakeAll(s.Catalog.WithConfig), specChanged).
@@ -113,7 +113,8 @@ func start[T desired.Object](mgr manager.Manager, shared Shared, kind Kind[T]) e
 			s.queue = q
 			return nil
 		}))
-	c, err := b.Build(s.bulkhead(perConfig, ratelimiter.NewReconciler(name, s.forgetting(r), shared.GlobalRateLimiter)))
+	limited := ratelimiter.NewReconciler(name, s.forgetting(r), shared.GlobalRateLimiter)
+	c, err := b.Build(newBulkhead(limited, perBackend, s.backendOf, func(req reconcile.Request) { s.queue.Add(req) }))
 	if err != nil {
 		return fmt.Errorf("cannot set up the %s controller: %w", gvk.Kind, err)
 	}
@@ -146,25 +147,46 @@ func (s *syncer[T]) initialize(ctx context.Context, mg resource.Managed) error {
 // forgetting frees what is kept for an object once it has gone. It runs in the
 // object's own turn, so it cannot overtake a reconcile that is still running.
 func (s *syncer[T]) forgetting(inner reconcile.Reconciler) reconcile.Reconciler {
-	var known sync.Map
+	known := map[reconcile.Request]types.UID{}
 	return reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 		result, err := inner.Reconcile(ctx, req)
 		found, findErr := s.Catalog.Find(ctx, desired.Query{Kind: s.kind.Object.KindName(), Namespace: req.Namespace, Name: req.Name})
 		if findErr != nil {
 			return result, findErr
 		}
-		before, _ := known.LoadAndDelete(req)
-		if len(found) > 0 {
-			known.Store(req, found[0].GetUID())
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		uid, had := known[req]
+		if delete(known, req); len(found) > 0 {
+			known[req] = found[0].GetUID()
 		}
-		if uid, ok := before.(types.UID); ok && (len(found) == 0 || found[0].GetUID() != uid) {
+		if had && known[req] != uid {
 			s.Pool.Release(uid)
-			s.mu.Lock()
 			delete(s.departures, uid)
-			s.mu.Unlock()
 		}
 		return result, err
 	})
+}
+
+// backendOf gives the address that the object is written to. It is empty if the
+// object or its config has gone.
+func (s *syncer[T]) backendOf(ctx context.Context, req reconcile.Request) string {
+	found, _ := s.Catalog.Find(ctx, desired.Query{Kind: s.kind.Object.KindName(), Namespace: req.Namespace, Name: req.Name})
+	if len(found) == 0 {
+		return ""
+	}
+	cfg, err := s.Pool.Config(ctx, found[0])
+	if err != nil {
+		return ""
+	}
+	if o, ok := found[0].(v1alpha1.RoutingResource); ok {
+		if b, _ := desired.Backend(o, cfg); b == v1alpha1.BackendGrafana && cfg.Grafana != nil {
+			return cfg.Grafana.URL
+		} else if cfg.Alertmanager != nil {
+			return cfg.Alertmanager.URL
+		}
+	}
+	return cfg.Ruler.URL
 }
 
 // wakeAll wakes the objects of this kind that a changed object concerns.

@@ -16,7 +16,6 @@ import (
 	"github.com/provider-slo/provider-slo/internal/backend/rulestore"
 	"github.com/provider-slo/provider-slo/internal/controller/reconciler"
 	"github.com/provider-slo/provider-slo/internal/desired"
-	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
@@ -98,7 +97,7 @@ func (e *external[T, D]) observe(ctx context.Context, o T) (managed.ExternalObse
 	}
 
 	absent := pending(e.wanted) && len(e.old) == 0 && !slices.ContainsFunc(e.wanted, (*place).holds)
-	obs, writes := reconciler.Observation(o, absent, !pending(e.wanted) && (!pending(e.old) || !e.arrived()))
+	obs, writes := reconciler.Observation(o, absent, !pending(e.wanted) && len(e.leavable(o)) == 0)
 	if !writes {
 		e.report(o)
 	}
@@ -147,15 +146,6 @@ func (e *external[T, D]) read(ctx context.Context, o T, a rules.Address) (rules.
 	return doc, err
 }
 
-// arrived reports whether the object holds all that it wants, and so may leave
-// its old groups without a gap in its alerts.
-func (e *external[T, D]) arrived() bool {
-	return !slices.ContainsFunc(e.wanted, func(p *place) bool {
-		// A waiter leaves too: two objects that swap names would wait for ever.
-		return p.pending || p.err != nil || !p.verdict.State.Held() && p.verdict.State != ownership.Waiting
-	})
-}
-
 // Create implements managed.TypedExternalClient.
 func (e *external[T, D]) Create(ctx context.Context, o T) (managed.ExternalCreation, error) {
 	return managed.ExternalCreation{}, e.write(ctx, o)
@@ -167,8 +157,8 @@ func (e *external[T, D]) Update(ctx context.Context, o T) (managed.ExternalUpdat
 }
 
 // Delete implements managed.TypedExternalClient.
-func (e *external[T, D]) Delete(ctx context.Context, _ T) (managed.ExternalDelete, error) {
-	return managed.ExternalDelete{}, e.leave(ctx)
+func (e *external[T, D]) Delete(ctx context.Context, o T) (managed.ExternalDelete, error) {
+	return managed.ExternalDelete{}, e.leave(ctx, o)
 }
 
 // Disconnect leaves the connection open: it is shared.
@@ -201,10 +191,7 @@ func (e *external[T, D]) write(ctx context.Context, o T) error {
 		p.doc, p.verdict = result.Document, result.Verdicts[0]
 	}
 
-	var leaveErr error
-	if e.arrived() {
-		leaveErr = e.leave(ctx)
-	}
+	leaveErr := e.leave(ctx, o)
 	e.report(o)
 	return cmp.Or(cmp.Or(refused...), leaveErr)
 }

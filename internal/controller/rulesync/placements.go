@@ -82,13 +82,21 @@ func (e *external[T, D]) observeOld(ctx context.Context, o T) error {
 	return nil
 }
 
-// leave takes the object out of its old groups.
-func (e *external[T, D]) leave(ctx context.Context) error {
-	var first error
-	for _, p := range e.old {
-		if !p.pending {
-			continue
+// leavable lists the old groups that the object is still in, and may leave now.
+func (e *external[T, D]) leavable(o T) []*place {
+	var outstanding []rules.Want
+	for _, p := range e.wanted {
+		if p.pending || p.err != nil || !desired.Arrived(p.verdict) {
+			outstanding = append(outstanding, p.claim.Wants...)
 		}
+	}
+	return slices.DeleteFunc(slices.Clone(e.old), func(p *place) bool { return !p.pending || !desired.MayLeave(o, p.doc, outstanding) })
+}
+
+// leave takes the object out of those groups.
+func (e *external[T, D]) leave(ctx context.Context, o T) error {
+	var first error
+	for _, p := range e.leavable(o) {
 		if _, err := e.tenant.Ensure(ctx, p.addr, p.claim); err != nil {
 			first = cmp.Or(first, err)
 			continue

@@ -40,17 +40,14 @@ func (e *external[T, D]) observeImport(ctx context.Context, o T) (bool, error) {
 		addresses = append(addresses, a)
 		docs[a], err = e.read(ctx, o, a)
 	} else {
-		err = e.tenant.Survey(ctx)
+		err = e.tenant.Survey(ctx, reconciler.Asked(o))
 	}
 	if err != nil {
 		return false, err
 	}
-	if e.kind.Present(e.loc, e.show(o, addresses, docs)) {
-		reconciler.Set(o, xpv2.Available())
-		return true, nil
-	}
-	reconciler.Set(o, xpv2.Unavailable().WithMessage("the ruler has nothing of this name at this address; correct the external name, group or namespace, or allow Create"))
-	return false, nil
+	found := e.kind.Present(e.loc, e.show(o, addresses, docs))
+	reconciler.SetImported(o, found, "the ruler has nothing of this name at this address; correct the external name, group or namespace, or allow Create")
+	return found, nil
 }
 
 // A picture is all that an object shows of the ruler, or acts on.
@@ -69,6 +66,8 @@ type picture[D any] struct {
 func (e *external[T, D]) show(o T, addresses []rules.Address, docs map[rules.Address]rules.Document) rulestore.View {
 	// The watch outlives this reconcile, so it must not keep the object or e.
 	kind, loc, imports := e.kind, e.loc, desired.Imports(o)
+	before := o.GetCondition(v1alpha1.TypeEvaluating)
+	current := before.ObservedGeneration == o.GetGeneration() && before.Status != corev1.ConditionUnknown
 	paint := func(v rulestore.View, shown D) picture[D] {
 		p := picture[D]{Details: kind.Measure(loc, v, shown), Present: imports && kind.Present(loc, v)}
 		for _, a := range addresses {
@@ -80,7 +79,12 @@ func (e *external[T, D]) show(o T, addresses []rules.Address, docs map[rules.Add
 		if v.GroupsLeft != nil || v.RulesLeft != nil {
 			p.Room = &v1alpha1.Room{Groups: v.GroupsLeft, Rules: v.RulesLeft}
 		}
-		if len(addresses) > 0 && !imports {
+		switch {
+		case len(addresses) == 0 || imports:
+		case !v.Polled && current:
+			// A restart, or a new connection, is no news about the rules.
+			p.Evaluating = reconciler.Condition(before.Type, before.Status, before.Reason, before.Message)
+		default:
 			p.Evaluating = evaluating(v, addresses, loc, kind.HasData)
 		}
 		return p

@@ -35,7 +35,12 @@ func (e *external[T]) report(o T, doc routing.Document, plan routing.Plan) {
 		}
 	}
 	ready, upToDate := judge(doc, e.claim, plan)
-	e.Report(o, ready, upToDate)
+	if v.Rival != (ownership.Holder{}) || v.State == ownership.Occupied {
+		e.Report(o, ready, upToDate)
+	} else {
+		// Waiting for what it needs is part of any install, and no conflict.
+		reconciler.Set(o, ready, upToDate)
+	}
 	e.watch(o, doc)
 }
 
@@ -63,11 +68,7 @@ func (e *external[T]) observeImport(ctx context.Context, o T) (managed.ExternalO
 	e.store.Watch(string(o.GetUID()), treestore.Watch{Sight: sight, Seen: sight(e.doc), Wake: e.Wake})
 
 	o.Observed().Holders = e.doc.Holders(key)
-	ready := xpv2.Available()
-	if !e.doc.Has(key) {
-		ready = xpv2.Unavailable().WithMessage("the backend has nothing of this name; correct the external name, or allow Create")
-	}
-	reconciler.Set(o, ready)
+	reconciler.SetImported(o, e.doc.Has(key), "the backend has nothing of this name; correct the external name, or allow Create")
 	return managed.ExternalObservation{ResourceExists: e.doc.Has(key), ResourceUpToDate: true}, nil
 }
 

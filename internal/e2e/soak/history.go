@@ -178,7 +178,7 @@ func (c *checker) judge(cluster string, spot Spot, was, is Share) bool {
 		case h.Cluster != cluster && (had != has || old != now):
 			c.report(NothingLost, "%s changed the entry of %v in %v from %q (%v) to %q (%v)", cluster, h, spot, old, had, now, has)
 		case h.Cluster != cluster:
-			others = others || old == was.Live
+			others = others || old != "" && old == was.Live
 		case has:
 			ours = ours || now == is.Live
 		default:

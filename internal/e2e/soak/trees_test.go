@@ -60,6 +60,9 @@ func (s treeStore) read(ctx context.Context) (State, error) {
 			body.Route = new(meaning(*body.Route))
 		}
 		out := Share{Live: share.Mark.Live, Entries: entries(share.Mark), Content: text(body)}
+		if out.Live == routing.Reserved {
+			out.Live = ""
+		}
 		if m := versionText.FindStringSubmatch(out.Content); m != nil {
 			out.Version, _ = strconv.Atoi(m[1])
 			out.Version -= versionBase
