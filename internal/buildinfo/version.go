@@ -2,15 +2,18 @@
 package buildinfo
 
 import (
-	"cmp"
 	"runtime/debug"
+	"strings"
 )
 
-// Version is the tag, or else the commit, that the go command stamped.
+// next is the release that the source is heading for.
+const next = "v0.1.0"
+
+// Version is the tag, or else the commit, that the go command stamped. It stamps
+// neither outside a repository, or with -buildvcs=false.
 func Version() string {
-	var v string
-	if info, ok := debug.ReadBuildInfo(); ok {
-		v = info.Main.Version
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
+		return info.Main.Version
 	}
-	return cmp.Or(v, "(devel)")
+	return next + "-devel"
 }

@@ -14,8 +14,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/controller/catalog"
 	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/testbed"
 )
@@ -73,12 +75,19 @@ func bare(t *testing.T) *env {
 	return e
 }
 
-// clear deletes what the test made, so that it stops costing the others CPU.
-// The proxy stays up for the finalizers.
+// clear deletes the test's managed resources, so that they stop costing the others
+// CPU. Deleting the namespaces would cost more. The proxy stays up for the finalizers.
 func (e *env) clear() {
 	e.proxy.Intercept(nil)
 	for _, s := range e.sides() {
-		_ = s.Client.Delete(context.Background(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: e.name}})
+		for _, kind := range catalog.Objects() {
+			list := catalog.List(kind.KindName())
+			e.must(s.Client.List(context.Background(), list, client.InNamespace(e.name)))
+			for _, o := range list.GetItems() {
+				// Crossplane replays a deletion that a Usage refuses.
+				_ = s.Client.Delete(context.Background(), o)
+			}
+		}
 	}
 }
 

@@ -58,7 +58,6 @@ func TestTwoPoliciesNeverFlip(t *testing.T) {
 		e.goes("", "by-hand")
 		e.went("", "by-hand", "a", "b", "c", "by-hand")
 		e.went("team=db", "dba")
-		// The namespaces go with the contact points, in no particular order.
 		e.clear()
 		restored()
 	})

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -130,7 +131,7 @@ func (s *side) gone(objects ...client.Object) {
 			if m, ok := o.(resource.Managed); ok && err == nil {
 				return fmt.Errorf("%s: %T %s is still there: %s", s.Name, o, o.GetName(), m.GetCondition(xpv2.TypeSynced).Message)
 			}
-			return fmt.Errorf("%s: %T %s is still there: %w", s.Name, o, o.GetName(), err)
+			return errors.Join(fmt.Errorf("%s: %T %s is still there", s.Name, o, o.GetName()), err)
 		})
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/rules"
@@ -126,7 +127,7 @@ func TestDriftIsRepaired(t *testing.T) {
 
 	e.eu.ready(o)
 	e.polls(4)
-	e.must(e.eu.read(o))
+	e.eu.shows(o, v1alpha1.TypeEvaluating, corev1.ConditionFalse, v1alpha1.ReasonNoData)
 	version := o.ResourceVersion
 	e.settled()
 	if e.must(e.eu.read(o)); o.ResourceVersion != version {

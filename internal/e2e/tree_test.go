@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -169,12 +170,19 @@ func (e *tree) hook(name, want string) {
 // call makes a request as a person would, past the provider.
 func (e *tree) call(method, path, body string) string {
 	e.t.Helper()
+	return e.send(method, path, body, http.Header{"X-Disable-Provenance": {"true"}})
+}
+
+// send makes a request past the provider, with further headers.
+func (e *tree) send(method, path, body string, header http.Header) string {
+	e.t.Helper()
 	r, err := http.NewRequestWithContext(e.t.Context(), method, e.url+path, strings.NewReader(body))
 	e.must(err)
 	r.Header.Set("X-Scope-OrgID", e.name)
 	if e.org != nil {
-		r.Header = http.Header{"X-Grafana-Org-Id": {strconv.FormatInt(e.org.ID, 10)}, "X-Disable-Provenance": {"true"}, "Content-Type": {"application/json"}}
+		r.Header = http.Header{"X-Grafana-Org-Id": {strconv.FormatInt(e.org.ID, 10)}, "Content-Type": {"application/json"}}
 	}
+	maps.Copy(r.Header, header)
 	resp, err := http.DefaultClient.Do(r)
 	e.must(err)
 	defer resp.Body.Close() //nolint:errcheck // Nothing is lost if this fails.

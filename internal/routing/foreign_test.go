@@ -82,7 +82,7 @@ func TestAHandMadeCopyOfOurRouteStays(t *testing.T) {
 }
 
 func TestAWaiterDoesNotTakeADamagedMark(t *testing.T) {
-	eachDialect(t, func(t *testing.T, s *server) {
+	eachDialect(t, func(_ *testing.T, s *server) {
 		holder, waiter := claim("eu", "a", WantReceiver(hook("pay"))), claim("us", "b", WantReceiver(hook("pay")))
 		s.expect(holder, ownership.Live)
 		s.expect(waiter, ownership.Waiting)

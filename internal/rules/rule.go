@@ -66,7 +66,7 @@ func (g Group) Exists() bool { return len(g.Rules) > 0 }
 
 // Identical reports whether both have the same settings and rules, to the letter.
 func (g Group) Identical(o Group) bool {
-	return len(g.Settings.differences(o.Settings, true)) == 0 && maps.Equal(g.Labels, o.Labels) &&
+	return len(g.differences(o.Settings, true)) == 0 && maps.Equal(g.Labels, o.Labels) &&
 		slices.EqualFunc(g.Rules, o.Rules, func(a, b Rule) bool { return a.Expr == b.Expr && a.sameFields(b) })
 }
 

@@ -17,11 +17,11 @@ import (
 
 func target(percent float64) func(*slo.Spec) { return func(s *slo.Spec) { s.Target = percent } }
 
-func twoOf(label string, rate, failing float64) []*sim.Series {
+func twoOf(label string, failing float64) []*sim.Series {
 	var out []*sim.Series
 	for _, value := range []string{"a", "b"} {
 		out = append(out, sim.Service{
-			Pods: 1, Labels: map[string]string{"cluster": "eu", label: value}, Rate: sim.Constant(rate), Failing: sim.Constant(failing), LazyErrors: true,
+			Pods: 1, Labels: map[string]string{"cluster": "eu", label: value}, Rate: sim.Constant(10), Failing: sim.Constant(failing), LazyErrors: true,
 		}.Series()...)
 	}
 	return out
@@ -43,7 +43,7 @@ func TestIdleHourKeepsTheBudget(t *testing.T) {
 // https://github.com/pyrra-dev/pyrra/issues/663
 func TestNoErrorSeriesIsNoErrors(t *testing.T) {
 	t.Parallel()
-	p := newProm(t, twoOf("handler", 10, 0)...)
+	p := newProm(t, twoOf("handler", 0)...)
 	p.load(checkout(func(s *slo.Spec) { s.GroupBy = []string{"handler"} }))
 	p.run(10 * minute)
 	for _, handler := range []string{`{handler="a"}`, `{handler="b"}`} {
@@ -75,7 +75,7 @@ func TestBucketSpellingChangesMidway(t *testing.T) {
 // https://github.com/pyrra-dev/pyrra/issues/976
 func TestAddingAndRemovingGroupBy(t *testing.T) {
 	t.Parallel()
-	p := newProm(t, twoOf("host", 10, 0.0001)...)
+	p := newProm(t, twoOf("host", 0.0001)...)
 	p.load(checkout())
 	p.run(20 * minute)
 	p.load(checkout(func(s *slo.Spec) { s.GroupBy = []string{"host"} }))

@@ -109,7 +109,7 @@ func TestOwnClusterMatcherIsAbsorbed(t *testing.T) {
 
 func TestReading(t *testing.T) {
 	t.Parallel()
-	p := newProm(t, append(twoOf("host", 10, 0.002)[:2], twoOf("host", 10, 0.004)[2:]...)...)
+	p := newProm(t, append(twoOf("host", 0.002)[:2], twoOf("host", 0.004)[2:]...)...)
 	spec := checkout(func(s *slo.Spec) { s.Window, s.GroupBy = "1d", []string{"host"} })
 	silent := checkout(func(s *slo.Spec) { s.Cluster.Name = "us" })
 	p.load(spec, silent)

@@ -99,7 +99,7 @@ func (c *Cluster) writeCredentials() error {
 		"tls.crt": string(certificate), "tls.key": string(key), "signing.key": string(signingKey),
 		"tokens.csv": fmt.Sprintf("%s,admin,admin,system:masters\n%s,%s,%[3]s\n", c.adminToken, c.providerToken, ProviderUser),
 	} {
-		if _, err := c.stack.write(filepath.Join(c.Name, name), content); err != nil {
+		if err := c.stack.write(filepath.Join(c.Name, name), content); err != nil {
 			return err
 		}
 	}

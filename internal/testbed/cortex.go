@@ -32,7 +32,7 @@ func (s *Stack) startCortex(ctx context.Context) error {
 		return err
 	}
 	for name, content := range map[string]string{"cortex.yaml": cortexConfig, "cortex-overrides.yaml": overrides} {
-		if _, err := s.write(name, content); err != nil {
+		if err := s.write(name, content); err != nil {
 			return err
 		}
 	}

@@ -49,7 +49,7 @@ func (c *Cluster) startCrossplane(ctx context.Context) error {
 			return err
 		}
 		for key, data := range secret.Data {
-			if _, err := c.stack.write(filepath.Join(c.Name, name, key), string(data)); err != nil {
+			if err := c.stack.write(filepath.Join(c.Name, name, key), string(data)); err != nil {
 				return err
 			}
 		}

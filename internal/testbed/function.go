@@ -48,7 +48,7 @@ func (c *Cluster) functionCertificates(ctx context.Context) (string, error) {
 	certificate, key, err := signed(&authority)
 	folder := filepath.Join(c.Name, "function")
 	for name, data := range map[string][]byte{"ca.crt": root.Data["tls.crt"], "tls.crt": certificate, "tls.key": key} {
-		_, writeErr := c.stack.write(filepath.Join(folder, name), string(data))
+		writeErr := c.stack.write(filepath.Join(folder, name), string(data))
 		err = errors.Join(err, writeErr)
 	}
 	return folder, err

@@ -173,12 +173,12 @@ func (s *Stack) say(format string, args ...any) {
 	}
 }
 
-func (s *Stack) write(name, content string) (string, error) {
+func (s *Stack) write(name, content string) error {
 	path := filepath.Join(s.Dir, name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return "", err
+		return err
 	}
-	return path, os.WriteFile(path, []byte(content), 0o600)
+	return os.WriteFile(path, []byte(content), 0o600)
 }
 
 func (s *Stack) startEtcd(ctx context.Context) error {

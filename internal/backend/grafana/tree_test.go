@@ -49,7 +49,8 @@ func TestHandMadeRoutesStay(t *testing.T) {
 			r.Errorf("%+v became %+v", before, after)
 		}
 		// The routing tree API itself merges the forms.
-		if text := r.byHand("GET", policies, "", false); r.mode == standin.Old && !strings.HasSuffix(text, handMade[strings.Index(handMade, `{"match"`):]) {
+		_, routes, _ := strings.Cut(handMade, `{"match"`)
+		if text := r.byHand("GET", policies, "", false); r.mode == standin.Old && !strings.HasSuffix(text, `{"match"`+routes) {
 			r.Errorf("the route was respelt: %s", text)
 		}
 	})

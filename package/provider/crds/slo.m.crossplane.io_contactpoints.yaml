@@ -92,8 +92,8 @@ spec:
                     type: string
                   integrations:
                     description: |-
-                      Integrations are all notified. Without any, alerts are dropped; Grafana
-                      allows that only for its own contact point named empty.
+                      Integrations are all notified. Without any, Alertmanager drops the alerts;
+                      Grafana needs at least one.
                     items:
                       description: An Integration is one way of notifying somebody.
                       properties:
