@@ -71,21 +71,37 @@ func syntax(file string, data []byte, err error) Problem {
 		p.Line, _ = strconv.Atoi(m[1]) // Some errors have no line.
 		cause = cause[len(m[0]):]
 	}
-	switch at := helmLine.FindIndex(data); {
+	switch {
 	case strings.Contains(cause, "max depth"):
 		p.Message = tooDeep
 	case strings.Contains(cause, "UTF-") || strings.Contains(cause, "control characters") || strings.Contains(cause, "Unicode"):
 		p.Message = "is not plain text in UTF-8 (" + cause + "); save it as UTF-8"
-	case at != nil:
-		p.Line, p.Message = 1+bytes.Count(data[:at[0]], []byte("\n")), helmFix
 	case strings.Contains(cause, "anchor"):
 		p.Message = "is not valid YAML (" + cause + "); define it with & before its first use, or put text that starts with * in quotes"
 	default:
 		// The parser names no line for the first.
 		p.Line = max(p.Line, 1)
 		p.Message = "is not valid YAML (" + cause + "); around this line, check the quotes, and look for tabs and no-break spaces in the indentation and after colons"
+		if line := nearestAction(data, p.Line); line > 0 {
+			p.Message += fmt.Sprintf(". If the {{ in line %d is Helm's, this %s", line, helmFix)
+		}
 	}
 	return p
+}
+
+// nearestAction gives the line nearest to another that looks like a chart's, or
+// 0. That proves nothing: notification templates look the same.
+func nearestAction(data []byte, to int) (nearest int) {
+	line := 0
+	for text := range bytes.Lines(data) {
+		if line++; nearest > 0 && line-to >= max(to-nearest, nearest-to) {
+			break
+		}
+		if bytes.Contains(text, []byte("{{")) && helmLine.Match(text) {
+			nearest = line
+		}
+	}
+	return nearest
 }
 
 type parser struct {
@@ -142,7 +158,7 @@ func (p *parser) entries(n *yaml.Node, depth int, inProse bool) []*yaml.Node {
 		case p.stopped:
 		case key.Kind != yaml.ScalarNode:
 			// YAML reads {{ x }} as a mapping whose key is a mapping.
-			p.report(Error, key, helmFix)
+			p.report(Error, key, helmFix+". If it is text, put it in quotes")
 		case key.Tag == "!!merge" && value.Kind == yaml.SequenceNode:
 			merged = append(merged, value.Content...)
 		case key.Tag == "!!merge":
