@@ -41,3 +41,24 @@ func TestConvertTracesProblemsToTheSource(t *testing.T) {
 		}
 	}
 }
+
+func TestOneNameInTwoNamespacesConverts(t *testing.T) {
+	const rule = "kind: PrometheusRule\nmetadata: {name: checkout}\nspec: {groups: [{name: a, rules: [{record: checkout, expr: up}]}]}\n"
+	for _, text := range []string{pyrra, rule} {
+		in := func(namespace string) string {
+			return edit(text, "name: checkout", "name: checkout, namespace: "+namespace, "record: checkout", "record: "+namespace)
+		}
+		got := run(t, docs(in("a"), in("b"), in("c")), "convert", "-")
+		if checked := run(t, got.Stdout, "validate", "--strict", "-"); got.Code != 0 || checked.Code != 0 || !strings.Contains(got.Stderr, "Wrote 3 manifests") {
+			t.Errorf("%s%s", got.Stderr, checked.Stdout)
+		}
+	}
+}
+
+func TestAMergedContactPointIsTracedToEachSource(t *testing.T) {
+	const point = "kind: GrafanaContactPoint\nmetadata: {name: a}\nspec:\n  name: team\n  type: email\n"
+	got := run(t, docs(point, edit(point, "name: a", "name: b", "email", "not a type")), "convert", "-")
+	if want := "<stdin>:9: error: spec.settings: becomes integrations[1].type"; !strings.Contains(got.Stderr, want) {
+		t.Errorf("want %q, got %+v", want, got)
+	}
+}

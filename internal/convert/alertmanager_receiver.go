@@ -71,7 +71,7 @@ func (u unit) alertmanagerReceiver(source metadata) string {
 					settings = withGlobals(kind, settings, u.doc.At("global"))
 				}
 				in := v1alpha1.Integration{Type: kind, SecretSettings: map[string]v1alpha1.LocalSecretKeyRef{}}
-				at.integrate(c, in, at.withoutFiles(c, &in, settings, ""))
+				at.integrate(c, in, asWritten(at.withoutFiles(c, &in, settings, ""), settingType(receiverType, key.Value)))
 			}
 		}
 	}

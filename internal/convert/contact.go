@@ -30,13 +30,15 @@ var (
 type contact struct {
 	point   *v1alpha1.ContactPoint
 	secrets map[string]string
-	origins origins
+	// from is its first source, and parts has the source of each integration.
+	from  input.Doc
+	parts map[string]place
 }
 
 func (u unit) newContact(meta metav1.ObjectMeta, backend v1alpha1.Backend) *contact {
 	o := &v1alpha1.ContactPoint{ObjectMeta: meta}
 	o.ForProvider.RoutingOptions = u.options(backend)
-	return &contact{point: o, secrets: map[string]string{}, origins: origins{}}
+	return &contact{point: o, secrets: map[string]string{}, from: u.doc, parts: map[string]place{}}
 }
 
 func (c *contact) secretName() string {
@@ -70,7 +72,7 @@ func (u unit) integrate(c *contact, in v1alpha1.Integration, settings *yaml.Node
 		in.Settings = &apiextensionsv1.JSON{Raw: text}
 	}
 	p := &c.point.ForProvider
-	c.origins[input.Index("integrations", len(p.Integrations))] = u.path
+	c.parts[input.Index("integrations", len(p.Integrations))] = u.place
 	p.Integrations = append(p.Integrations, in)
 }
 
@@ -121,10 +123,8 @@ func (u unit) addContact(c *contact) {
 		u.objects = append(u.objects, Object{Manifest: secret, from: u.place})
 		u.warnOnce("", "the output has Secrets in clear; keep them out of version control, or encrypt them")
 	}
-	for ours, theirs := range c.origins {
-		c.origins[ours] = strings.TrimPrefix(strings.TrimPrefix(theirs, u.path), ".")
-	}
-	u.add(v1alpha1.ContactPointKind, c.point, c.origins)
+	u.add(v1alpha1.ContactPointKind, c.point, nil)
+	u.objects[len(u.objects)-1].parts = c.parts
 }
 
 // setting gives a mapping with one more entry.

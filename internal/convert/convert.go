@@ -43,6 +43,10 @@ type converter struct {
 	said map[string]bool
 	// names maps each object's kind, namespace and name to the name it came from.
 	names map[string]string
+	// homes has the namespaces that have an SLO of each name, and shared those
+	// names that an earlier pass found in several.
+	homes  map[string][]string
+	shared map[string]bool
 }
 
 // A format converts one document. It is nil for one that only supports others.
@@ -50,7 +54,25 @@ type format func(*converter, input.Doc)
 
 // Convert converts every document that it knows.
 func Convert(docs []input.Doc, o Options) Result {
-	c := &converter{Options: o, docs: docs, used: map[input.Doc]bool{}, said: map[string]bool{}, names: map[string]string{}}
+	first := pass(docs, o, nil)
+	shared := map[string]bool{}
+	for name, namespaces := range first.homes {
+		if len(namespaces) > 1 {
+			shared[name] = true
+		}
+	}
+	if len(shared) == 0 {
+		return first.result
+	}
+	// All SLOs of such a name change, so that the order of files decides nothing.
+	return pass(docs, o, shared).result
+}
+
+func pass(docs []input.Doc, o Options, shared map[string]bool) *converter {
+	c := &converter{
+		Options: o, docs: docs, shared: shared,
+		used: map[input.Doc]bool{}, said: map[string]bool{}, names: map[string]string{}, homes: map[string][]string{},
+	}
 	// What is left over may still draw on other documents, which so come last.
 	var rest, selected []input.Doc
 	for _, d := range docs {
@@ -68,7 +90,7 @@ func Convert(docs []input.Doc, o Options) Result {
 			c.leftOver(d)
 		}
 	}
-	return c.result
+	return c
 }
 
 // kinds are those that convert. One that is nearly the same is a misspelling.
@@ -136,19 +158,4 @@ func (c *converter) leftOver(d input.Doc) {
 	default:
 		u.warn("kind", "%s has no counterpart, and is left out", kind)
 	}
-}
-
-// find gives the first document of a kind that passes a test, and marks it as used.
-func (c *converter) find(kind string, test func(input.Doc) bool) (input.Doc, bool) {
-	for _, d := range c.docs {
-		if strings.EqualFold(d.Text("kind"), kind) && test(d) {
-			c.used[d] = true
-			return d, true
-		}
-	}
-	return input.Doc{}, false
-}
-
-func named(name string) func(input.Doc) bool {
-	return func(d input.Doc) bool { return d.Text("metadata.name") == name }
 }

@@ -1,9 +1,6 @@
 package convert
 
 import (
-	"cmp"
-	"strings"
-
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,8 +30,12 @@ func (u unit) grafanaCommon(in grafanaCommon, source *metadata) {
 		u.warnOnce("editable", "is left out, here and in all that follow: an edit made in Grafana is undone at the next poll")
 	}
 	if in.Suspend {
-		source.Annotations = merged(source.Annotations, map[string]string{meta.AnnotationKeyReconciliationPaused: "true"})
+		source.pause()
 	}
+}
+
+func (m *metadata) pause() {
+	m.Annotations = merged(m.Annotations, map[string]string{meta.AnnotationKeyReconciliationPaused: "true"})
 }
 
 // grafanaMeta keeps an object's name, with its name in Grafana as the external name.
@@ -58,87 +59,4 @@ func (c *converter) grafanaMuteTiming(d input.Doc) {
 		u.grafanaCommon(in.Spec.grafanaCommon, &in.Metadata)
 		u.addMuteTiming(&v1alpha1.MuteTiming{ObjectMeta: u.grafanaMeta(v1alpha1.MuteTimingKind, in.Spec.Name, in.Metadata)}, v1alpha1.BackendGrafana, in.Spec.Intervals)
 	}
-}
-
-type grafanaKeyRef struct {
-	Name     string `yaml:"name"`
-	Key      string `yaml:"key"`
-	Optional bool   `yaml:"optional"`
-}
-
-type grafanaReceiver struct {
-	UID                   string    `yaml:"uid"`
-	Type                  string    `yaml:"type"`
-	DisableResolveMessage bool      `yaml:"disableResolveMessage"`
-	Settings              yaml.Node `yaml:"settings"`
-	ValuesFrom            []struct {
-		TargetPath string `yaml:"targetPath"`
-		ValueFrom  struct {
-			Secret    *grafanaKeyRef `yaml:"secretKeyRef"`
-			ConfigMap *grafanaKeyRef `yaml:"configMapKeyRef"`
-		} `yaml:"valueFrom"`
-	} `yaml:"valuesFrom"`
-}
-
-func (c *converter) grafanaContactPoint(d input.Doc) {
-	root := c.unit(d, "")
-	defer root.finish()
-	var in object[struct {
-		grafanaCommon   `yaml:",inline"`
-		grafanaReceiver `yaml:",inline"`
-		Name            string            `yaml:"name"`
-		Receivers       []grafanaReceiver `yaml:"receivers"`
-	}]
-	if !root.decode(&in, input.Error) {
-		return
-	}
-	u, spec := root.in("spec"), in.Spec
-	u.grafanaCommon(spec.grafanaCommon, &in.Metadata)
-	point := u.newContact(u.grafanaMeta(v1alpha1.ContactPointKind, spec.Name, in.Metadata), v1alpha1.BackendGrafana)
-	for i, r := range spec.Receivers {
-		u.in(input.Index("receivers", i)).grafanaReceiver(point, r)
-	}
-	if len(spec.Receivers) == 0 {
-		u.grafanaReceiver(point, spec.grafanaReceiver)
-	} else if spec.Type != "" {
-		u.warn("type", "is ignored beside receivers, as in grafana-operator")
-	}
-	u.addContact(point)
-}
-
-func (u unit) grafanaReceiver(c *contact, in grafanaReceiver) {
-	if in.Type == "" {
-		u.fail("type", "is missing; add it")
-	}
-	if in.UID != "" {
-		u.warn("uid", "is left out; Grafana gives a new integration its own, and an adopted one keeps what it has")
-	}
-	out := v1alpha1.Integration{Type: in.Type, DisableResolveMessage: in.DisableResolveMessage, SecretSettings: map[string]v1alpha1.LocalSecretKeyRef{}}
-	settings := &in.Settings
-	for i, v := range in.ValuesFrom {
-		switch at, from := u.in(input.Index("valuesFrom", i)), v.ValueFrom; {
-		case from.Secret != nil:
-			out.SecretSettings[v.TargetPath] = v1alpha1.LocalSecretKeyRef{Name: from.Secret.Name, Key: from.Secret.Key}
-		case from.ConfigMap == nil:
-			at.fail("valueFrom", "set secretKeyRef or configMapKeyRef")
-		default:
-			d, ok := u.find("ConfigMap", func(d input.Doc) bool {
-				return named(from.ConfigMap.Name)(d) && d.Text("metadata.namespace") == u.doc.Text("metadata.namespace") && d.At("data."+from.ConfigMap.Key) != nil
-			})
-			if !ok {
-				at.fail("valueFrom.configMapKeyRef", "settings cannot be read from a ConfigMap; add %q to the input, and its value is copied", from.ConfigMap.Name)
-				continue
-			}
-			at.warn("valueFrom.configMapKeyRef", "is replaced by the value that the ConfigMap has now")
-			settings = nested(settings, strings.Split(v.TargetPath, "."), textNode(d.Text("data."+from.ConfigMap.Key)))
-		}
-	}
-	u.in("settings").integrate(c, out, settings)
-}
-
-func nested(m *yaml.Node, path []string, value *yaml.Node) *yaml.Node {
-	if len(path) > 1 {
-		value = nested(cmp.Or(input.Doc{Node: m}.At(path[0]), &yaml.Node{}), path[1:], value)
-	}
-	return setting(m, path[0], value)
 }

@@ -72,6 +72,10 @@ func (c *converter) grafanaPolicy(d input.Doc) {
 	}
 	u.addPolicy(in.Metadata.Name, in.Metadata, v1alpha1.BackendGrafana, tree)
 	for _, b := range branches {
+		// The operator writes a route only as a part of its policy.
+		if in.Spec.Suspend {
+			b.source.pause()
+		}
 		b.add()
 	}
 }
@@ -188,12 +192,11 @@ func selectsAnywhere(route *yaml.Node, d input.Doc) bool {
 // selected gives the objects of a selector by namespace and name, which is the
 // order of NotificationRoutes of one priority.
 func (u unit) selected(a *assembly) []branch {
-	namespace := func(d input.Doc) string { return cmp.Or(d.Text("metadata.namespace"), u.Namespace) }
 	docs := slices.DeleteFunc(slices.Clone(u.docs), func(d input.Doc) bool {
-		return d.Text("kind") != grafanaRouteKind || !a.anywhere && namespace(d) != a.namespace || !selects(u.node(""), d)
+		return d.Text("kind") != grafanaRouteKind || !a.anywhere && u.namespaceOf(d) != a.namespace || !selects(u.node(""), d)
 	})
 	slices.SortStableFunc(docs, func(x, y input.Doc) int {
-		return cmp.Or(cmp.Compare(namespace(x), namespace(y)), cmp.Compare(x.Text("metadata.name"), y.Text("metadata.name")))
+		return cmp.Compare(u.namespaceOf(x)+"/"+x.Text("metadata.name"), u.namespaceOf(y)+"/"+y.Text("metadata.name"))
 	})
 	if len(docs) == 0 {
 		u.warn("", "selects no route in the input; if there are any, convert them together with this")

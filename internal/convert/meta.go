@@ -3,7 +3,6 @@ package convert
 import (
 	"cmp"
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,7 +14,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/provider-slo/provider-slo/internal/input"
 	"github.com/provider-slo/provider-slo/internal/ownership"
 )
 
@@ -34,7 +32,11 @@ type metadata struct {
 	Labels      map[string]string `yaml:"labels"`
 	Annotations map[string]string `yaml:"annotations"`
 
-	// The API server's own fields belong to the old object.
+	serverFields `yaml:",inline"`
+}
+
+// serverFields are the API server's own, and belong to the old object.
+type serverFields struct {
 	GenerateName               yaml.Node `yaml:"generateName"`
 	UID                        yaml.Node `yaml:"uid"`
 	SelfLink                   yaml.Node `yaml:"selfLink"`
@@ -48,6 +50,19 @@ type metadata struct {
 	ManagedFields              yaml.Node `yaml:"managedFields"`
 }
 
+// bookkeeping matches the labels and annotations by which a deployment tool
+// knows its objects. With them it would prune the new object, and some have a
+// copy of the old one, secrets included.
+var bookkeeping = regexp.MustCompile(`^(` + strings.Join([]string{
+	`(meta\.helm\.sh|kapp\.k14s\.io|applyset\.kubernetes\.io|objectset\.rio\.cattle\.io)/.*`,
+	`app\.kubernetes\.io/(managed-by|instance)`, `helm\.sh/chart`, `heritage`,
+	`argocd\.argoproj\.io/(instance|tracking-id|installation-id)`,
+	`(kustomize|helm)\.toolkit\.fluxcd\.io/(name|namespace|checksum)`, `fluxcd\.io/sync-.*`,
+	`config\.k8s\.io/owning-inventory`,
+}, "|") + `)$`)
+
+const bookkeepingDropped = "ties the old object to the tool that deployed it, and is left out, as is all such bookkeeping of Helm, Argo CD, Flux and kapp that follows"
+
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
 // slug gives a name that Kubernetes takes for anything.
@@ -58,14 +73,6 @@ func slug(name string) string {
 		return strings.TrimPrefix(s[:min(len(s), 52)]+"-", "-") + ownership.Hash(name)
 	}
 	return s
-}
-
-// fileName is a file's name without its folder and extension.
-func fileName(d input.Doc, fallback string) string {
-	if d.File == input.Stdin {
-		return fallback
-	}
-	return strings.TrimSuffix(filepath.Base(d.File), filepath.Ext(d.File))
 }
 
 // meta gives a new object's metadata. Its name is the wanted one if Kubernetes
@@ -91,15 +98,20 @@ func (u unit) meta(kind, wanted string, source metadata) metav1.ObjectMeta {
 	}
 
 	for _, k := range slices.Sorted(maps.Keys(source.Labels)) {
-		if len(validation.IsQualifiedName(k))+len(validation.IsValidLabelValue(source.Labels[k])) > 0 {
+		switch {
+		case bookkeeping.MatchString(k):
+			root.warnOnce("labels."+k, bookkeepingDropped)
+		case len(validation.IsQualifiedName(k))+len(validation.IsValidLabelValue(source.Labels[k])) > 0:
 			root.warn("labels."+k, "is no Kubernetes label, and is left out")
-			continue
+		default:
+			metav1.SetMetaDataLabel(&out, k, source.Labels[k])
 		}
-		metav1.SetMetaDataLabel(&out, k, source.Labels[k])
 	}
 	for _, k := range slices.Sorted(maps.Keys(source.Annotations)) {
 		switch {
 		case k == corev1.LastAppliedConfigAnnotation:
+		case bookkeeping.MatchString(k):
+			root.warnOnce("annotations."+k, bookkeepingDropped)
 		case len(validation.IsQualifiedName(strings.ToLower(k))) > 0:
 			root.warn("annotations."+k, "is no Kubernetes annotation, and is left out")
 		default:

@@ -21,7 +21,8 @@ type openMetadata struct {
 	DisplayName string               `yaml:"displayName"`
 	Labels      map[string]yaml.Node `yaml:"labels"`
 	Annotations map[string]string    `yaml:"annotations"`
-	Rest        map[string]yaml.Node `yaml:",inline"`
+
+	serverFields `yaml:",inline"`
 }
 
 type openSLOSpec struct {
@@ -77,7 +78,7 @@ func (c *converter) openSLO(d input.Doc) {
 		return
 	}
 	u, spec := root.in("spec"), in.Spec
-	c.find("Service", named(spec.Service))
+	u.use(u.named("Service", spec.Service))
 	if method := cmp.Or(spec.BudgetingMethod, "Occurrences"); method != "Occurrences" {
 		u.fail("budgetingMethod", "%s has no counterpart, since budgets count events here; use Occurrences, or record a 0/1 gauge for each slice and use indicator.probe", method)
 	}

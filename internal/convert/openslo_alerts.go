@@ -38,9 +38,9 @@ func (u unit) follow(kind, refField string) (unit, bool) {
 	if name == "" {
 		return u.in("spec"), true
 	}
-	d, ok := u.find(kind, named(name))
+	d, ok := u.one(refField, u.named(kind, name))
 	if !ok {
-		u.lose(refField, "names the %s %q, which is not in the input; add its file", kind, name)
+		u.lose(refField, "names the %s %q, which is not in the input, or is in another namespace; add its file", kind, name)
 	}
 	return u.from(d, "spec"), ok
 }
@@ -104,9 +104,9 @@ func (u unit) osko(in openMetadata, o *v1alpha1.ServiceLevelObjective, window ti
 	if ref == "" {
 		return
 	}
-	d, ok := u.find("DataSource", named(ref))
+	d, ok := u.one("osko.dev/datasourceRef", u.named("DataSource", ref))
 	if !ok {
-		u.warn("osko.dev/datasourceRef", "names a Datasource that is not in the input; if it has sourceTenants, add its file")
+		u.warn("osko.dev/datasourceRef", "names a Datasource that is not in the input, or is in another namespace; if it has sourceTenants, add its file")
 		return
 	}
 	details := u.from(d, "spec.connectionDetails")

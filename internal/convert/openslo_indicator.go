@@ -41,9 +41,9 @@ type openMetric struct {
 func (u unit) openIndicator(ref string, p *v1alpha1.SLOParameters) {
 	sli := u.in("indicator.spec")
 	if ref != "" {
-		d, ok := u.find("SLI", named(ref))
+		d, ok := u.one("indicatorRef", u.named("SLI", ref))
 		if !ok {
-			u.fail("indicatorRef", "names the SLI %q, which is not in the input; add its file", ref)
+			u.fail("indicatorRef", "names the SLI %q, which is not in the input, or is in another namespace; add its file", ref)
 			return
 		}
 		sli = u.from(d, "spec")
@@ -92,7 +92,7 @@ var counterName = regexp.MustCompile(`_(total|count|bucket|sum)$`)
 // itself leaves the text undefined. A gauge is read with the given functions.
 func (u unit) openQuery(in openMetric, counter *bool, aggregate, overTime string) query {
 	source := cmp.Or(in.Source, in.MetricSource.Type)
-	if d, ok := u.find("DataSource", named(in.MetricSource.Ref)); ok {
+	if d, ok := u.one("metricSource.metricSourceRef", u.named("DataSource", in.MetricSource.Ref)); ok {
 		source = cmp.Or(source, d.Text("spec.type"))
 	}
 	if !slices.Contains([]string{"", "prometheus", "mimir", "cortex", "thanos", "sloth"}, strings.ToLower(source)) {

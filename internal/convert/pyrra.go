@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
@@ -93,7 +94,8 @@ func (c *converter) pyrra(d input.Doc) {
 	p.Target, p.Window, p.Description = spec.Target, v1alpha1.Duration(spec.Window), spec.Description
 	// Unset, the ruler namespace would be the SLO's name, and Pyrra deletes
 	// that whole namespace along with its own object.
-	p.Group = "slo-" + o.Name[:min(len(o.Name), rules.MaxNameBytes-len("slo-"))]
+	group := "slo-" + cmp.Or(p.Group, o.Name)
+	p.Group = group[:min(len(group), rules.MaxNameBytes)]
 	window := u.duration("window", spec.Window)
 	if spec.Target == nil {
 		u.fail("target", "is missing; give a percentage such as 99.9")
@@ -121,7 +123,7 @@ func (c *converter) pyrra(d input.Doc) {
 		u.warn("ruleOutput", "labels Pyrra's own objects and series, which have no counterpart, and is left out")
 	}
 	u.addSLO(o, origins{"target": "target", "window": "window", "indicator": "indicator", "groupBy": "indicator", "alerting": "alerting", "description": "description"})
-	u.in("alerting").pyrraAbsent(spec.Alerting, o, in.Metadata.Name, total)
+	u.in("alerting").pyrraAbsent(spec.Alerting, o, total)
 }
 
 // pyrraIndicator sets the indicator, and returns the selector of all events.
@@ -198,7 +200,7 @@ func (u unit) pyrraBurns(in pyrraAlerting, p *v1alpha1.SLOParameters, window tim
 
 // pyrraAbsent keeps the alert on missing data. Ours cannot be renamed, so one
 // of another name becomes a rule of its own.
-func (u unit) pyrraAbsent(in pyrraAlerting, o *v1alpha1.ServiceLevelObjective, name string, total *parser.VectorSelector) {
+func (u unit) pyrraAbsent(in pyrraAlerting, o *v1alpha1.ServiceLevelObjective, total *parser.VectorSelector) {
 	p := &o.ForProvider
 	severity := map[string]string{"severity": cmp.Or(in.Severities.Absent, "critical")}
 	native := p.Indicator.Latency != nil && p.Indicator.Latency.Native
@@ -213,7 +215,7 @@ func (u unit) pyrraAbsent(in pyrraAlerting, o *v1alpha1.ServiceLevelObjective, n
 		g.ForProvider.Scope = u.Scope
 		g.ForProvider.Rules = []v1alpha1.Rule{{
 			Alert: in.AbsentName, Expr: intstr.FromString("absent(" + total.String() + ")"), For: "2m",
-			Labels: merged(p.Labels, severity, map[string]string{rules.SLOLabel: name}), Annotations: p.Alerting.Annotations,
+			Labels: merged(p.Labels, severity, map[string]string{rules.SLOLabel: meta.GetExternalName(o)}), Annotations: p.Alerting.Annotations,
 		}}
 		u.add(v1alpha1.RuleGroupKind, g, origins{"rules": "absentName"})
 	}

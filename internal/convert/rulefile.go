@@ -2,6 +2,8 @@ package convert
 
 import (
 	"cmp"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -41,9 +43,49 @@ func (c *converter) ruleFile(d input.Doc) {
 	u := c.unit(d, "")
 	defer u.finish()
 	var in ruleFile
-	if u.decode(&in, input.Error) {
-		u.ruleNamespace(cmp.Or(in.Namespace, fileName(d, "rules")), metadata{}, in.Groups)
+	if !u.decode(&in, input.Error) {
+		return
 	}
+	if in.Namespace == "" {
+		in.Namespace = u.fileName()
+	}
+	u.ruleNamespace(in.Namespace, metadata{}, in.Groups)
+}
+
+// fileName is the file's name without its extension, after as many of its
+// folders as tell it from the other rule files.
+func (u unit) fileName() string {
+	own, others := fileNames(u.doc.File), map[string]bool{}
+	for _, d := range u.all("", func(d input.Doc) bool { return d.File != u.doc.File && d.At("groups") != nil }) {
+		names := fileNames(d.File)
+		if set := d.Text("namespace"); set != "" {
+			names = []string{set}
+		}
+		for _, name := range names {
+			others[name] = true
+		}
+	}
+	i := slices.IndexFunc(own, func(name string) bool { return !others[name] })
+	if i <= 0 {
+		return own[0]
+	}
+	u.warn("", "shares the name %q with another rule file, so its ruler namespace is %q; to choose another, add a namespace key", own[0], own[i])
+	return own[i]
+}
+
+// fileNames lists the names that a file can go by, shortest first.
+func fileNames(file string) []string {
+	if file == input.Stdin {
+		return []string{"rules"}
+	}
+	extension := filepath.Ext(file)
+	parts := strings.Split(filepath.ToSlash(strings.TrimSuffix(file, extension)), "/")
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" || part == ".." })
+	var out []string
+	for i := range slices.Backward(parts) {
+		out = append(out, strings.Join(parts[i:], "-"))
+	}
+	return append(out, strings.Join(parts, "-")+extension)
 }
 
 func (c *converter) prometheusRule(d input.Doc) {

@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -17,9 +18,17 @@ import (
 // shortestWindow is the shortest that an alert on recorded rates can read.
 const shortestWindow = 5 * time.Minute
 
-// newSLO gives an SLO whose slo label is the name.
+// newSLO gives an SLO whose slo label is the name. Only one SLO can have a label,
+// so a name that several namespaces have gains the namespace.
 func (u unit) newSLO(name string, source metadata) *v1alpha1.ServiceLevelObjective {
 	o := &v1alpha1.ServiceLevelObjective{ObjectMeta: u.meta(v1alpha1.ServiceLevelObjectiveKind, name, source)}
+	if !slices.Contains(u.homes[name], o.Namespace) {
+		u.homes[name] = append(u.homes[name], o.Namespace)
+	}
+	if u.shared[name] && o.Namespace != "" {
+		name, o.ForProvider.Group = o.Namespace+"/"+name, slug(o.Namespace+"-"+o.Name)
+		u.from(u.doc, "metadata").warn("name", "gives an SLO the name of one in another namespace, so its slo label becomes %q; check the routes and silences that match on slo", name)
+	}
 	meta.SetExternalName(o, name)
 	o.ForProvider.Scope = u.Scope
 	return o
@@ -57,7 +66,7 @@ func (u unit) addSLO(o *v1alpha1.ServiceLevelObjective, from origins) {
 
 // addGroup gives an SLO a RuleGroup to take its settings from.
 func (u unit) addGroup(o *v1alpha1.ServiceLevelObjective, settings v1alpha1.RuleGroupParameters, from origins) {
-	g := &v1alpha1.RuleGroup{ObjectMeta: u.meta(v1alpha1.RuleGroupKind, o.Name, metadata{Namespace: o.Namespace})}
+	g := &v1alpha1.RuleGroup{ObjectMeta: u.meta(v1alpha1.RuleGroupKind, cmp.Or(o.ForProvider.Group, o.Name), metadata{Namespace: o.Namespace})}
 	g.ForProvider, o.ForProvider.Group = settings, g.Name
 	u.add(v1alpha1.RuleGroupKind, g, from)
 }
@@ -95,11 +104,14 @@ func (u unit) windows(field string, burns []burn, target float64, window time.Du
 			u.warn(field, "at a target of %v%%, a burn rate of %.3g needs more errors than there are events, so that condition is left out", target, b.factor)
 			continue
 		}
-		if b.short < shortestWindow {
-			u.warnOnce(field, "an alert's short window under 5m becomes 5m, here and in all that follow; the alert fires as before, and ends a little later")
-		}
 		short := max(b.short.Round(time.Minute), shortestWindow)
 		long := max(b.long.Round(time.Minute), short+time.Minute)
+		if long > b.long.Round(time.Minute) {
+			u.warn(field, "an alert's long window of %s becomes %s, since it must be longer than the short one of %s; at the same burn rate, the alert fires later and misses briefer bursts",
+				durationOf(b.long), durationOf(long), durationOf(short))
+		} else if b.short < shortestWindow {
+			u.warnOnce(field, "an alert's short window under 5m becomes 5m, here and in all that follow; the alert fires as before, and ends a little later")
+		}
 		out = append(out, v1alpha1.BurnWindow{
 			Short: durationOf(short), Long: durationOf(long), BudgetPercent: rounded(100*b.factor*float64(long)/float64(window), 4),
 		})

@@ -147,10 +147,7 @@ func (u unit) slothSLO(in slothSLO, service slothSpec, source metadata, spell sl
 		a.Labels = nil
 	}
 
-	if !strings.EqualFold(u.doc.Text(u.path+".plugins.overridePrevious"), "true") {
-		u.from(u.doc, sharedPlugins).slothPlugins(o)
-	}
-	u.in("plugins").slothPlugins(o)
+	u.slothChains(o, sharedPlugins)
 	u.addSLO(o, origins{"target": "objective", "indicator": "sli", "groupBy": "sli", "alerting": "alerting", "labels": "labels", "description": "description"})
 }
 
@@ -204,10 +201,10 @@ func (u unit) slothBurns(tier string, period time.Duration) (burns []burn, custo
 	if tier == "ticket" {
 		windows = slothWindows{slothWindow{10, "2h", "1d"}, slothWindow{10, "6h", "3d"}}
 	}
-	d, custom := u.find("AlertWindows", func(d input.Doc) bool {
+	d, custom := u.one("", u.all("AlertWindows", func(d input.Doc) bool {
 		own, err := model.ParseDuration(d.Text("spec.sloPeriod"))
 		return err == nil && time.Duration(own) == period
-	})
+	}))
 	if custom {
 		u, windows = u.from(d, "spec."+tier), slothWindows{}
 		u.decode(&windows, input.Warning)

@@ -21,14 +21,25 @@ type slothChain struct {
 	} `yaml:"chain"`
 }
 
-// slothPlugins applies the plugins that come with Sloth. Any other is code that
-// we cannot read.
-func (u unit) slothPlugins(o *v1alpha1.ServiceLevelObjective) {
-	var in slothChain
-	if !u.decode(&in, input.Warning) {
+// slothChains applies the service's chain, and then the SLO's own.
+func (u unit) slothChains(o *v1alpha1.ServiceLevelObjective, sharedPath string) {
+	var shared, own slothChain
+	ofService, ofSLO := u.from(u.doc, sharedPath), u.in("plugins")
+	if !ofSLO.decode(&own, input.Warning) || !own.OverridePrevious && !ofService.decode(&shared, input.Warning) {
 		return
 	}
-	alerts := !in.OverridePrevious
+	sharedAlerts, ownAlerts := ofService.slothPlugins(shared, o), ofSLO.slothPlugins(own, o)
+	// Sloth's default chain has the alerts, and only an override drops it.
+	if (shared.OverridePrevious || own.OverridePrevious) && !sharedAlerts && !ownAlerts {
+		u.warn("alerting", "has no effect, since overridePrevious leaves no alert_rules plugin, so the alerts are disabled as in Sloth")
+		off := v1alpha1.BurnTier{Tier: v1alpha1.Tier{Disabled: true}}
+		o.ForProvider.Alerting.Page, o.ForProvider.Alerting.Ticket = off, off
+	}
+}
+
+// slothPlugins applies the plugins that come with Sloth, and reports whether one
+// writes the alerts. Any other is code that we cannot read.
+func (u unit) slothPlugins(in slothChain, o *v1alpha1.ServiceLevelObjective) (alerts bool) {
 	for i, plugin := range in.Chain {
 		at := u.in(input.Index("chain", i))
 		switch strings.TrimSuffix(strings.TrimPrefix(plugin.ID, "sloth.dev/"), "/v1") {
@@ -50,10 +61,7 @@ func (u unit) slothPlugins(o *v1alpha1.ServiceLevelObjective) {
 			at.lose("id", "the SLO plugin %q is Go code that only Sloth runs; make its changes in the manifest by hand", plugin.ID)
 		}
 	}
-	if !alerts {
-		off := v1alpha1.BurnTier{Tier: v1alpha1.Tier{Disabled: true}}
-		o.ForProvider.Alerting.Page, o.ForProvider.Alerting.Ticket = off, off
-	}
+	return alerts
 }
 
 func (u unit) slothInterval(o *v1alpha1.ServiceLevelObjective) {

@@ -23,6 +23,8 @@ type Object struct {
 
 	from    place
 	origins origins
+	// parts has the fields whose source may be in another document.
+	parts map[string]place
 }
 
 // A Manifest is a Kubernetes object.
@@ -41,6 +43,11 @@ func (o Object) Trace(p input.Problem) input.Problem {
 	}
 	field, longest := "", -1
 	own := strings.TrimPrefix(p.Field, "spec.forProvider.")
+	for ours, at := range o.parts {
+		if strings.HasPrefix(own, ours) {
+			o.from, o.origins = at, origins{ours: ""}
+		}
+	}
 	for ours, theirs := range o.origins {
 		if rest, ok := strings.CutPrefix(own, ours); ok && len(ours) > longest {
 			field, longest = theirs, len(ours)
