@@ -5,6 +5,9 @@ import (
 	"testing"
 
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+	kyaml "sigs.k8s.io/yaml"
+
+	"github.com/provider-slo/provider-slo/internal/buildinfo"
 )
 
 type result struct {
@@ -52,7 +55,17 @@ func TestCompletesContexts(t *testing.T) {
 }
 
 func TestVersion(t *testing.T) {
-	if got := run(t, "", "--version"); got.Code != 0 || got.Stdout != "kubectl slo version "+version()+"\n" {
+	if got := run(t, "", "--version"); got.Code != 0 || got.Stdout != "kubectl slo version "+buildinfo.Version()+"\n" {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestYAMLOutputHasTheFieldsOfJSON(t *testing.T) {
+	want, err := kyaml.JSONToYAML([]byte(run(t, checkout, "validate", "-o", "json", "-").Stdout))
+	if got := run(t, checkout, "validate", "-o", "yaml", "-"); err != nil || got.Stdout != string(want) {
+		t.Errorf("got %+v, want %s: %v", got, want, err)
+	}
+	if got, want := run(t, pyrra, "convert", "-o", "yaml", "-"), run(t, pyrra, "convert", "-"); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

@@ -127,7 +127,7 @@ func (a *app) printConverted(r convert.Result, nodes []*yaml.Node, scopeAssumed 
 	if err := writeYAML(&text, nodes...); err != nil {
 		return err
 	}
-	if err := a.print(list, text.String); err != nil {
+	if err := a.printFile(list, text.String); err != nil {
 		return err
 	}
 

@@ -2,8 +2,8 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -99,11 +99,10 @@ name in the current namespace. Objects that exist in this cluster are left alone
 		if r.Object != "" {
 			namespace = r.Namespace
 		}
-		objects, err := c.Objects(ctx, namespace)
-		if err != nil {
-			return fmt.Errorf("cannot tell which holders are orphans: %w", err)
+		r.Local = func(ctx context.Context) (holders.Local, error) {
+			objects, err := c.Objects(ctx, namespace)
+			return holders.NewLocal(objects), err
 		}
-		r.Local = holders.NewLocal(objects)
 		outcome, err := r.Run(ctx, configs, a.progress)
 		if a.progress(""); err != nil && len(outcome.Released) == 0 {
 			return err

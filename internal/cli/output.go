@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/term"
+	kyaml "sigs.k8s.io/yaml"
 
 	"github.com/provider-slo/provider-slo/internal/input"
 )
@@ -14,15 +17,18 @@ import (
 // A format is the value of --output.
 type format string
 
-const formatJSON format = "json"
+const (
+	formatJSON format = "json"
+	formatYAML format = "yaml"
+)
 
 func (f *format) String() string { return string(*f) }
 
 func (*format) Type() string { return "format" }
 
 func (f *format) Set(value string) error {
-	if *f = format(value); *f != formatJSON && value != "text" && value != "yaml" {
-		return errors.New("use json, or leave it out")
+	if *f = format(value); *f != formatJSON && *f != formatYAML && value != "text" {
+		return errors.New("use json or yaml, or leave it out")
 	}
 	return nil
 }
@@ -30,8 +36,28 @@ func (f *format) Set(value string) error {
 // note writes a line to standard error, where a failure has nobody to go to.
 func (a *app) note(format string, args ...any) { _, _ = fmt.Fprintf(a.ErrOut, format+"\n", args...) }
 
-// print writes a command's result, as JSON or for people.
+// progress shows what is going on, in one line of a terminal. "" clears it.
+func (a *app) progress(text string) {
+	if f, ok := a.ErrOut.(*os.File); ok && term.IsTerminal(int(f.Fd())) { //nolint:gosec // A descriptor fits an int.
+		_, _ = fmt.Fprintf(f, "\r\x1b[K%.78s", text)
+	}
+}
+
+// print writes a command's result, as JSON, as YAML or for people.
 func (a *app) print(result any, text func() string) error {
+	if a.output != formatYAML {
+		return a.printFile(result, text)
+	}
+	data, err := kyaml.Marshal(result)
+	if err != nil {
+		return fmt.Errorf("cannot write YAML: %w", err)
+	}
+	_, err = a.Out.Write(data)
+	return err
+}
+
+// printFile is print for a result whose form for people is YAML already.
+func (a *app) printFile(result any, text func() string) error {
 	if a.output != formatJSON {
 		_, err := io.WriteString(a.Out, text())
 		return err

@@ -48,7 +48,7 @@ default ruler namespace.`,
 		if err != nil {
 			return fmt.Errorf("cannot write JSON: %w", err)
 		}
-		return a.print(json.RawMessage(asJSON), func() string { return string(text) })
+		return a.printFile(json.RawMessage(asJSON), func() string { return string(text) })
 	})
 }
 

@@ -3,15 +3,15 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"github.com/provider-slo/provider-slo/internal/buildinfo"
 )
 
 // The exit codes.
@@ -59,7 +59,7 @@ A FILE is a YAML or JSON file, a folder of them, or - for standard input.
 The exit code is 0 if all is well, 1 if the command found something wrong, and
 2 if it could not do its work.`,
 		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl slo"},
-		Version:       version(),
+		Version:       buildinfo.Version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
@@ -73,8 +73,8 @@ The exit code is 0 if all is well, 1 if the command found something wrong, and
 	// Here --cluster is a name in ownership marks, not an entry of the kubeconfig.
 	a.kube.ClusterName = nil
 	a.kubeFlags(root)
-	root.PersistentFlags().VarP(&a.output, "output", "o", "Output format: json, or by default the form for people")
-	completeWith(root, "output", cobra.FixedCompletions([]string{string(formatJSON)}, cobra.ShellCompDirectiveNoFileComp))
+	root.PersistentFlags().VarP(&a.output, "output", "o", "Output format: json, yaml, or by default the form for people")
+	completeWith(root, "output", cobra.FixedCompletions([]string{string(formatJSON), string(formatYAML)}, cobra.ShellCompDirectiveNoFileComp))
 
 	addGroup(root, "files", "Commands that need no cluster:", a.renderCommand(), a.validateCommand(), a.convertCommand())
 	addGroup(root, "backends", "Commands that reach the backends:", a.planCommand(), a.holdersCommand(), a.releaseCommand(), a.whyCommand(), a.backtestCommand())
@@ -87,12 +87,4 @@ func addGroup(root *cobra.Command, id, title string, commands ...*cobra.Command)
 		cmd.GroupID = id
 		root.AddCommand(cmd)
 	}
-}
-
-func version() string {
-	var v string
-	if info, ok := debug.ReadBuildInfo(); ok {
-		v = info.Main.Version
-	}
-	return cmp.Or(v, "(devel)")
 }

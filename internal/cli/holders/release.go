@@ -17,84 +17,104 @@ import (
 	"github.com/provider-slo/provider-slo/internal/ownership"
 )
 
-// rounds bounds the releases of a holder that keeps coming back.
-const rounds = 3
-
 // A Release says whom to release.
 type Release struct {
 	Cluster string
 	// Object narrows it to one object in Namespace, as NAME or KIND/NAME.
 	Object, Namespace string
 	Keep, DryRun      bool
-	// Local holders are never released: their objects would join again.
-	Local Local
+	// Local lists this cluster's objects. They are never released: they would join again.
+	Local func(context.Context) (Local, error)
 	// Settle is how long another cluster's write can still bring a holder back.
 	Settle time.Duration
 
 	// own is set if Cluster is this cluster.
 	own bool
-}
-
-// What becomes of a share's content.
-const (
-	Removed  = "Removed"
-	Unmarked = "Unmarked"
-	// Held is content that others hold or wait for.
-	Held = "Held"
-	// Needed is content that stays, unheld, while other content depends on it.
-	Needed = "Needed"
-)
-
-// An Outcome is what a release did, or would do.
-type Outcome struct {
-	DryRun   bool       `json:"dryRun"`
-	Released []Released `json:"released"`
-	// Existing lists the holders that were left alone, since their objects exist.
-	Existing []string `json:"existing,omitempty"`
-	// Returned is set if a holder kept coming back.
-	Returned bool `json:"returned,omitempty"`
-}
-
-// Released is one holder leaving one share.
-type Released struct {
-	Place
-	Share   string `json:"share"`
-	Holder  Holder `json:"holder"`
-	Content string `json:"content"`
+	// local is the latest result of Local.
+	local Local
 }
 
 // Run releases. With an error, the Outcome has what was done all the same.
 func (r Release) Run(ctx context.Context, configs []live.Config, progress func(string)) (Outcome, error) {
-	out := Outcome{DryRun: r.DryRun, Released: []Released{}}
 	r.own = slices.ContainsFunc(configs, func(c live.Config) bool { return c.Spec.Cluster.Name == r.Cluster })
-	for round := 0; ; round++ {
-		docs, err := survey(ctx, configs, progress)
-		if ambiguity := r.ambiguity(docs); ambiguity != nil {
-			return out, ambiguity
+	return r.run(ctx, func() ([]document, error) { return survey(ctx, configs, progress) }, progress)
+}
+
+func (r Release) run(ctx context.Context, read func() ([]document, error), progress func(string)) (Outcome, error) {
+	out := Outcome{DryRun: r.DryRun, Released: []Released{}}
+	docs, unread := read()
+	// An object exists before its mark does, so this order takes no new one for an orphan.
+	var err error
+	if r.local, err = r.Local(ctx); err != nil {
+		return out, fmt.Errorf("cannot tell which holders are orphans: %w", err)
+	}
+	if err := r.ambiguity(docs); err != nil {
+		return out, err
+	}
+	errs := []error{unread}
+	for i, d := range docs {
+		chosen := r.choose(d, &out)
+		if len(chosen) == 0 {
+			continue
 		}
-		found, errs := false, []error{err}
-		for i, d := range docs {
-			departures, released := r.choose(d, &out)
-			if len(departures) == 0 {
-				continue
-			}
-			if found = true; round == rounds {
-				out.Returned = true
-				continue
-			}
-			progress(fmt.Sprintf("Releasing %s (%d of %d)", d.Within(), i+1, len(docs)))
-			if err := r.leave(ctx, d, departures, released); err != nil {
-				errs = append(errs, fmt.Errorf("%s, %s: %w", d.Backend, d.Within(), err))
-			} else if round == 0 {
-				out.Released = append(out.Released, released...)
-			}
+		progress(fmt.Sprintf("Releasing %s (%d of %d)", d.Within(), i+1, len(docs)))
+		err := r.leave(ctx, d, chosen)
+		if errs = append(errs, err); err == nil {
+			out.Released = append(out.Released, chosen...)
 		}
-		if err := cmp.Or(errors.Join(errs...), ctx.Err()); err != nil || !found || r.DryRun || out.Returned {
-			return out, err
-		}
+	}
+	err = errors.Join(errs...)
+	for first, again := true, len(out.Released) > 0 && !r.DryRun; again && err == nil; first = false {
 		progress("Waiting for other clusters' writes to land")
 		turn.Sleep(ctx, r.Settle)
+		if docs, err = read(); err == nil {
+			again, err = r.recheck(ctx, docs, &out, first)
+		}
 	}
+	return out, cmp.Or(err, ctx.Err())
+}
+
+// recheck looks for the released holders, and for no others. It releases once
+// more those that another cluster's late write may have brought back, and stops
+// at any sign that their own cluster did it.
+func (r Release) recheck(ctx context.Context, docs []document, out *Outcome, first bool) (again bool, err error) {
+	back := make([][]Released, len(docs))
+	for i, d := range docs {
+		present := r.choose(d, &Outcome{})
+		for _, p := range present {
+			at := slices.IndexFunc(out.Released, p.same)
+			if at >= 0 {
+				back[i] = append(back[i], p)
+			}
+			// A late write repeats what was there, and needs somebody to make it.
+			returned := at >= 0 && (!first || p.who != out.Released[at].who || !r.hasOthers(d, out.Released))
+			out.Returned = out.Returned || returned || at < 0 && !r.own && p.who.UID != ""
+		}
+	}
+	var errs []error
+	for i, d := range docs {
+		if out.Returned || len(back[i]) == 0 {
+			out.correct(d, back[i])
+			continue
+		}
+		again, errs = true, append(errs, r.leave(ctx, d, back[i]))
+		for _, p := range back[i] {
+			if p.Content != "" {
+				out.Released[slices.IndexFunc(out.Released, p.same)] = p
+			}
+		}
+	}
+	return again, errors.Join(errs...)
+}
+
+// hasOthers reports whether anybody but the released can have written the document.
+func (r Release) hasOthers(d document, released []Released) bool {
+	// The providers of this cluster run, and the released have no object here.
+	return r.own || slices.ContainsFunc(d.shares, func(s marked) bool {
+		return slices.ContainsFunc(everyone(s.mark), func(h ownership.Holder) bool {
+			return !slices.ContainsFunc(released, func(r Released) bool { return r.who.Holder == h })
+		})
+	})
 }
 
 func everyone(m ownership.Mark) []ownership.Holder {
@@ -122,7 +142,7 @@ func (r Release) ambiguity(docs []document) error {
 	for _, d := range docs {
 		for _, s := range d.shares {
 			for _, h := range everyone(s.mark) {
-				if r.Object != "" && r.names(h) && r.Local[h.UID] == nil {
+				if r.Object != "" && r.names(h) && r.local[h.UID] == nil {
 					named[h.Object.Kind+"/"+h.Object.Name] = true
 				}
 			}
@@ -135,84 +155,58 @@ func (r Release) ambiguity(docs []document) error {
 }
 
 // choose lists who leaves a document, and from which shares.
-func (r Release) choose(d document, out *Outcome) (departures []departure, released []Released) {
+func (r Release) choose(d document, out *Outcome) (chosen []Released) {
 	for _, s := range d.shares {
+		add := func(h ownership.Holder) {
+			e, _ := s.mark.Entry(h)
+			chosen = append(chosen, Released{Place: d.Place, Share: s.key.String(), Holder: holderOf(h), who: ownership.Entry{Holder: h, Digest: e.Digest}})
+		}
 		// A hand edit can leave a cluster's copy without its list of holders.
 		// A cluster that lives repairs that by itself.
 		if s.mark.Empty() && s.key.Cluster == r.Cluster && r.Object == "" && !r.Keep && !r.own {
-			h := ownership.Holder{Cluster: r.Cluster}
-			departures = append(departures, departure{holder: h, past: map[string]string{s.key.String(): ""}})
-			released = append(released, Released{Place: d.Place, Share: s.key.String(), Holder: holderOf(h)})
+			add(ownership.Holder{Cluster: r.Cluster})
 		}
 		for _, h := range everyone(s.mark) {
-			switch o := r.Local[h.UID]; {
+			switch o := r.local[h.UID]; {
 			case !r.names(h):
-			case o != nil:
+			case o == nil:
+				add(h)
+			default:
 				if name := o.GetNamespace() + "/" + desired.ID(o); !slices.Contains(out.Existing, name) {
 					out.Existing = append(out.Existing, name)
 				}
-			default:
-				if !slices.ContainsFunc(departures, func(d departure) bool { return d.holder == h }) {
-					departures = append(departures, departure{holder: h, keep: r.Keep})
-				}
-				released = append(released, Released{Place: d.Place, Share: s.key.String(), Holder: holderOf(h)})
 			}
 		}
 	}
-	return departures, released
+	return chosen
 }
 
-// leave notes in released what becomes of each share, and then writes.
-func (r Release) leave(ctx context.Context, d document, departures []departure, released []Released) error {
+// leave writes, and notes in chosen what has become of each share.
+func (r Release) leave(ctx context.Context, d document, chosen []Released) error {
+	var departures []departure
+	for _, c := range chosen {
+		if h := c.who.Holder; h.UID == "" {
+			departures = append(departures, departure{holder: h, past: map[string]string{c.Share: ""}})
+		} else if !slices.ContainsFunc(departures, func(d departure) bool { return d.holder == h }) {
+			departures = append(departures, departure{holder: h, keep: r.Keep})
+		}
+	}
 	left, err := d.without(departures)
+	for i := 0; i < len(departures) && err == nil && !r.DryRun; i++ {
+		err = d.leave(ctx, departures[i])
+	}
 	if err != nil {
-		return err
+		return fmt.Errorf("%s, %s: %w", d.Backend, d.Within(), err)
 	}
-	for i, one := range released {
-		switch at := slices.IndexFunc(left, func(s marked) bool { return s.key.String() == one.Share }); {
-		case at < 0 && r.Keep:
-			released[i].Content = Unmarked
-		case at < 0:
-			released[i].Content = Removed
-		case left[at].mark.Empty():
-			released[i].Content = Needed
+	for i, c := range chosen {
+		switch content, found := label(left.shares, c.Share); {
+		case found:
+			chosen[i].Content = content
+		case slices.Contains(left.unmarked, c.Share):
+			chosen[i].Content = Unmarked
 		default:
-			released[i].Content = Held
-		}
-	}
-	for _, departure := range departures {
-		if r.DryRun {
-			break
-		}
-		if err := d.leave(ctx, departure); err != nil {
-			return err
+			chosen[i].Content = Removed
 		}
 	}
 	return nil
-}
-
-// Text gives a table for each backend, and a summary.
-func (o Outcome) Text() string {
-	words := map[string]string{Removed: "removed", Unmarked: "kept, unmarked", Held: "stays, for others", Needed: "stays, unheld, while others depend on it"}
-	rows := make([]row, len(o.Released))
-	for i, r := range o.Released {
-		rows[i] = row{r.Place, r.Share + "\t" + words[r.Content]}
-	}
-	text := tables("SHARE\tCONTENT", rows)
-	if len(rows) > 0 {
-		text += "\n"
-	}
-	if len(o.Existing) > 0 {
-		text += "Left alone, since they exist in this cluster: " + strings.Join(o.Existing, ", ") + ".\n"
-	}
-	switch {
-	case o.Returned:
-		return text + "The cluster keeps joining again, so its provider still runs. Delete its objects there, or stop it first.\n"
-	case len(rows) == 0:
-		return text + "Nothing to release; kubectl slo holders shows the names that there are.\n"
-	case o.DryRun:
-		return text + fmt.Sprintf("Would release %d; nothing was written.\n", len(rows))
-	default:
-		return text + fmt.Sprintf("Released %d.\n", len(rows))
-	}
 }

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 
@@ -53,13 +52,31 @@ type departure struct {
 	keep   bool
 }
 
+// remains are a document after some departures.
+type remains struct {
+	shares []marked
+	// unmarked has the keys of the shares whose content outlives their mark.
+	unmarked []string
+}
+
+// note takes the shares that one departure leaves. stays tells whether the
+// content of one that has gone is still there.
+func note[B ownership.Body[B]](r *remains, before, after []ownership.Share[B], stays func(ownership.Share[B]) bool) {
+	r.shares = marksOf(after)
+	for _, s := range before {
+		if _, ok := (ownership.Document[B]{Shares: after}).Share(s.Key); !ok && stays(s) {
+			r.unmarked = append(r.unmarked, s.Key.String())
+		}
+	}
+}
+
 // A document is a group or a tree, as it was read.
 type document struct {
 	Place
 	// shares are in the order in which they are to be released.
 	shares []marked
-	// without gives the shares that would be left, and leave does it.
-	without func([]departure) ([]marked, error)
+	// without gives what would be left, and leave does it.
+	without func([]departure) (remains, error)
 	leave   func(context.Context, departure) error
 }
 
@@ -105,22 +122,21 @@ func groupsOf(ctx context.Context, r *live.Ruler) ([]document, error) {
 	}
 	claim := func(d departure) rules.Claim { return rules.Claim{Holder: d.holder, Past: d.past, Keep: d.keep} }
 	var out []document
-	for _, a := range slices.SortedFunc(maps.Keys(groups), func(a, b rules.Address) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Group, b.Group))
-	}) {
+	for _, a := range live.Addresses(groups) {
 		doc := rules.Read(groups[a])
 		out = append(out, document{
 			Place: Place{r.Name, a.Namespace, a.Group}, shares: marksOf(doc.Shares()),
-			without: func(departures []departure) ([]marked, error) {
+			without: func(departures []departure) (left remains, _ error) {
 				next := doc
 				for _, d := range departures {
 					plan, err := r.Tenant.Plan(a, next, claim(d))
 					if err != nil {
-						return nil, err
+						return remains{}, err
 					}
+					note(&left, next.Shares(), plan.Document.Shares(), func(rules.Share) bool { return len(plan.Document.Foreign()) > len(next.Foreign()) })
 					next = plan.Document
 				}
-				return marksOf(next.Shares()), nil
+				return left, nil
 			},
 			leave: func(ctx context.Context, d departure) error {
 				_, err := r.Tenant.Ensure(ctx, a, claim(d))
@@ -155,16 +171,33 @@ func treeOf(ctx context.Context, t *live.Tree) ([]document, error) {
 	})
 	return []document{{
 		Place: Place{Backend: t.Name}, shares: marksOf(shares),
-		without: func(departures []departure) ([]marked, error) {
+		without: func(departures []departure) (left remains, _ error) {
 			next := doc
 			for _, d := range departures {
-				next = next.Apply(claim(d)).Document
+				after := next.Apply(claim(d)).Document
+				note(&left, next.Shares(), after.Shares(), func(s routing.Share) bool { return outlives(s, next, after) })
+				next = after
 			}
-			return marksOf(next.Shares()), nil
+			return left, nil
 		},
 		leave: func(ctx context.Context, d departure) error {
 			_, err := t.Store.Ensure(ctx, claim(d))
 			return err
 		},
 	}}, nil
+}
+
+// outlives reports whether a tree still has the content of a share that has gone.
+func outlives(s routing.Share, before, after routing.Document) bool {
+	route, root := s.Content.Body.Route, after.Config().Root
+	switch {
+	case route == nil || root == nil:
+		return after.Has(s.Key)
+	case s.Key == routing.RootKey:
+		return root.SameNode(*route)
+	}
+	copies := func(root *routing.Route) int {
+		return len(slices.DeleteFunc(slices.Clone(root.Unmarked().Routes), func(r routing.Route) bool { return !r.Equal(*route) }))
+	}
+	return copies(root) == copies(before.Config().Root)
 }

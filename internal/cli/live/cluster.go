@@ -56,6 +56,12 @@ func Connect(config *rest.Config, o Options) (*Cluster, error) {
 	return &Cluster{kube: kube, scheme: scheme, rest: config, opts: o, rulers: map[string]*Ruler{}, trees: map[string]*Tree{}}, nil
 }
 
+// Redirected reports whether a URL stands in for the configs' own. Any config
+// that is opened then sends its credentials there.
+func (c *Cluster) Redirected() bool {
+	return c.opts.RulerURL+c.opts.AlertmanagerURL+c.opts.GrafanaURL != ""
+}
+
 // Close closes the backends.
 func (c *Cluster) Close() {
 	for _, r := range c.rulers {
@@ -115,23 +121,24 @@ func (c *Cluster) Config(ctx context.Context, o desired.Object) (Config, error) 
 }
 
 // Configs lists the ClusterProviderConfigs, and the ProviderConfigs of a
-// namespace, or of all for "".
-func (c *Cluster) Configs(ctx context.Context, namespace string) ([]Config, error) {
+// namespace, or of all for "". partial is set for a team that may see only its own.
+func (c *Cluster) Configs(ctx context.Context, namespace string) (out []Config, partial bool, err error) {
 	var shared v1alpha1.ClusterProviderConfigList
 	var local v1alpha1.ProviderConfigList
 	sharedErr := c.kube.List(ctx, &shared)
-	// A team may see only its own.
-	if err := c.kube.List(ctx, &local, client.InNamespace(namespace)); err != nil || sharedErr != nil && len(local.Items) == 0 {
-		return nil, unreadable(cmp.Or(sharedErr, err))
+	if partial = kerrors.IsForbidden(sharedErr); sharedErr != nil && !partial {
+		return nil, false, unreadable(sharedErr)
 	}
-	var out []Config
+	if err := c.kube.List(ctx, &local, client.InNamespace(namespace)); err != nil || partial && len(local.Items) == 0 {
+		return nil, false, unreadable(cmp.Or(err, sharedErr))
+	}
 	for i := range shared.Items {
 		out = append(out, c.Use(&shared.Items[i], c.Secret))
 	}
 	for i := range local.Items {
 		out = append(out, c.Use(&local.Items[i], c.Secret))
 	}
-	return out, nil
+	return out, partial, nil
 }
 
 func unreadable(err error) error {

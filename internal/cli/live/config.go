@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
@@ -13,6 +15,7 @@ import (
 	"github.com/provider-slo/provider-slo/internal/backend/rulestore"
 	"github.com/provider-slo/provider-slo/internal/backend/treestore"
 	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/rules"
 	"github.com/provider-slo/provider-slo/internal/settings"
 )
 
@@ -37,6 +40,13 @@ type Ruler struct {
 	Name   string
 	Client *ruler.Client
 	Tenant *rulestore.Tenant
+}
+
+// Addresses lists the groups' addresses, by namespace and then by name.
+func Addresses(groups map[rules.Address]rules.Group) []rules.Address {
+	return slices.SortedFunc(maps.Keys(groups), func(a, b rules.Address) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Group, b.Group))
+	})
 }
 
 // A Tree is one tenant's or organisation's routing.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/cli/live"
 	"github.com/provider-slo/provider-slo/internal/desired"
@@ -63,39 +65,84 @@ func receivers(doc routing.Document, labels map[string]string) ([]string, error)
 	return sorted(out), err
 }
 
+// A path is the way of one ruler's pages into one tree.
+type path struct {
+	from *tenant
+	to   *tree
+}
+
 func (p *planner) reroutes(ctx context.Context, subjects []*subject) {
-	done := map[*tenant]bool{}
-	failed := map[*v1alpha1.ProviderConfigSpec]bool{}
+	followed := map[path]bool{}
+	tried := map[*v1alpha1.ProviderConfigSpec]bool{}
+	try := func(cfg live.Config, routes *tree) {
+		if tried[cfg.Spec] {
+			return
+		}
+		tried[cfg.Spec] = true
+		if err := p.follow(ctx, cfg, routes, followed); err != nil {
+			p.Notes = append(p.Notes, "Where pages would go is not known: "+err.Error())
+		}
+	}
 	for _, s := range subjects {
-		if s.config.Spec == nil || s.config.Spec.Ruler.URL == "" || failed[s.config.Spec] {
+		if notified(s.config) != "" {
+			try(s.config, nil)
+		}
+	}
+	for _, routes := range p.trees {
+		if routes.after.Change().Empty() {
 			continue
 		}
-		if err := p.follow(ctx, s.config, done); err != nil {
-			failed[s.config.Spec] = true
-			p.Notes = append(p.Notes, "Where pages would go is not known: "+err.Error())
+		for _, cfg := range p.otherConfigs(ctx) {
+			if notified(cfg) == routes.backend && sameTree(routes.backend, cfg.Spec, routes.config) {
+				try(cfg, routes)
+			}
+		}
+		if !slices.ContainsFunc(slices.Collect(maps.Keys(followed)), func(w path) bool { return w.to == routes }) {
+			p.Notes = append(p.Notes, "Which pages would change receiver in "+routes.Name+" is not known: no provider config that plan could use has a ruler that notifies it.")
 		}
 	}
 }
 
-// follow compares where the pages of a config's ruler go, before and after.
-func (p *planner) follow(ctx context.Context, cfg live.Config, done map[*tenant]bool) error {
-	backend, whyNot := desired.Notified(cfg.Spec)
-	if whyNot != "" {
+// notified gives the routing backend that a config's ruler sends to, or "".
+func notified(cfg live.Config) v1alpha1.Backend {
+	if cfg.Spec == nil || cfg.Spec.Ruler.URL == "" {
+		return ""
+	}
+	backend, _ := desired.Notified(cfg.Spec)
+	return backend
+}
+
+// otherConfigs lists the cluster's configs that the user may see. With a URL
+// that stands in for one config's, the others' credentials must not go there.
+func (p *planner) otherConfigs(ctx context.Context) []live.Config {
+	c := p.after.cluster
+	if c.Redirected() {
 		return nil
 	}
+	configs, _, err := c.Configs(ctx, "")
+	if err != nil {
+		p.Notes = append(p.Notes, "The pages of other provider configs are not followed: "+err.Error())
+	}
+	return configs
+}
+
+// follow compares where the pages of a config's ruler go, before and after. The
+// routes are the config's own if none are given.
+func (p *planner) follow(ctx context.Context, cfg live.Config, routes *tree, followed map[path]bool) error {
 	t, err := p.tenant(ctx, cfg)
-	if err != nil || done[t] {
+	if err == nil && routes == nil {
+		routes, err = p.tree(ctx, cfg, notified(cfg))
+	}
+	if err != nil || followed[path{t, routes}] {
 		return err
 	}
-	done[t] = true
-	routes, err := p.tree(ctx, cfg, backend)
+	followed[path{t, routes}] = true
+	// Every object of a config has the same cluster label.
+	loc, err := desired.Locate(ctx, nil, &v1alpha1.RuleNamespace{ObjectMeta: metav1.ObjectMeta{Name: "any"}}, desired.Links{}, cfg.Spec)
 	if err != nil {
 		return err
 	}
-	label := "cluster"
-	if own := cfg.Spec.Cluster.Label; own != nil {
-		label = cmp.Or(*own, label)
-	}
+	label := loc.Cluster.Label
 	groups := maps.Clone(t.before)
 	maps.Copy(groups, t.after)
 	before, after := pages(t.before, cfg.Spec.Ruler.Flavor, label), pages(groups, cfg.Spec.Ruler.Flavor, label)

@@ -96,6 +96,9 @@ type subject struct {
 	// item is set for an object of the files.
 	item    *bundle.Item
 	leaving bool
+	// stuck is set for an object of the cluster that the files can only set free.
+	// It is the reason for which that is not Ready.
+	stuck   xpv2.ConditionReason
 	outcome Outcome
 }
 
@@ -129,6 +132,7 @@ func Make(ctx context.Context, c *live.Cluster, b *bundle.Bundle, remove bool, p
 			return Plan{}, err
 		}
 	}
+	freed := p.retry(ctx, subjects)
 	for _, t := range p.trees {
 		t.settle()
 		p.Writes = append(p.Writes, t.writes()...)
@@ -140,7 +144,9 @@ func Make(ctx context.Context, c *live.Cluster, b *bundle.Bundle, remove bool, p
 	}
 	progress("Following the SLOs' pages")
 	p.reroutes(ctx, subjects)
-	for _, s := range subjects {
+	// What stays stuck is not the files' doing.
+	freed = slices.DeleteFunc(freed, func(s *subject) bool { return s.outcome.Blocked() || s.outcome.State == Skipped })
+	for _, s := range slices.Concat(subjects, freed) {
 		p.Objects = append(p.Objects, s.outcome)
 	}
 	slices.SortStableFunc(p.Objects, func(a, b Outcome) int { return cmp.Compare(a.Object, b.Object) })

@@ -1,10 +1,8 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
@@ -25,6 +23,8 @@ type tenant struct {
 	// groupsLeft is nil, and rulesPerGroup zero, where no limit is known.
 	groupsLeft    *int
 	rulesPerGroup int
+	// groupsLeftBefore is groupsLeft without the plan's writes.
+	groupsLeftBefore *int
 }
 
 func (p *planner) tenant(ctx context.Context, cfg live.Config) (*tenant, error) {
@@ -48,12 +48,19 @@ func (p *planner) tenant(ctx context.Context, cfg live.Config) (*tenant, error) 
 		t.groupsLeft = new(max(*limits.Groups-1-len(t.before), 0))
 	}
 	for _, o := range p.before.objects {
-		if own, err := p.before.config(ctx, o); err == nil && own.Name == cfg.Name {
+		if own, err := p.before.config(ctx, o); err == nil && own.Name == cfg.Name && sameRuler(own.Spec, cfg.Spec) {
 			t.learn(o)
 		}
 	}
+	if t.groupsLeft != nil {
+		t.groupsLeftBefore = new(*t.groupsLeft)
+	}
 	p.rulers = append(p.rulers, t)
 	return t, nil
+}
+
+func sameRuler(a, b *v1alpha1.ProviderConfigSpec) bool {
+	return a.Ruler.URL == b.Ruler.URL && a.Ruler.Tenant == b.Ruler.Tenant
 }
 
 // learn takes the limits that the provider has learnt from an object's status.
@@ -122,7 +129,16 @@ func (p *planner) takeRules(ctx context.Context, s *subject, o v1alpha1.RuleReso
 	if err != nil {
 		return err
 	}
+	if s.stuck == v1alpha1.ReasonRejected && !p.lacksRoom(*t, *s, o, parts) {
+		s.is(v1alpha1.ReasonRejected, "the backend refuses its content")
+		return nil
+	}
+	p.place(t, s, o, parts)
+	return nil
+}
 
+// place puts an object's parts in their groups, and takes it out of all others.
+func (p *planner) place(t *tenant, s *subject, o v1alpha1.RuleResource, parts []desired.Part) {
 	arrived := true
 	for _, part := range parts {
 		c := desired.RuleClaim(o, s.config.Spec.Cluster.Name, part.Address)
@@ -140,7 +156,6 @@ func (p *planner) takeRules(ctx context.Context, s *subject, o v1alpha1.RuleReso
 			t.apply(s, a, desired.RuleClaim(o, s.config.Spec.Cluster.Name, a))
 		}
 	}
-	return nil
 }
 
 func (s *subject) judge(a rules.Address, v rules.Verdict) {
@@ -151,9 +166,7 @@ func (s *subject) judge(a rules.Address, v rules.Verdict) {
 
 func (t *tenant) writes() []Write {
 	var out []Write
-	for _, a := range slices.SortedFunc(maps.Keys(t.after), func(a, b rules.Address) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Group, b.Group))
-	}) {
+	for _, a := range live.Addresses(t.after) {
 		before, after := t.before[a], t.after[a]
 		w := Write{Backend: t.Name, Namespace: a.Namespace, Group: a.Group, Action: Update, Rules: len(after.Rules)}
 		if w.Before, w.After = asYAML(before.Unmarked()), asYAML(after.Unmarked()); !before.Exists() {

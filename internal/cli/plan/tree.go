@@ -18,7 +18,10 @@ import (
 // A tree is a routing backend as it is, and as it would be.
 type tree struct {
 	*live.Tree
-	cluster       string
+	cluster string
+	backend v1alpha1.Backend
+	// config is the first that led here.
+	config        *v1alpha1.ProviderConfigSpec
 	before, after routing.Document
 	subjects      []*subject
 	claims        []routing.Claim
@@ -36,9 +39,17 @@ func (p *planner) tree(ctx context.Context, cfg live.Config, b v1alpha1.Backend)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", backend.Name, err)
 	}
-	t := &tree{Tree: backend, cluster: cfg.Spec.Cluster.Name, before: doc, after: doc}
+	t := &tree{Tree: backend, cluster: cfg.Spec.Cluster.Name, backend: b, config: cfg.Spec, before: doc, after: doc}
 	p.trees = append(p.trees, t)
 	return t, nil
+}
+
+func sameTree(b v1alpha1.Backend, x, y *v1alpha1.ProviderConfigSpec) bool {
+	same := func(a, b string) bool { return strings.TrimRight(a, "/") == strings.TrimRight(b, "/") }
+	if b == v1alpha1.BackendGrafana {
+		return x.Grafana != nil && y.Grafana != nil && same(x.Grafana.URL, y.Grafana.URL) && x.Grafana.OrgID == y.Grafana.OrgID
+	}
+	return x.Alertmanager != nil && y.Alertmanager != nil && same(x.Alertmanager.URL, y.Alertmanager.URL) && x.Alertmanager.Tenant == y.Alertmanager.Tenant
 }
 
 func (s state) claim(ctx context.Context, o v1alpha1.RoutingResource, cfg *v1alpha1.ProviderConfigSpec) (v1alpha1.Backend, routing.Claim, error) {
@@ -69,16 +80,24 @@ func (p *planner) takeRouting(ctx context.Context, s *subject) error {
 	if err != nil {
 		return err
 	}
-	if !t.before.Apply(c).Changed || s.permitted(len(c.Past) > 0) {
+	if s.stuck == v1alpha1.ReasonRejected && !t.supplies(c) {
+		s.is(v1alpha1.ReasonRejected, "the backend refuses its content")
+	} else if !t.before.Apply(c).Changed || s.permitted(len(c.Past) > 0) {
 		t.subjects, t.claims = append(t.subjects, s), append(t.claims, c)
 	}
 	return nil
 }
 
-// settle applies the claims twice, since one may have waited for a later one.
+// longestWait is the most claims that can wait for each other in a row: a route
+// for a receiver, and that for a root.
+const longestWait = 2
+
+// settle applies the claims again and again, since one may wait for a later one.
 func (t *tree) settle() {
-	for _, c := range t.claims {
-		t.after = t.after.Apply(c, t.claims...).Document
+	for range longestWait {
+		for _, c := range t.claims {
+			t.after = t.after.Apply(c, t.claims...).Document
+		}
 	}
 	for i, c := range t.claims {
 		plan := t.after.Apply(c, t.claims...)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	corev1 "k8s.io/api/core/v1"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
@@ -66,7 +67,7 @@ func (s state) wish(ctx context.Context, o desired.Object) string {
 	return text
 }
 
-// namespaces lists those whose objects the files can affect; "" is all.
+// namespaces lists those whose objects can refer to what is in the files; "" is all.
 func namespaces(b *bundle.Bundle) []string {
 	out := b.SecretNamespaces()
 	for _, it := range b.Items {
@@ -76,6 +77,23 @@ func namespaces(b *bundle.Bundle) []string {
 		return []string{""}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(out)))
+}
+
+// list reads the objects of all namespaces, since any can wait for a receiver or
+// for room. A team that may not gets those of the files' namespaces.
+func (p *planner) list(ctx context.Context, c *live.Cluster, near []string) (err error) {
+	if p.before.objects, err = c.Objects(ctx, ""); !kerrors.IsForbidden(err) {
+		return err
+	}
+	p.Notes = append(p.Notes, "You may not list other namespaces, so objects that wait there for this change are not planned.")
+	for _, namespace := range near {
+		objects, err := c.Objects(ctx, namespace)
+		if err != nil {
+			return err
+		}
+		p.before.objects = append(p.before.objects, objects...)
+	}
+	return nil
 }
 
 // load gives the files' objects, and the cluster's that depend on what they change.
@@ -88,15 +106,13 @@ func (p *planner) load(ctx context.Context, c *live.Cluster, b *bundle.Bundle, r
 			p.after.configs[bundle.Name(cfg)] = c.Use(cfg, p.after.secrets)
 		}
 	}
+	near := namespaces(b)
+	if err := p.list(ctx, c, near); err != nil {
+		return nil, err
+	}
 	others := map[string]desired.Object{}
-	for _, namespace := range namespaces(b) {
-		objects, err := c.Objects(ctx, namespace)
-		if err != nil {
-			return nil, err
-		}
-		for _, o := range objects {
-			p.before.objects, others[bundle.Name(o)] = append(p.before.objects, o), o
-		}
+	for _, o := range p.before.objects {
+		others[bundle.Name(o)] = o
 	}
 
 	var subjects []*subject
@@ -115,7 +131,8 @@ func (p *planner) load(ctx context.Context, c *live.Cluster, b *bundle.Bundle, r
 	p.before.catalog, p.after.catalog = bundle.NewCatalog(p.before.objects), bundle.NewCatalog(p.after.objects)
 
 	for _, o := range rest {
-		if !meta.WasDeleted(o) && p.before.wish(ctx, o) != p.after.wish(ctx, o) {
+		reached := slices.Contains(near, "") || slices.Contains(near, o.GetNamespace())
+		if reached && !meta.WasDeleted(o) && p.before.wish(ctx, o) != p.after.wish(ctx, o) {
 			subjects = append(subjects, &subject{Object: o, outcome: Outcome{Object: bundle.Name(o)}})
 		}
 	}
