@@ -9,8 +9,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/prometheus/alertmanager/config"
+	"github.com/prometheus/alertmanager/dispatch"
+	"github.com/prometheus/common/model"
+
 	"github.com/provider-slo/provider-slo/internal/cli/plan"
 	"github.com/provider-slo/provider-slo/internal/routing"
+	standin "github.com/provider-slo/provider-slo/internal/testbed/grafana"
 )
 
 // No receiver has an integration, so the alerts go nowhere.
@@ -113,4 +118,77 @@ func TestAConvertedTreeRoutesAlike(t *testing.T) {
 	e.must(err)
 	e.awaitConfig(func(c routing.Config) error { return equal(len(routing.Read(c).Shares()), 8) })
 	e.eventually(func() error { return equal(e.routed(), want) })
+}
+
+// The routes overlap, and are not in the order of their names.
+const operatorFile = `kind: GrafanaNotificationPolicy
+metadata: {name: main}
+spec: {route: {receiver: all, routeSelector: {matchLabels: {level: team}}}}
+---
+kind: GrafanaNotificationPolicyRoute
+metadata: {name: c-rest, labels: {level: team}}
+spec: {receiver: rest, matchers: [{name: env, value: "dev|test", isRegex: true, isEqual: false}]}
+---
+kind: GrafanaNotificationPolicyRoute
+metadata: {name: b-pay, labels: {level: team}}
+spec: {receiver: chat, object_matchers: [[team, "=~", "pay.*"]], routeSelector: {matchLabels: {level: service}}}
+---
+kind: GrafanaNotificationPolicyRoute
+metadata: {name: a-critical, labels: {level: team}}
+spec: {receiver: pager, continue: true, object_matchers: [[severity, "=", critical]], routes: [{receiver: quiet, match_re: {env: dev}}]}
+---
+kind: GrafanaNotificationPolicyRoute
+metadata: {name: z-any, labels: {level: service}}
+spec: {receiver: rest, object_matchers: [[env, "!=", ""]]}
+---
+kind: GrafanaNotificationPolicyRoute
+metadata: {name: y-test, labels: {level: service}}
+spec: {receiver: quiet, matchers: [{name: env, value: test, isRegex: false}]}
+---
+kind: GrafanaNotificationPolicyRoute
+metadata: {name: a-unselected, labels: {level: none}}
+spec: {receiver: quiet, object_matchers: [[team, "=", ship]]}
+`
+
+// operatorTree is what grafana-operator assembles, if it finds routes by name.
+const operatorTree = `route:
+  receiver: all
+  routes:
+    - {receiver: pager, continue: true, matchers: [severity=critical], routes: [{receiver: quiet, matchers: [env=~dev]}]}
+    - {receiver: chat, matchers: [team=~pay.*], routes: [{receiver: quiet, matchers: [env=test]}, {receiver: rest, matchers: ['env!=""']}]}
+    - {receiver: rest, matchers: [env!~dev|test]}
+receivers: [{name: all}, {name: pager}, {name: chat}, {name: quiet}, {name: rest}]
+`
+
+func TestAConvertedOperatorTreeRoutesAlike(t *testing.T) {
+	e := setupTree(t, new(standin.Current))
+	source, err := config.Load(operatorTree)
+	e.must(err)
+	text := operatorFile
+	for _, r := range source.Receivers {
+		text += "---\n{kind: GrafanaContactPoint, metadata: {name: " + r.Name + "}, spec: {type: email, settings: {addresses: a@example.org}}}\n"
+	}
+	want := map[string]string{}
+	for _, team := range []string{"", "pay", "payments", "ship"} {
+		for _, env := range []string{"", "dev", "devel", "test"} {
+			for _, severity := range []string{"", "critical"} {
+				var names []string
+				labels := model.LabelSet{"team": model.LabelValue(team), "env": model.LabelValue(env), "severity": model.LabelValue(severity)}
+				for _, r := range dispatch.NewRoute(source.Route, nil).Match(labels) {
+					names = append(names, r.RouteOpts.Receiver)
+				}
+				want["team="+team+",env="+env+",severity="+severity] = strings.Join(names, ",")
+			}
+		}
+	}
+
+	_, err = e.eu.kubectl(e.eu.converted(text), "apply", "-f", "-")
+	e.must(err)
+	e.awaitConfig(func(c routing.Config) error {
+		got := map[string]string{}
+		for labels := range want {
+			got[labels] = e.receivers(c, labels)
+		}
+		return errors.Join(equal(len(routing.Read(c).Shares()), 9), equal(got, want))
+	})
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
@@ -153,6 +155,66 @@ func TestPlanNamesReroutedPages(t *testing.T) {
 	e.must(equal(p.Reroutes, []plan.Reroute{{SLO: e.name + "/search", Clusters: []string{"us"}, From: []string{"all"}, To: []string{"payments"}}}))
 }
 
+// becomes waits until the backend has the tree that a plan has predicted. The
+// plan of a further change shows what is stored, in the same form.
+func (e *tree) becomes(p plan.Plan) {
+	e.t.Helper()
+	e.must(equal(len(p.Writes), 1))
+	probe := e.eu.manifests(e.branch("probe", 9, `{matchers: [team=probe]}`))
+	e.eventually(func() error {
+		next, _ := answer[plan.Plan](e.eu, probe, "plan", "-")
+		if len(next.Writes) == 0 {
+			return errors.New("there is no tree yet")
+		}
+		return equal(next.Writes[0].Before, p.Writes[0].After)
+	})
+}
+
+func TestPlanIncludesWhatStopsWaiting(t *testing.T) {
+	e := setupTree(t, nil)
+	point, route, hopeless := e.contactPoint("all"), e.branch("pay", 1, `{matchers: [team=pay], receiver: payments}`), e.branch("no", 2, `{matchers: [team=no], receiver: absent}`)
+	for _, o := range []resource.Managed{point, route, hopeless} {
+		e.eu.create(o)
+		e.eu.unready(o, v1alpha1.ReasonWaiting)
+	}
+	p := e.eu.planned("apply", e.policy("root", `{receiver: all}`))
+	e.becomes(p)
+	e.must(errors.Join(equal(p.Writes[0].Changes, []string{"+ ContactPoint/all", "+ NotificationPolicy/root"}), equal(p.Blocked(), 0)))
+
+	p = e.eu.planned("apply", e.contactPoint("payments"))
+	e.becomes(p)
+	e.must(errors.Join(equal(p.Writes[0].Changes, []string{"+ ContactPoint/payments", "+ NotificationRoute/" + e.name + "/pay"}), equal(p.Blocked(), 0)))
+}
+
+func TestPlanIncludesWhatGainsRoom(t *testing.T) {
+	e := setup(t, func(c *v1alpha1.ProviderConfigSpec) { c.Ruler.Limits.RulesPerGroup = new(20) })
+	third := e.slo("c", inGroup("g"))
+	e.eu.install(e.slo("a", inGroup("g")), e.slo("b", inGroup("g")))
+	e.eu.create(third)
+	e.eu.unready(third, v1alpha1.ReasonRejected)
+	e.must(equal(e.eu.predicts("delete", e.slo("a")), []string{"Update g/g affects [] beside []"}))
+	e.eu.ready(third)
+}
+
+func TestPlanFollowsThePagesOfOtherConfigs(t *testing.T) {
+	e := setupTree(t, nil)
+	e.eu.install(e.policy("root", `{receiver: all}`), e.contactPoint("all"))
+	e.eu.install(e.slo("checkout", ofTeam("payments"), func(p *v1alpha1.SLOParameters) { p.Alerting.Absent.Disabled = true }))
+	routesOnly := e.eu.config(func(c *v1alpha1.ProviderConfigSpec) {
+		c.Ruler, c.Alertmanager = v1alpha1.RulerConfig{}, &v1alpha1.AlertmanagerConfig{URL: e.proxy.URL, Tenant: e.name}
+	})
+	routesOnly.Name += "-routes"
+	e.eu.create(routesOnly)
+	route, point := e.branch("payments", 1, `{matchers: [team=payments], receiver: payments}`), e.contactPoint("payments")
+	route.ProviderConfigReference.Name, point.ProviderConfigReference.Name = routesOnly.Name, routesOnly.Name
+	text := e.eu.manifests(route, point)
+
+	p, _ := answer[plan.Plan](e.eu, text, "plan", "-")
+	e.must(equal(p.Reroutes, []plan.Reroute{{SLO: e.name + "/checkout", Clusters: []string{"eu"}, From: []string{"all"}, To: []string{"payments"}}}))
+	p, _ = answer[plan.Plan](e.eu, text, "plan", "--alertmanager-url="+e.proxy.URL, "-")
+	e.must(contains(strings.Join(p.Notes, "\n"), "Which pages would change receiver", "is not known"))
+}
+
 func TestPlanPredictsATree(t *testing.T) {
 	onEveryBackend(t, func(e *tree) {
 		secret := func(value string) *corev1.Secret {
@@ -179,6 +241,7 @@ func TestPlanPredictsATree(t *testing.T) {
 			}
 			return equal(slices.Sorted(maps.Keys(keys)), planned)
 		})
+		e.becomes(p)
 		e.must(equal(len(e.eu.planned("apply", objects...).Writes), 0))
 
 		p = e.eu.planned("apply", secret("hush-2"), e.branch("b", 1, `{matchers: [team=b]}`))

@@ -1,6 +1,10 @@
 package e2e
 
 import (
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
@@ -9,6 +13,7 @@ import (
 	"github.com/provider-slo/provider-slo/internal/cli/holders"
 	"github.com/provider-slo/provider-slo/internal/routing"
 	"github.com/provider-slo/provider-slo/internal/rules"
+	"github.com/provider-slo/provider-slo/internal/testbed"
 )
 
 // abandon makes objects go without a word to the backends, as with their cluster.
@@ -59,8 +64,15 @@ func TestReleaseADeadCluster(t *testing.T) {
 func TestReleaseALiveClusterIsUndone(t *testing.T) {
 	e := setup(t)
 	e.us.install(e.ruleGroup("g", record("a", "1")))
-	stdout, _, _ := e.eu.plugin("", "release", "--cluster=us", "--config="+e.name)
-	e.must(contains(stdout, "RuleGroup/"+e.name+"/g"))
+	var outcome holders.Outcome
+	var code int
+	writes := e.writes(func() {
+		outcome, code = answer[holders.Outcome](e.eu, "", "release", "--cluster=us", "--config="+e.name)
+	})
+	e.must(errors.Join(equal(code, 1), equal(outcome.Returned, true), equal(len(outcome.Released), 1)))
+	e.must(equal(outcome.Released[0].Content, holders.Rejoined))
+	// The rules were gone once only.
+	e.must(equal(len(slices.DeleteFunc(writes, func(w testbed.Write) bool { return w.Method != http.MethodDelete })), 1))
 	e.holds(contents{"g/g": {"RuleGroup/g us"}})
 }
 
@@ -96,11 +108,18 @@ func TestReleaseInATree(t *testing.T) {
 
 		install()
 		e.eu.says(0, "holders --config="+e.name, "routing", "ContactPoint/first")
-		e.eu.says(0, command, "Released 3.")
+		released := func(flags, want string) {
+			outcome, code := answer[holders.Outcome](e.eu, "", strings.Fields(command+flags)...)
+			e.must(errors.Join(equal(code, 0), equal(len(outcome.Released), 3)))
+			for _, r := range outcome.Released {
+				e.must(equal(r.Share+" "+r.Content, r.Share+" "+want))
+			}
+		}
+		released("", holders.Removed)
 		restored()
 
 		install()
-		e.eu.says(0, command+" --keep", "Released 3.")
+		released(" --keep", holders.Unmarked)
 		e.awaitConfig(func(c routing.Config) error { return equal(len(routing.Read(c).Shares()), 0) })
 		e.branches("first", "by-hand", "dba", "by-hand")
 		e.hook("first", "https://example.org/first")
