@@ -97,6 +97,12 @@ func TestTemplatesInProseAreKept(t *testing.T) {
 	}
 }
 
+func TestASuggestionShowsInvisibleCharacters(t *testing.T) {
+	if got, want := Suggest("Catch All", []string{"Catch\u00a0All"}), `did you mean "Catch\u00a0All"?`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestLinesOfFields(t *testing.T) {
 	docs, _ := Parse("f.yaml", []byte("\nm:\n  a: 1\n  a.b/c: 2\nl:\n- x: 1\n- x: 2\n  y: 3\n"))
 	for field, want := range map[string]int{"": 2, "m.a": 3, "m.a.b/c": 4, "m[a.b/c]": 4, "l[1].y": 8, "l[1].absent": 7, "l[9]": 5, "l[-1]": 5} {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -81,6 +82,9 @@ func Nearest(name string, known []string) string {
 // Suggest words the fix for a name that is not among the known ones.
 func Suggest(name string, known []string) string {
 	switch best := Nearest(name, known); {
+	case strings.ContainsFunc(best, func(r rune) bool { return !unicode.IsPrint(r) }):
+		// The two names would look the same.
+		return fmt.Sprintf("did you mean %q?", best)
 	case best != "":
 		return "did you mean " + best + "?"
 	case len(known) == 0:
