@@ -70,7 +70,9 @@ func TestProblemsNameTheLineAndTheCause(t *testing.T) {
 		"scalar for a list":  {"tags: a", "f.yaml:1: error: tags: is a single value, but must be a list"},
 		"Helm value":         {"name: a\ntarget: {{ .Values.target }}\n", "f.yaml:2: error: is an unrendered Helm template"},
 		"Helm in quotes":     {"name: \"{{ .Release.Name }}\"\n", "f.yaml:1: error: is an unrendered Helm template"},
-		"Helm block":         {"name: a\n{{- if .enabled }}\ntarget: 1\n{{- end }}\n", "f.yaml:2: error: is an unrendered Helm template"},
+		"Helm block":         {"name: a\n{{- if .enabled }}\ntarget: 1\n{{- end }}\n", "If the {{ in line 2 is Helm's, this is an unrendered Helm template"},
+		"Helm after text":    {"name: |\n  {{- range .Alerts }}\n\n\ntarget: 1\n{{- if .enabled }}\nenabled: true\n", "If the {{ in line 6 is Helm's"},
+		"template in text":   {"name: |\n  {{- range .Alerts }}\n  {{- end }}\nlabels:\n\ta: b\n", "f.yaml:5: error: is not valid YAML (found character that cannot start any token)"},
 		"repeated key":       {"name: a\nname: b\n", `f.yaml:2: error: repeats the key "name" of line 1`},
 		"tab":                {"labels:\n\ta: b\n", "f.yaml:2: error: is not valid YAML"},
 		"Latin-1":            {"name: caf\xe9 x\n", "save it as UTF-8"},
@@ -92,6 +94,12 @@ func TestTemplatesInProseAreKept(t *testing.T) {
 	docs, problems := Parse("f.yaml", []byte("annotations:\n  a: '{{ $labels.job }}'\n  b: '{{ .Values.A }}'\n"))
 	if len(docs) != 1 || docs[0].Text("annotations.b") != "{{ .Values.A }}" || len(problems) != 1 || problems[0].Line != 3 || problems.Failed() {
 		t.Errorf("got %d documents and %v, want one with a warning at line 3", len(docs), problems)
+	}
+}
+
+func TestASuggestionShowsInvisibleCharacters(t *testing.T) {
+	if got, want := Suggest("Catch All", []string{"Catch\u00a0All"}), `did you mean "Catch\u00a0All"?`; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
