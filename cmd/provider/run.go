@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"runtime/debug"
 
 	xpcontroller "github.com/crossplane/crossplane-runtime/v2/pkg/controller"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/logging"
@@ -28,6 +29,10 @@ import (
 func run(ctx context.Context, f flags) error {
 	if f.timing.Poll <= 0 || f.timing.WriteWindow <= 0 || f.statePoll <= 0 || f.reconcileRate <= 0 {
 		return errors.New("--poll, --write-window, --poll-state-metric and --max-reconcile-rate must be above zero")
+	}
+	if os.Getenv("GOGC") == "" {
+		// Most of the heap is caches, and Go's default would reserve as much again.
+		debug.SetGCPercent(50)
 	}
 	log := zap.New(zap.UseDevMode(f.debug))
 	ctrl.SetLogger(log)

@@ -88,7 +88,7 @@ func TestValidateAccepts(t *testing.T) {
 		"a whole chart":      {docs("apiVersion: v1\nkind: Service\n", checkout), "Valid: 1 object; skipped 1 document of other kinds.\n"},
 		"kubectl get":        {edit(checkout, "metadata:", "status: {conditions: []}\nmetadata:\n  uid: x\n  creationTimestamp: 2026-01-01T00:00:00Z"), "Valid: 1 object.\n"},
 		"its own cluster":    {edit(checkout, `job="checkout"`, `cluster="eu"`), "Valid: 1 object.\n"},
-		"only an address":    {edit(checkout[:strings.Index(checkout, "  forProvider")], "spec:", "spec: {managementPolicies: [Observe]}"), "Valid: 1 object.\n"},
+		"only an address":    {edit(strings.Split(checkout, "  forProvider")[0], "spec:", "spec: {managementPolicies: [Observe]}"), "Valid: 1 object.\n"},
 		"a route on its own": {route, "Valid: 1 object, 1 warning.\n"},
 		"missing reference":  {checkout + "    groupRef: {name: absent}\n", "Valid: 1 object, 1 warning.\n"},
 	} {

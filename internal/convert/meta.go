@@ -11,6 +11,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -101,7 +102,7 @@ func (u unit) meta(kind, wanted string, source metadata) metav1.ObjectMeta {
 		switch {
 		case bookkeeping.MatchString(k):
 			root.warnOnce("labels."+k, bookkeepingDropped)
-		case len(validation.IsQualifiedName(k))+len(validation.IsValidLabelValue(source.Labels[k])) > 0:
+		case len(content.IsLabelKey(k))+len(content.IsLabelValue(source.Labels[k])) > 0:
 			root.warn("labels."+k, "is no Kubernetes label, and is left out")
 		default:
 			metav1.SetMetaDataLabel(&out, k, source.Labels[k])
@@ -112,7 +113,7 @@ func (u unit) meta(kind, wanted string, source metadata) metav1.ObjectMeta {
 		case k == corev1.LastAppliedConfigAnnotation:
 		case bookkeeping.MatchString(k):
 			root.warnOnce("annotations."+k, bookkeepingDropped)
-		case len(validation.IsQualifiedName(strings.ToLower(k))) > 0:
+		case len(content.IsLabelKey(strings.ToLower(k))) > 0:
 			root.warn("annotations."+k, "is no Kubernetes annotation, and is left out")
 		default:
 			metav1.SetMetaDataAnnotation(&out, k, source.Annotations[k])

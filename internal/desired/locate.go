@@ -48,6 +48,12 @@ func Holder(o Object, cluster string) ownership.Holder {
 	}
 }
 
+// Fleet says how a config's rules tell clusters apart, and names none.
+func Fleet(cfg *v1alpha1.ProviderConfigSpec) slo.Cluster {
+	label := *cmp.Or(cfg.Cluster.Label, new("cluster"))
+	return slo.Cluster{Label: cmp.Or(label, "cluster"), Filter: label != ""}
+}
+
 // Locate works out an object's address.
 func Locate(ctx context.Context, c Catalog, o Object, links Links, cfg *v1alpha1.ProviderConfigSpec) (Location, error) {
 	name := ExternalName(o)
@@ -74,12 +80,7 @@ func Locate(ctx context.Context, c Catalog, o Object, links Links, cfg *v1alpha1
 		scope, loc.Address.Namespace, namespaceField = o.ForProvider.Scope, name, externalNameField
 	}
 
-	label := "cluster"
-	if cfg.Cluster.Label != nil {
-		label = *cfg.Cluster.Label
-	}
-	loc.Cluster = slo.Cluster{Label: cmp.Or(label, "cluster"), Filter: label != ""}
-	if scope == v1alpha1.ScopeCluster {
+	if loc.Cluster = Fleet(cfg); scope == v1alpha1.ScopeCluster {
 		loc.Cluster.Name, loc.Key.Cluster = cfg.Cluster.Name, cfg.Cluster.Name
 	}
 

@@ -79,7 +79,11 @@ func (b Block) content() ownership.Content[Block] {
 func (b Block) digest() string {
 	var text strings.Builder
 	for _, r := range b.For([]string{"*"}).Rules {
-		fmt.Fprintf(&text, "%q %q %q %s %s %q %q\n", r.Record, r.Alert, normal(r.Expr), r.For, r.KeepFiringFor, r.Labels, r.Annotations)
+		// For has printed a foldable block's expressions already.
+		if b.FoldLabel == "" {
+			r.Expr = normal(r.Expr)
+		}
+		fmt.Fprintf(&text, "%q %q %q %s %s %q %q\n", r.Record, r.Alert, r.Expr, r.For, r.KeepFiringFor, r.Labels, r.Annotations)
 	}
 	fmt.Fprintf(&text, "%q %q", b.FoldLabel, b.Settings.fields())
 	// Without this, a change of data source would never be written.

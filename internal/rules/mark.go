@@ -94,7 +94,11 @@ func readMark(expr string) reading {
 	if err != nil {
 		return reading{expr: expr}
 	}
-	r := reading{expr: tidy(expr[:start] + "\n" + after), marked: true, id: id}
+	// Without text after the mark, the result shares its memory with expr.
+	r := reading{expr: tidy(expr[:start]), marked: true, id: id}
+	if after != "" {
+		r.expr = tidy(expr[:start] + "\n" + after)
+	}
 	if h, err := readHead(rest); err == nil && len(rest) > 0 {
 		r.head = &h
 	}

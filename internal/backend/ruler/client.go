@@ -28,6 +28,9 @@ type Options struct {
 	// Grafana is set for a Grafana.
 	Grafana *GrafanaOptions
 	Access  backend.Access
+	// Known is optional, and gives the caller's copy of a group. A listing shares
+	// those that have not changed, so that a large tenant is not in memory twice.
+	Known func(rules.Address) rules.Group `json:"-"`
 }
 
 // A Client talks to one tenant. Its errors are of backend's classes.
@@ -48,6 +51,7 @@ type flavor interface {
 type mimir struct {
 	http   *backend.HTTP
 	prefix string
+	known  func(rules.Address) rules.Group
 }
 
 // New returns a client.
@@ -59,9 +63,9 @@ func New(o Options) (*Client, error) {
 	case o.Grafana != nil:
 		return &Client{newGrafana(h, *o.Grafana)}, nil
 	case o.Cortex:
-		return &Client{&mimir{http: h, prefix: "/api/v1/rules"}}, nil
+		return &Client{&mimir{http: h, prefix: "/api/v1/rules", known: o.Known}}, nil
 	}
-	return &Client{&mimir{http: h, prefix: "/prometheus/config/v1/rules"}}, nil
+	return &Client{&mimir{http: h, prefix: "/prometheus/config/v1/rules", known: o.Known}}, nil
 }
 
 // Close drops the idle connections.
@@ -143,7 +147,7 @@ func (c *mimir) Get(ctx context.Context, a rules.Address) (rules.Group, error) {
 // List reads every group of the tenant.
 func (c *mimir) List(ctx context.Context) (map[rules.Address]rules.Group, error) {
 	var all listing
-	switch err := c.read(ctx, c.prefix, all.decode, all.whole); {
+	switch err := c.read(ctx, c.prefix, func(body []byte) error { return all.decode(body, c.known) }, all.whole); {
 	case errors.Is(err, backend.ErrAbsent):
 		return listing{}, nil
 	case err != nil:

@@ -3,6 +3,7 @@ package ruler
 import (
 	"bytes"
 	"iter"
+	"reflect"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -15,7 +16,7 @@ type listing map[rules.Address]rules.Group
 
 // decode reads a map of namespaces to groups. It does so one group at a time,
 // since YAML's syntax tree is many times the size of its text.
-func (l *listing) decode(body []byte) error {
+func (l *listing) decode(body []byte, known func(rules.Address) rules.Group) error {
 	*l = nil
 	for piece := range pieces(body) {
 		var namespaces map[string][]rules.Group
@@ -27,7 +28,13 @@ func (l *listing) decode(body []byte) error {
 		}
 		for namespace, groups := range namespaces {
 			for _, g := range groups {
-				(*l)[rules.Address{Namespace: namespace, Group: g.Name}] = g
+				a := rules.Address{Namespace: namespace, Group: g.Name}
+				if known != nil {
+					if old := known(a); reflect.DeepEqual(old, g) {
+						g = old
+					}
+				}
+				(*l)[a] = g
 			}
 		}
 	}

@@ -31,7 +31,7 @@ func TestAListingInPieces(t *testing.T) {
 		}
 		text, _ := yaml.Marshal(tenant)
 		var got listing
-		if err := got.decode(text); err != nil || !got.whole() || !cmp.Equal(want, got) {
+		if err := got.decode(text, nil); err != nil || !got.whole() || !cmp.Equal(want, got) {
 			t.Fatalf("seed %d: %v %s\n%s", seed, err, cmp.Diff(want, got), text)
 		}
 	}

@@ -55,18 +55,26 @@ type entry struct {
 
 // New returns a Tenant. It makes no request until it is used.
 func New(o Options) (*Tenant, error) {
-	client, err := ruler.New(o.Ruler)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithCancel(context.Background())
 	t := &Tenant{
-		opts: o, client: client, ctx: ctx, cancel: cancel,
+		opts:   o,
 		groups: map[rules.Address]entry{}, watches: map[string]*Watch{}, watched: map[rules.Address][]*Watch{},
 		learnt: learnt{rules: map[string]lesson{}, dropped: map[string]time.Time{}},
 	}
+	o.Ruler.Known = func(a rules.Address) rules.Group { return t.known(a).Stored() }
+	var err error
+	if t.client, err = ruler.New(o.Ruler); err != nil {
+		return nil, err
+	}
+	t.ctx, t.cancel = context.WithCancel(context.Background())
 	t.writer = t.newWriter()
 	return t, nil
+}
+
+// known gives the newest read of a group, however old, or an empty Document.
+func (t *Tenant) known(a rules.Address) rules.Document {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.groups[a].doc
 }
 
 // Close stops all work.
@@ -79,6 +87,10 @@ func (t *Tenant) Close() {
 func (t *Tenant) Read(ctx context.Context, a rules.Address) (rules.Document, error) {
 	t.mu.Lock()
 	e, ok := t.groups[a]
+	if s := t.survey; !ok && s.names != nil && !s.names[a] && time.Since(s.listed) < 2*t.opts.Poll {
+		// The listing was a read of all that it lacks, too.
+		e, ok = entry{doc: t.remember(a, rules.Group{Name: a.Group}, s.listed), at: s.listed}, true
+	}
 	t.mu.Unlock()
 	if ok && time.Since(e.at) < 2*t.opts.Poll {
 		return e.doc, nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/prometheus/common/model"
@@ -180,7 +181,9 @@ func (t *Tenant) evaluation(ctx context.Context) {
 	loaded := map[rules.Address][]ruler.LoadedRule{}
 	for _, w := range watches {
 		for _, a := range w.Addresses {
-			loaded[a] = all[a]
+			if _, done := loaded[a]; !done {
+				loaded[a] = shareText(all[a], t.known(a))
+			}
 		}
 	}
 	var samples map[string]model.Vector
@@ -199,4 +202,15 @@ func (t *Tenant) evaluation(ctx context.Context) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.survey.loaded, t.survey.loadedErr, t.survey.asked, t.survey.samples = loaded, loadedErr, asked, samples
+}
+
+// shareText keeps one copy of each expression that the ruler runs as it is stored.
+func shareText(loaded []ruler.LoadedRule, doc rules.Document) []ruler.LoadedRule {
+	stored := doc.Stored().Rules
+	for i := range min(len(loaded), len(stored)) {
+		if query := loaded[i].Query; strings.HasPrefix(stored[i].Expr, query) {
+			loaded[i].Query = stored[i].Expr[:len(query)]
+		}
+	}
+	return loaded
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/provider-slo/provider-slo/internal/backend/turn"
 	"github.com/provider-slo/provider-slo/internal/metrics"
+	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
@@ -69,7 +70,7 @@ func (t *Tenant) update(s session, batch []*request) error {
 
 	group := next.Group()
 	err = t.write(ctx, s, doc.Stored(), group)
-	t.writer.Wrote(s.Address, err)
+	t.writer.Wrote(s.Address, alone(next, batch[0].Claim.Holder.Cluster), err)
 	if err != nil {
 		return turn.Failed(s.Address, err)
 	}
@@ -87,6 +88,13 @@ func (t *Tenant) update(s session, batch []*request) error {
 		}
 	}
 	return nil
+}
+
+// alone reports whether the group has nothing but one cluster's rules.
+func alone(doc rules.Document, cluster string) bool {
+	return len(doc.Foreign()) == 0 && !slices.ContainsFunc(doc.Shares(), func(s rules.Share) bool {
+		return slices.ContainsFunc(s.Mark.Everyone(), func(h ownership.Holder) bool { return h.Cluster != cluster })
+	})
 }
 
 func (t *Tenant) write(ctx context.Context, s session, old, group rules.Group) error {

@@ -34,9 +34,13 @@ func Sleep(ctx context.Context, d time.Duration) {
 const firstRecheck = 250 * time.Millisecond
 
 // Wrote takes the outcome of a write. If another write can still replace it, or
-// it may yet land, the document is rechecked.
-func (w *Writer[A, C, R]) Wrote(a A, err error) {
-	if w.opts.Locker == nil && err == nil || errors.Is(err, backend.ErrUnavailable) {
+// it may yet land, the document is rechecked: less often if it shows no sign of
+// another writer.
+func (w *Writer[A, C, R]) Wrote(a A, alone bool, err error) {
+	switch unlocked := w.opts.Locker == nil && err == nil; {
+	case unlocked && alone:
+		w.recheck(a, w.opts.Settle()/4)
+	case unlocked || errors.Is(err, backend.ErrUnavailable):
 		w.Recheck(a)
 	}
 }

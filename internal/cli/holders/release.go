@@ -111,18 +111,10 @@ func (r Release) recheck(ctx context.Context, docs []document, out *Outcome, fir
 func (r Release) hasOthers(d document, released []Released) bool {
 	// The providers of this cluster run, and the released have no object here.
 	return r.own || slices.ContainsFunc(d.shares, func(s marked) bool {
-		return slices.ContainsFunc(everyone(s.mark), func(h ownership.Holder) bool {
+		return slices.ContainsFunc(s.mark.Everyone(), func(h ownership.Holder) bool {
 			return !slices.ContainsFunc(released, func(r Released) bool { return r.who.Holder == h })
 		})
 	})
-}
-
-func everyone(m ownership.Mark) []ownership.Holder {
-	var out []ownership.Holder
-	for _, e := range m.Holders {
-		out = append(out, e.Holder)
-	}
-	return append(out, m.Waiters...)
 }
 
 func (r Release) names(h ownership.Holder) bool {
@@ -141,7 +133,7 @@ func (r Release) ambiguity(docs []document) error {
 	named := map[string]bool{}
 	for _, d := range docs {
 		for _, s := range d.shares {
-			for _, h := range everyone(s.mark) {
+			for _, h := range s.mark.Everyone() {
 				if r.Object != "" && r.names(h) && r.local[h.UID] == nil {
 					named[h.Object.Kind+"/"+h.Object.Name] = true
 				}
@@ -166,7 +158,7 @@ func (r Release) choose(d document, out *Outcome) (chosen []Released) {
 		if s.mark.Empty() && s.key.Cluster == r.Cluster && r.Object == "" && !r.Keep && !r.own {
 			add(ownership.Holder{Cluster: r.Cluster})
 		}
-		for _, h := range everyone(s.mark) {
+		for _, h := range s.mark.Everyone() {
 			switch o := r.local[h.UID]; {
 			case !r.names(h):
 			case o == nil:

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/cli/live"
 	"github.com/provider-slo/provider-slo/internal/desired"
@@ -137,12 +135,7 @@ func (p *planner) follow(ctx context.Context, cfg live.Config, routes *tree, fol
 		return err
 	}
 	followed[path{t, routes}] = true
-	// Every object of a config has the same cluster label.
-	loc, err := desired.Locate(ctx, nil, &v1alpha1.RuleNamespace{ObjectMeta: metav1.ObjectMeta{Name: "any"}}, desired.Links{}, cfg.Spec)
-	if err != nil {
-		return err
-	}
-	label := loc.Cluster.Label
+	label := desired.Fleet(cfg.Spec).Label
 	groups := maps.Clone(t.before)
 	maps.Copy(groups, t.after)
 	before, after := pages(t.before, cfg.Spec.Ruler.Flavor, label), pages(groups, cfg.Spec.Ruler.Flavor, label)

@@ -9,7 +9,6 @@ import (
 	"github.com/provider-slo/provider-slo/internal/cli/bundle"
 	"github.com/provider-slo/provider-slo/internal/cli/live"
 	"github.com/provider-slo/provider-slo/internal/desired"
-	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
@@ -139,7 +138,7 @@ func (p *planner) takeRules(ctx context.Context, s *subject, o v1alpha1.RuleReso
 
 // place puts an object's parts in their groups, and takes it out of all others.
 func (p *planner) place(t *tenant, s *subject, o v1alpha1.RuleResource, parts []desired.Part) {
-	arrived := true
+	var outstanding []rules.Want
 	for _, part := range parts {
 		c := desired.RuleClaim(o, s.config.Spec.Cluster.Name, part.Address)
 		c.Wants, c.Local = []rules.Want{part.Want}, p.after.twins(o)
@@ -147,12 +146,13 @@ func (p *planner) place(t *tenant, s *subject, o v1alpha1.RuleResource, parts []
 		if ok {
 			s.judge(part.Address, plan.Verdicts[0])
 		}
-		arrived = arrived && ok && (plan.Verdicts[0].State.Held() || plan.Verdicts[0].State == ownership.Waiting)
+		if !ok || !desired.Arrived(plan.Verdicts[0]) {
+			outstanding = append(outstanding, part.Want)
+		}
 	}
-	// An object leaves its old groups only once it is in all its new ones.
 	for _, old := range o.Observed().Placements {
 		a := rules.Address{Namespace: old.Namespace, Group: old.Group}
-		if arrived && !slices.ContainsFunc(parts, func(p desired.Part) bool { return p.Address == a }) {
+		if !slices.ContainsFunc(parts, func(p desired.Part) bool { return p.Address == a }) && desired.MayLeave(o, rules.Read(t.before[a]), outstanding) {
 			t.apply(s, a, desired.RuleClaim(o, s.config.Spec.Cluster.Name, a))
 		}
 	}

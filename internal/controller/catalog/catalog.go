@@ -58,6 +58,21 @@ var kinds = map[string]kind{
 	},
 }
 
+// uses has the kinds that each kind can refer to.
+var uses = map[string][]string{
+	v1alpha1.ServiceLevelObjectiveKind: {v1alpha1.RuleGroupKind, v1alpha1.RuleNamespaceKind},
+	v1alpha1.RuleGroupKind:             {v1alpha1.RuleNamespaceKind},
+	v1alpha1.NotificationPolicyKind:    {v1alpha1.ContactPointKind, v1alpha1.MuteTimingKind},
+	v1alpha1.NotificationRouteKind:     {v1alpha1.ContactPointKind, v1alpha1.MuteTimingKind},
+}
+
+// Related returns an empty object of each kind that uses this one, or that it uses.
+func Related(kind string) []desired.Object {
+	return slices.DeleteFunc(Objects(), func(o desired.Object) bool {
+		return !slices.Contains(uses[kind], o.KindName()) && !slices.Contains(uses[o.KindName()], kind)
+	})
+}
+
 // Objects returns an empty object of each kind.
 func Objects() []desired.Object {
 	var out []desired.Object
@@ -153,6 +168,9 @@ func (c *Catalog) Find(ctx context.Context, q desired.Query) ([]desired.Object, 
 
 // MayUse lists the objects of a kind whose references could lead to the target.
 func (c *Catalog) MayUse(ctx context.Context, kind string, target desired.Object) ([]desired.Object, error) {
+	if !slices.Contains(uses[kind], target.KindName()) {
+		return nil, nil
+	}
 	return c.list(ctx, kind, target.GetNamespace(),
 		"refers "+desired.ID(target), "names "+target.KindName()+"/"+desired.ExternalName(target), "selects "+target.KindName())
 }

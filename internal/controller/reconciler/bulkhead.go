@@ -9,7 +9,7 @@ import (
 
 // compartments is how many backends can each have their most reconciles running
 // at once.
-const compartments = 8
+const compartments = 4
 
 // A bulkhead lets only so many objects of one backend reconcile at once, so that
 // a backend that hangs cannot take the workers of all the others.

@@ -9,6 +9,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -31,48 +32,56 @@ type Pass struct {
 	Wake func()
 
 	wakeAfter func(time.Duration)
-	gone      departures
+	memory    *memory
 }
 
-// departures has the time at which each document was first read without an
-// object. Only that object's reconcile touches it.
-//
-// Another cluster's write can be based on a read that still had us, and bring
-// us back. A document therefore counts as left only after a second read without
-// us, later than any such write can land.
-type departures map[string]time.Time
+// A memory is what is kept for one object. Only its own reconcile touches it.
+type memory struct {
+	// gone has the time at which each document was first read without the object.
+	//
+	// Another cluster's write can be based on a read that still had us, and bring
+	// us back. A document therefore counts as left only after a second read without
+	// us, later than any such write can land.
+	gone map[string]time.Time
+	// creating is set if the backend had nothing of the object when last observed.
+	creating bool
+}
 
-func (s *syncer[T]) newPass(o T) Pass {
+func (s *syncer[T]) memoryOf(uid types.UID) *memory {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.departures[o.GetUID()] == nil {
-		s.departures[o.GetUID()] = departures{}
+	if s.memories[uid] == nil {
+		s.memories[uid] = &memory{gone: map[string]time.Time{}}
 	}
+	return s.memories[uid]
+}
+
+func (s *syncer[T]) newPass(o T) Pass {
 	request := reconcile.Request{NamespacedName: client.ObjectKeyFromObject(o)}
 	return Pass{
-		Shared: s.Shared, Kube: s.kube, gone: s.departures[o.GetUID()],
+		Shared: s.Shared, Kube: s.kube, memory: s.memoryOf(o.GetUID()),
 		Wake:      func() { s.queue.Add(request) },
 		wakeAfter: func(d time.Duration) { s.queue.AddAfter(request, d) },
 	}
 }
 
 // Present notes that a document has the object, or should.
-func (p Pass) Present(document string) { delete(p.gone, document) }
+func (p Pass) Present(document string) { delete(p.memory.gone, document) }
 
 // Left notes that a document was just read without the object, and arranges the
 // second read.
 func (p Pass) Left(document string) {
-	if _, seen := p.gone[document]; !seen {
-		p.gone[document] = time.Now()
+	if _, seen := p.memory.gone[document]; !seen {
+		p.memory.gone[document] = time.Now()
 	}
-	p.wakeAfter(time.Until(p.gone[document].Add(p.Pool.Timing().Settle())))
+	p.wakeAfter(time.Until(p.memory.gone[document].Add(p.Pool.Timing().Settle())))
 }
 
 // Absent is Left for a read that began at a known time. It reports whether that
 // was the second read, and the object has left for good.
 func (p Pass) Absent(document string, began time.Time) bool {
-	if since, seen := p.gone[document]; seen && began.Sub(since) >= p.Pool.Timing().Settle() {
-		delete(p.gone, document)
+	if since, seen := p.memory.gone[document]; seen && began.Sub(since) >= p.Pool.Timing().Settle() {
+		delete(p.memory.gone, document)
 		return true
 	}
 	p.Left(document)
@@ -109,11 +118,12 @@ func Asked(o desired.Object) bool {
 }
 
 // Observation gives Observe's answer, and whether a write will follow it.
-func Observation(o desired.Object, absent, upToDate bool) (obs managed.ExternalObservation, writes bool) {
-	// Crossplane replaces the conditions that Create sets, so only the first
-	// attempt goes through it, unless the policies leave no other way.
+func (p Pass) Observation(o desired.Object, absent, upToDate bool) (obs managed.ExternalObservation, writes bool) {
+	// Crossplane's Create guards against leaking what it makes, which a mark does
+	// already. It costs three more writes to Kubernetes and drops our conditions,
+	// so a first write goes through Update unless the policies leave no other way.
 	mayCreate, mayUpdate := desired.Allows(o, xpv2.ManagementActionCreate), desired.Allows(o, xpv2.ManagementActionUpdate)
-	tried := !meta.GetExternalCreatePending(o).IsZero()
-	exists := !absent || mayCreate && mayUpdate && tried
+	exists := !absent || mayCreate && mayUpdate
+	p.memory.creating = absent
 	return managed.ExternalObservation{ResourceExists: exists, ResourceUpToDate: upToDate}, !exists && mayCreate || exists && !upToDate && mayUpdate
 }

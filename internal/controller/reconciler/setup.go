@@ -64,9 +64,8 @@ type syncer[T desired.Object] struct {
 	// queue is set before the first reconcile.
 	queue workQueue
 
-	mu sync.Mutex
-	// departures is by object.
-	departures map[types.UID]departures
+	mu       sync.Mutex
+	memories map[types.UID]*memory
 }
 
 // ownPollFactor spaces out each object's own poll, which is only a safety net:
@@ -83,8 +82,8 @@ func start[T desired.Object](mgr manager.Manager, shared Shared, kind Kind[T]) e
 	name := managed.ControllerName(gvk.GroupKind().String())
 	s := &syncer[T]{
 		Shared: shared, kind: kind, kube: mgr.GetClient(),
-		usages:     usage.Keeper{Writer: mgr.GetClient(), Reader: mgr.GetAPIReader()},
-		departures: map[types.UID]departures{},
+		usages:   usage.Keeper{Writer: mgr.GetClient(), Reader: mgr.GetAPIReader()},
+		memories: map[types.UID]*memory{},
 	}
 	r := managed.NewReconciler(mgr, resource.ManagedKind(gvk),
 		managed.WithTypedExternalConnector[T](s),
@@ -99,7 +98,7 @@ func start[T desired.Object](mgr manager.Manager, shared Shared, kind Kind[T]) e
 		managed.WithTimeout(2*time.Minute),
 		managed.WithLogger(shared.Logger.WithValues("controller", name)),
 		managed.WithMetricRecorder(shared.MetricOptions.MRMetrics),
-		managed.WithRecorder(shared.Recorder))
+		managed.WithRecorder(creationEvents{shared.Recorder, s.memoryOf}))
 
 	specChanged := builder.WithPredicates(predicate.GenerationChangedPredicate{})
 	options, perBackend := shared.ForControllerRuntime(), max(shared.MaxConcurrentReconciles/2, 1)
@@ -118,7 +117,7 @@ func start[T desired.Object](mgr manager.Manager, shared Shared, kind Kind[T]) e
 	if err != nil {
 		return fmt.Errorf("cannot set up the %s controller: %w", gvk.Kind, err)
 	}
-	for _, other := range catalog.Objects() {
+	for _, other := range catalog.Related(gvk.Kind) {
 		changes := source.Kind[client.Object](mgr.GetCache(), other, s.wakeAll(s.related), predicate.Or(resource.DesiredStateChanged(), linksChanged))
 		if err := shared.Once(mgr, func() error { return c.Watch(changes) }, other.KindName()); err != nil {
 			return err
@@ -162,7 +161,7 @@ func (s *syncer[T]) forgetting(inner reconcile.Reconciler) reconcile.Reconciler 
 		}
 		if had && known[req] != uid {
 			s.Pool.Release(uid)
-			delete(s.departures, uid)
+			delete(s.memories, uid)
 		}
 		return result, err
 	})

@@ -97,7 +97,7 @@ func (e *external[T, D]) observe(ctx context.Context, o T) (managed.ExternalObse
 	}
 
 	absent := pending(e.wanted) && len(e.old) == 0 && !slices.ContainsFunc(e.wanted, (*place).holds)
-	obs, writes := reconciler.Observation(o, absent, !pending(e.wanted) && len(e.leavable(o)) == 0)
+	obs, writes := e.Observation(o, absent, !pending(e.wanted) && len(e.leavable(o)) == 0)
 	if !writes {
 		e.report(o)
 	}

@@ -74,7 +74,7 @@ func (e *external[T]) observeWanted(ctx context.Context, o T) (managed.ExternalO
 		return managed.ExternalObservation{}, err
 	}
 	e.pending = plan.Changed
-	obs, writes := reconciler.Observation(o, e.pending && !holds(e.doc, e.claim), !e.pending)
+	obs, writes := e.Observation(o, e.pending && !holds(e.doc, e.claim), !e.pending)
 	if !writes {
 		e.report(o, e.doc, plan)
 	}

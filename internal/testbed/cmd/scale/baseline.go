@@ -10,6 +10,8 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/statemetrics"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
@@ -17,30 +19,34 @@ import (
 	"github.com/provider-slo/provider-slo/internal/backend/turn"
 	"github.com/provider-slo/provider-slo/internal/controller"
 	"github.com/provider-slo/provider-slo/internal/controller/reconciler"
-	"github.com/provider-slo/provider-slo/internal/testbed"
 )
 
 type slo = *v1alpha1.ServiceLevelObjective
 
-// nothing is an external client whose resource exists once it has been created.
-var nothing = &managed.TypedExternalClientFns[slo]{
-	ObserveFn: func(_ context.Context, o slo) (managed.ExternalObservation, error) {
-		exists := !meta.GetExternalCreateSucceeded(o).IsZero()
-		if exists {
-			o.SetConditions(xpv2.Available())
-		}
-		return managed.ExternalObservation{ResourceExists: exists, ResourceUpToDate: true}, nil
-	},
-	CreateFn:     func(context.Context, slo) (managed.ExternalCreation, error) { return managed.ExternalCreation{}, nil },
-	DisconnectFn: func(context.Context) error { return nil },
+// nothing gives an external client whose resource exists once it has been
+// created, or else always.
+func nothing(create bool) managed.TypedExternalClient[slo] {
+	return &managed.TypedExternalClientFns[slo]{
+		ObserveFn: func(_ context.Context, o slo) (managed.ExternalObservation, error) {
+			exists := !create || !meta.GetExternalCreateSucceeded(o).IsZero()
+			if exists {
+				o.SetConditions(xpv2.Available())
+			}
+			return managed.ExternalObservation{ResourceExists: exists, ResourceUpToDate: true}, nil
+		},
+		CreateFn:     func(context.Context, slo) (managed.ExternalCreation, error) { return managed.ExternalCreation{}, nil },
+		DisconnectFn: func(context.Context) error { return nil },
+	}
 }
 
 // runBaseline runs the provider's own reconciler, at its default settings, on
-// that client. It ends with the context.
-func runBaseline(ctx context.Context, c *testbed.Cluster) error {
+// such a client. It ends with the context.
+func (f *fleet) runBaseline(ctx context.Context, external managed.TypedExternalClient[slo]) error {
 	const rate = 100
-	mgr, err := manager.New(ratelimiter.LimitRESTConfig(c.Config, rate), manager.Options{
-		Scheme: c.Client.Scheme(), Cache: controller.CacheOptions(), Metrics: server.Options{BindAddress: "0"},
+	own := controller.CacheOptions()
+	own.DefaultNamespaces = map[string]cache.Config{f.name: {}}
+	mgr, err := manager.New(ratelimiter.LimitRESTConfig(f.Config, rate), manager.Options{
+		Scheme: f.Client.Scheme(), Cache: own, Metrics: server.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)},
 	})
 	if err != nil {
 		return err
@@ -57,7 +63,7 @@ func runBaseline(ctx context.Context, c *testbed.Cluster) error {
 	if err := reconciler.Setup(mgr, shared, reconciler.Kind[slo]{
 		Object: &v1alpha1.ServiceLevelObjective{}, Placed: func(slo) bool { return false },
 		Connect: func(context.Context, slo, reconciler.Pass) (managed.TypedExternalClient[slo], error) {
-			return nothing, nil
+			return external, nil
 		},
 	}); err != nil {
 		return err

@@ -27,6 +27,9 @@ type bench struct {
 	*testbed.Stack
 	// perSLO is the time that each of 1,000 took to turn Ready.
 	perSLO time.Duration
+	// unmanaged are the baselines' fleets, which no provider must find. Deleting them
+	// at once would take time from the next measurement.
+	unmanaged []*fleet
 }
 
 func main() {

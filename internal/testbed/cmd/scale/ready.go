@@ -24,7 +24,11 @@ func (b *bench) waiting(ctx context.Context, c *testbed.Cluster, name string, si
 }
 
 func (b *bench) thousand(ctx context.Context) (*fleet, error) {
-	floor, err := b.baseline(ctx)
+	floor, err := b.baseline(ctx, true)
+	if err != nil {
+		return nil, err
+	}
+	bare, err := b.baseline(ctx, false)
 	if err != nil {
 		return nil, err
 	}
@@ -38,11 +42,12 @@ func (b *bench) thousand(ctx context.Context) (*fleet, error) {
 	}
 	b.perSLO = took / 1000
 	fmt.Printf("1,000 SLOs turn Ready in %.1f s: %.2f times the %.1f s of a client that does nothing\n", took.Seconds(), took.Seconds()/floor.Seconds(), floor.Seconds())
+	fmt.Printf("That is %.2f times the %.1f s of one that is not even asked to create\n", took.Seconds()/bare.Seconds(), bare.Seconds())
 	return f, nil
 }
 
-func (b *bench) baseline(ctx context.Context) (time.Duration, error) {
-	f, err := b.waiting(ctx, b.US, "baseline", 1000)
+func (b *bench) baseline(ctx context.Context, create bool) (time.Duration, error) {
+	f, err := b.waiting(ctx, b.US, fmt.Sprint("baseline-", create), 1000)
 	if err != nil {
 		return 0, err
 	}
@@ -51,7 +56,7 @@ func (b *bench) baseline(ctx context.Context) (time.Duration, error) {
 	took, err := f.untilReady(running, func(context.Context) error {
 		go func() {
 			defer close(ended)
-			stop(runBaseline(running, f.Cluster))
+			stop(f.runBaseline(running, nothing(create)))
 		}()
 		return nil
 	})
@@ -61,17 +66,27 @@ func (b *bench) baseline(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	}
 	<-ended
-	// The provider that later runs in this cluster must not find these.
+	b.unmanaged = append(b.unmanaged, f)
+	return took, nil
+}
+
+// discard deletes a fleet that has nothing in its backend.
+func (f *fleet) discard(ctx context.Context) error {
 	for i := range f.size {
 		if err := f.Client.Patch(ctx, f.slo(i), client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`))); err != nil {
-			return 0, err
+			return err
 		}
 	}
-	return took, f.Client.DeleteAllOf(ctx, f.slo(0), client.InNamespace(f.name))
+	return f.Client.DeleteAllOf(ctx, f.slo(0), client.InNamespace(f.name))
 }
 
 func (b *bench) tenThousand(ctx context.Context) error {
 	b.EU.Provider.Kill()
+	for _, f := range b.unmanaged {
+		if err := f.discard(ctx); err != nil {
+			return err
+		}
+	}
 	f, err := b.waiting(ctx, b.US, storeOnly, 10000)
 	if err != nil {
 		return err

@@ -5,10 +5,31 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
+
+// creationEvents reports a first write as a creation, although it goes through Update.
+type creationEvents struct {
+	event.Recorder
+	memoryOf func(types.UID) *memory
+}
+
+// Event implements event.Recorder.
+func (r creationEvents) Event(obj runtime.Object, e event.Event) {
+	if o, ok := obj.(client.Object); ok && e.Reason == "UpdatedExternalResource" && r.memoryOf(o.GetUID()).creating {
+		e.Reason, e.Message = "CreatedExternalResource", "Successfully requested creation of external resource"
+	}
+	r.Recorder.Event(obj, e)
+}
+
+// WithAnnotations implements event.Recorder.
+func (r creationEvents) WithAnnotations(keysAndValues ...string) event.Recorder {
+	return creationEvents{r.Recorder.WithAnnotations(keysAndValues...), r.memoryOf}
+}
 
 // A creationRecorder saves the outcome of Create, and nothing else. Crossplane's
 // own writes back every annotation as it was before Create, which undoes a
