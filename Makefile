@@ -8,7 +8,7 @@ ARCHS   ?= amd64 arm64
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help demo test soak up down build package push packaged-stack tools generate verify lint bench bench-rules bench-scale $(BIN)/stack $(BIN)/xpkg
+.PHONY: help demo test race soak up down build package push packaged-stack tools generate verify lint bench bench-rules bench-scale $(BIN)/stack $(BIN)/xpkg
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -18,8 +18,11 @@ demo: tools build $(BIN)/stack ## Start the local stack, tell the two-cluster st
 
 # The servers need the cores to themselves, and go test cannot see them change.
 test: packaged-stack ## Run every test, real servers included
-	go test $$(go list ./... | grep -v /internal/e2e)
-	go test -count=1 -p=1 -parallel=16 -timeout=30m ./internal/e2e/...
+	go test $(RACE) -timeout=30m $$(go list ./... | grep -v /internal/e2e)
+	go test $(RACE) -count=1 -p=1 -parallel=16 -timeout=30m ./internal/e2e/...
+
+race: ## Run every test, and the programs that they start, under the race detector
+	@GORACE=halt_on_error=1 $(MAKE) --no-print-directory test RACE=-race
 
 SEED ?= 1
 OPERATIONS ?= 10000
@@ -35,7 +38,7 @@ down: $(BIN)/stack ## Stop the local stack
 
 build: ## Build bin/provider and bin/kubectl-slo
 	@echo "Building the provider and kubectl-slo"
-	@go build -o bin/ ./cmd/...
+	@go build $(RACE) -o bin/ ./cmd/...
 
 package: $(BIN)/xpkg ## Write the provider's and the Configuration's packages to dist
 	@rm -rf dist && mkdir -p dist
