@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
@@ -19,6 +20,8 @@ func TestAdmission(t *testing.T) {
 		{"ServiceLevelObjective", "forProvider: {target: 99, window: month, indicator: {" + ratio + "}}", "forProvider.window"},
 		{"ServiceLevelObjective", "forProvider: {targt: 99}", `unknown field "spec.forProvider.targt"`},
 		{"RuleGroup", "forProvider: {rules: [{record: a, alert: a, expr: up}]}", "exactly one of record and alert"},
+		{"RuleGroup", "forProvider: {rules: [" + strings.Repeat("{record: a, expr: up},", 2001) + "]}", "must have at most 2000 items"},
+		{"RuleNamespace", "forProvider: {groups: [" + strings.Repeat("{name: a},", 501) + "]}", "must have at most 500 items"},
 		{"RuleNamespace", "forProvider: {groups: [{name: a}, {name: a}]}", "Duplicate value"},
 		{"ProviderConfig", "cluster: {name: eu}, ruler: {url: 'https://me:pw@mimir'}", "put a user and password in credentials"},
 		{"ProviderConfig", "cluster: {name: eu}, ruler: {url: 'https://mimir', defaultNamespace: '${team}'}", "may use only"},
@@ -26,7 +29,7 @@ func TestAdmission(t *testing.T) {
 	} {
 		manifest := fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: x}\nspec: {%s}\n", v1alpha1.GroupVersion, c.kind, c.spec)
 		if _, err := e.eu.kubectl(manifest, "create", "--dry-run=server", "--filename=-"); contains(fmt.Sprint(err), c.want) != nil {
-			t.Errorf("%s: got %v, want %q", c.spec, err, c.want)
+			t.Errorf("%.100s: got %v, want %q", c.spec, err, c.want)
 		}
 	}
 

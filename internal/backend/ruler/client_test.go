@@ -148,6 +148,21 @@ func TestARedirectIsNotFollowed(t *testing.T) {
 	}
 }
 
+func TestAnEndlessAnswerIsRefused(t *testing.T) {
+	t.Parallel()
+	comment := []byte(strings.Repeat("#", 1<<20))
+	c := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		// What fits in the limit is a valid listing, and must not be taken for the whole.
+		_, err := fmt.Fprint(w, "{}\n")
+		for err == nil {
+			_, err = w.Write(comment)
+		}
+	})
+	if _, err := c.List(t.Context()); !errors.Is(err, backend.ErrUnavailable) || !strings.Contains(err.Error(), "limit of 256 MiB") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestRetryAfterIsHonoured(t *testing.T) {
 	t.Parallel()
 	var calls atomic.Int32
