@@ -43,15 +43,16 @@ func (o Object) Trace(p input.Problem) input.Problem {
 	}
 	field, longest := "", -1
 	own := strings.TrimPrefix(p.Field, "spec.forProvider.")
+	from, fields := o.from, o.origins
 	for ours, at := range o.parts {
 		if strings.HasPrefix(own, ours) {
-			o.from, o.origins = at, origins{ours: ""}
+			from, fields = at, origins{ours: ""}
 		}
 	}
-	for ours, theirs := range o.origins {
+	for ours, theirs := range fields {
 		if rest, ok := strings.CutPrefix(own, ours); ok && len(ours) > longest {
 			field, longest = theirs, len(ours)
-			if o.from.doc.At(input.Join(o.from.path, theirs+rest)) != nil {
+			if from.doc.At(input.Join(from.path, theirs+rest)) != nil {
 				field += rest
 			}
 		}
@@ -59,7 +60,7 @@ func (o Object) Trace(p input.Problem) input.Problem {
 	if p.Field != "" && !strings.HasSuffix(field, own) {
 		p.Message = "becomes " + own + ", which " + p.Message
 	}
-	return o.from.doc.Problem(p.Severity, input.Join(o.from.path, field), "%s", p.Message)
+	return from.doc.Problem(p.Severity, input.Join(from.path, field), "%s", p.Message)
 }
 
 type place struct {

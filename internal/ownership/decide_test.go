@@ -57,9 +57,7 @@ func needing(name string) func(*claim) {
 	return func(c *claim) { c.Wants[0].Content.Needs = []string{name} }
 }
 
-func having(digest string) func(*claim) {
-	return func(c *claim) { c.Past = map[string]string{"K/a": digest} }
-}
+func havingV1(c *claim) { c.Past = map[string]string{"K/a": "v1"} }
 
 func beside(h ownership.Holder) func(*claim) { return func(c *claim) { c.Local = []string{h.UID} } }
 
@@ -104,12 +102,12 @@ func TestDecide(t *testing.T) {
 		"a new share is added":             {foreign: hand, claim: wants(eu, "b", "v1"), want: "b=v1{eu:v1} !a=hand"},
 		"unmarked content is waited for":   {foreign: hand, claim: wants(eu, "a", "v1"), state: ownership.Occupied, want: "!a=hand"},
 		"adopt takes it over":              {foreign: hand, claim: wants(eu, "a", "v1", adopting), want: "a=v1{eu:v1}"},
-		"so does having been live there":   {foreign: hand, claim: wants(eu, "a", "v1", having("v1")), want: "a=v1{eu:v1}"},
-		"but not with another version":     {foreign: hand, claim: wants(eu, "a", "v2", having("v1")), state: ownership.Occupied, want: "!a=hand"},
-		"nor where one of two is not ours": {foreign: append(hand, hand...), claim: wants(eu, "a", "v1", having("v1")), state: ownership.Occupied, want: "!a=hand !a=hand"},
+		"so does having been live there":   {foreign: hand, claim: wants(eu, "a", "v1", havingV1), want: "a=v1{eu:v1}"},
+		"but not with another version":     {foreign: hand, claim: wants(eu, "a", "v2", havingV1), state: ownership.Occupied, want: "!a=hand"},
+		"nor where one of two is not ours": {foreign: append(hand, hand...), claim: wants(eu, "a", "v1", havingV1), state: ownership.Occupied, want: "!a=hand !a=hand"},
 		"a namesake beside an intact share stays": {
 			before: []claim{wants(eu, "a", "v1")}, tamper: func(d *document) { d.Foreign = hand },
-			claim: wants(eu, "a", "v2", having("v1"), adopting), want: "a=v2{eu:v2} !a=hand",
+			claim: wants(eu, "a", "v2", havingV1, adopting), want: "a=v2{eu:v2} !a=hand",
 		},
 		"a newer format is never taken": {
 			foreign: []foreign{unmarked("a", "new", ownership.Protected)}, claim: wants(eu, "a", "v1", adopting), state: ownership.Occupied, want: "!a=new",
@@ -123,7 +121,7 @@ func TestDecide(t *testing.T) {
 		"the older twin is in conflict": {before: []claim{wants(rebuilt, "a", "v1")}, claim: wants(eu, "a", "v2"), state: ownership.Conflict, want: "a=v1{eu2:v1}"},
 		"and deletes nothing":           {before: []claim{wants(rebuilt, "a", "v1")}, claim: claim{Holder: eu, Past: map[string]string{"K/a": "v1"}}, state: left, want: "a=v1{eu2:v1}"},
 		"of twins of one age, the displaced one gives way": {
-			before: []claim{wants(eu, "a", "v1"), wants(tied, "a", "v1")}, claim: wants(eu, "a", "v1", having("v1")), state: ownership.Conflict, want: "a=v1{eu3:v1}",
+			before: []claim{wants(eu, "a", "v1"), wants(tied, "a", "v1")}, claim: wants(eu, "a", "v1", havingV1), state: ownership.Conflict, want: "a=v1{eu3:v1}",
 		},
 		"twins do not flip as waiters": {
 			before: []claim{wants(stranger, "a", "v1"), wants(rebuilt, "a", "v1")}, claim: wants(eu, "a", "v1"), state: ownership.Conflict, want: "a=v1{x:v1 |eu2}",
