@@ -94,11 +94,13 @@ func (e *env) holdersByShare() map[string]string {
 	listing, _ := answer[holders.Listing](e.eu, "", "holders", "--config="+e.name)
 	out := map[string]string{}
 	for _, share := range listing.Shares {
-		var names []string
+		// On Grafana, each cluster's copy of an SLO is a share of its own.
+		id := share.Kind + "/" + share.Name
+		names := strings.Fields(out[id])
 		for _, h := range share.Holders {
 			names = append(names, strings.TrimSuffix(h.Cluster+":"+h.State, ":"+holders.Live))
 		}
-		out[share.Kind+"/"+share.Name] = strings.Join(names, " ")
+		out[id] = strings.Join(names, " ")
 	}
 	return out
 }

@@ -97,6 +97,10 @@ func TestProgramsWorkAnywhere(t *testing.T) {
 		out, err := cmd.Output()
 		info, infoErr := buildinfo.ReadFile(cmd.Path)
 		must(t, errors.Join(err, infoErr))
-		must(t, contains(string(out), "version "+info.Main.Version))
+		want := info.Main.Version
+		if want == "(devel)" {
+			want = "v0.1.0-devel"
+		}
+		must(t, contains(string(out), "version "+want))
 	}
 }
