@@ -32,7 +32,7 @@ func run(ctx context.Context, f flags) error {
 	}
 	if os.Getenv("GOGC") == "" {
 		// Most of the heap is caches, and Go's default would reserve as much again.
-		debug.SetGCPercent(50)
+		debug.SetGCPercent(25)
 	}
 	log := zap.New(zap.UseDevMode(f.debug))
 	ctrl.SetLogger(log)

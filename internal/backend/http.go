@@ -3,15 +3,11 @@ package backend
 import (
 	"bytes"
 	"context"
-	"crypto/tls"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"net"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -25,7 +21,7 @@ const (
 	MaxResponseBytes = 256 << 20
 	requestTimeout   = 30 * time.Second
 	maxRetryAfter    = 5 * time.Minute
-	maxQuoted        = 400
+	partBytes        = 256 << 10
 )
 
 // An HTTP client talks to one tenant of one server.
@@ -100,12 +96,41 @@ func (h *HTTP) Do(ctx context.Context, method, path string, yamlBody []byte) (Re
 // Send makes a request. It returns an Error for each failure that means the
 // same on every path, and the response if a complete one arrived.
 func (h *HTTP) Send(ctx context.Context, in Request) (Response, error) {
+	resp, parts, err := h.exchange(ctx, in)
+	if err != nil {
+		return Response{}, err
+	}
+	r := Response{Status: resp.status, Body: bytes.Join(parts, nil)}
+	if r.Status >= http.StatusMultipleChoices {
+		r.Body = []byte(redact(string(r.Body), in.Secrets))
+	}
+	return r, h.judge(r, resp.retryAfter)
+}
+
+// GetLarge is Send for an answer that may be too large to hold twice. The
+// Response has only its start. The reader has all of it, and frees what it has given.
+func (h *HTTP) GetLarge(ctx context.Context, path string) (Response, io.Reader, error) {
+	resp, parts, err := h.exchange(ctx, Request{Method: http.MethodGet, Path: path})
+	if err != nil {
+		return Response{}, nil, err
+	}
+	r := Response{Status: resp.status, Body: parts[0]}
+	return r, &parts, h.judge(r, resp.retryAfter)
+}
+
+type head struct {
+	status     int
+	retryAfter string
+}
+
+// exchange gives a complete body, in one or more parts.
+func (h *HTTP) exchange(ctx context.Context, in Request) (head, net.Buffers, error) {
 	if time.Now().UnixNano() < h.quietUntil.Load() {
-		return Response{}, h.throttled()
+		return head{}, nil, h.throttled()
 	}
 	req, err := http.NewRequestWithContext(ctx, in.Method, h.base+in.Path, bytes.NewReader(in.Body))
 	if err != nil {
-		return Response{}, Errorf(ErrUnavailable, "spec.%s.url is not a URL; correct it", h.name)
+		return head{}, nil, Errorf(ErrUnavailable, "spec.%s.url is not a URL; correct it", h.name)
 	}
 	req.Header = h.header.Clone()
 	maps.Copy(req.Header, in.Header)
@@ -114,95 +139,38 @@ func (h *HTTP) Send(ctx context.Context, in Request) (Response, error) {
 	metrics.RequestSeconds.WithLabelValues(h.name).Observe(time.Since(start).Seconds())
 	if err != nil {
 		metrics.Requests.WithLabelValues(h.name, in.Method, "none").Inc()
-		return Response{}, h.unreachable(err)
+		return head{}, nil, h.unreachable(err)
 	}
 	metrics.Requests.WithLabelValues(h.name, in.Method, strconv.Itoa(resp.StatusCode)).Inc()
 	defer resp.Body.Close() //nolint:errcheck // The body has been read, or has failed already.
-	body, err := io.ReadAll(io.LimitReader(resp.Body, MaxResponseBytes+1))
-	r := Response{Status: resp.StatusCode, Body: body}
-	if r.Status >= http.StatusMultipleChoices {
-		r.Body = []byte(redact(string(body), in.Secrets))
-	}
 
+	var parts net.Buffers
+	for range MaxResponseBytes / partBytes {
+		part, err := io.ReadAll(io.LimitReader(resp.Body, partBytes))
+		if err != nil {
+			return head{}, nil, h.unreachable(err)
+		}
+		if parts = append(parts, part); len(part) < partBytes {
+			return head{resp.StatusCode, resp.Header.Get("Retry-After")}, parts, nil
+		}
+	}
+	return head{}, nil, Errorf(ErrUnavailable, "the %s's answer reaches the limit of %d MiB; spread the rules over more tenants", h.name, MaxResponseBytes>>20)
+}
+
+// judge finds the failures that mean the same on every path.
+func (h *HTTP) judge(r Response, retryAfter string) error {
 	switch {
-	case err != nil:
-		return Response{}, h.unreachable(err)
-	case len(body) > MaxResponseBytes:
-		return Response{}, Errorf(ErrUnavailable, "the %s's answer is over the limit of %d MiB; spread the rules over more tenants", h.name, MaxResponseBytes>>20)
 	case r.Status == http.StatusUnauthorized || r.Status == http.StatusForbidden:
-		return r, Errorf(ErrUnauthorized, "the %s refuses access (%s); check the Secret in spec.%[1]s.credentials, its rights, and %[3]s", h.name, h.Quote(r), h.scope())
+		return Errorf(ErrUnauthorized, "the %s refuses access (%s); check the Secret in spec.%[1]s.credentials, its rights, and %[3]s", h.name, h.Quote(r), h.scope())
 	case r.Status == http.StatusTooManyRequests:
-		if seconds, err := strconv.Atoi(resp.Header.Get("Retry-After")); err == nil {
+		if seconds, err := strconv.Atoi(retryAfter); err == nil {
 			h.quietUntil.Store(time.Now().Add(min(time.Duration(seconds)*time.Second, maxRetryAfter)).UnixNano())
 		}
-		return r, h.throttled()
+		return h.throttled()
 	case r.Status >= 300 && r.Status < 400:
-		return r, Errorf(ErrUnavailable, "the %s answers with a redirect (%d), which is never followed; set spec.%[1]s.url to the final address", h.name, r.Status)
+		return Errorf(ErrUnavailable, "the %s answers with a redirect (%d), which is never followed; set spec.%[1]s.url to the final address", h.name, r.Status)
 	case r.Status >= 500:
-		return r, Errorf(ErrUnavailable, "the %s is failing (%s); this is retried until it recovers", h.name, h.Quote(r))
+		return Errorf(ErrUnavailable, "the %s is failing (%s); this is retried until it recovers", h.name, h.Quote(r))
 	}
-	return r, nil
-}
-
-// scope names the field that selects among the server's tenants.
-func (h *HTTP) scope() string {
-	if h.name == "grafana" {
-		return "spec.grafana.orgId"
-	}
-	return "spec." + h.name + ".tenant"
-}
-
-func (h *HTTP) throttled() error {
-	return Errorf(ErrUnavailable, "the %s asks for fewer requests (429); this is retried when it allows", h.name)
-}
-
-// unreachable words a transport error without the local port, which would make
-// every retry's message new.
-func (h *HTTP) unreachable(err error) error {
-	fix := "check that it is up, and spec." + h.name + ".url"
-	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok || strings.Contains(err.Error(), "tls:") {
-		fix = "check the certificates in spec." + h.name + ".tls"
-	}
-	if e, ok := errors.AsType[*url.Error](err); ok {
-		err = e.Err
-	}
-	if e, ok := errors.AsType[*net.OpError](err); ok {
-		err = e.Err
-	}
-	if e, ok := errors.AsType[*net.DNSError](err); ok {
-		err = fmt.Errorf("cannot look up %s", e.Name)
-	}
-	return Errorf(ErrUnavailable, "cannot reach the %s at %s (%s); %s", h.name, h.base, redact(err.Error(), h.secrets), fix)
-}
-
-// Quote gives a response's status and the start of its body, for a message.
-func (h *HTTP) Quote(r Response) string {
-	// Beside its message, Grafana gives a trace ID that is new each time.
-	var words struct {
-		Message string `json:"message"`
-	}
-	if json.Unmarshal(r.Body, &words) != nil || words.Message == "" {
-		words.Message = string(r.Body)
-	}
-	text := strings.Join(strings.Fields(redact(words.Message, h.secrets)), " ")
-	if len(text) > maxQuoted {
-		text = text[:maxQuoted] + "..."
-	}
-	return strings.TrimSuffix(fmt.Sprintf("%d %s: %s", r.Status, http.StatusText(r.Status), strings.ToValidUTF8(text, "")), ": ")
-}
-
-// redact removes secrets that a server has echoed: as they are, in quotes, and
-// either of these within JSON.
-func redact(text string, secrets []string) string {
-	for _, s := range secrets {
-		if s == "" {
-			continue
-		}
-		quoted := strconv.Quote(s)
-		for _, form := range []string{quoted[1 : len(quoted)-1], s} {
-			encoded, _ := json.Marshal(form) // A string always encodes.
-			text = strings.NewReplacer(string(encoded[1:len(encoded)-1]), "[redacted]", form, "[redacted]").Replace(text)
-		}
-	}
-	return text
+	return nil
 }

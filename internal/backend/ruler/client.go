@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -103,9 +104,9 @@ var errTorn = backend.Errorf(backend.ErrUnavailable, "the ruler gave an incomple
 
 // read gets and decodes an answer, and tries again at once where an overlapping
 // write is the likely cause of a failure.
-func (c *mimir) read(ctx context.Context, path string, decode func([]byte) error, whole func() bool) error {
+func (c *mimir) read(ctx context.Context, path string, decode func(io.Reader) error, whole func() bool) error {
 	for attempt := 1; ; attempt++ {
-		r, err := c.http.Do(ctx, http.MethodGet, path, nil)
+		r, body, err := c.http.GetLarge(ctx, path)
 		switch {
 		case err != nil:
 			return err
@@ -113,7 +114,7 @@ func (c *mimir) read(ctx context.Context, path string, decode func([]byte) error
 			return backend.Errorf(backend.ErrAbsent, "%s", bytes.TrimSpace(r.Body))
 		case r.Status == http.StatusBadRequest:
 			err = c.unexpected(r)
-		case r.Status != http.StatusOK || decode(r.Body) != nil:
+		case r.Status != http.StatusOK || decode(body) != nil:
 			return c.unexpected(r)
 		case whole():
 			return nil
@@ -134,9 +135,10 @@ func (c *mimir) read(ctx context.Context, path string, decode func([]byte) error
 // Get reads one group.
 func (c *mimir) Get(ctx context.Context, a rules.Address) (rules.Group, error) {
 	var g rules.Group
-	decode := func(body []byte) error {
+	decode := func(body io.Reader) error {
 		g = rules.Group{}
-		return yaml.Unmarshal(body, &g)
+		text, err := io.ReadAll(body)
+		return errors.Join(err, yaml.Unmarshal(text, &g))
 	}
 	if err := c.read(ctx, c.path(a), decode, func() bool { return g.Name == a.Group && g.Exists() }); err != nil {
 		return rules.Group{}, err
@@ -147,7 +149,7 @@ func (c *mimir) Get(ctx context.Context, a rules.Address) (rules.Group, error) {
 // List reads every group of the tenant.
 func (c *mimir) List(ctx context.Context) (map[rules.Address]rules.Group, error) {
 	var all listing
-	switch err := c.read(ctx, c.prefix, func(body []byte) error { return all.decode(body, c.known) }, all.whole); {
+	switch err := c.read(ctx, c.prefix, func(body io.Reader) error { return all.decode(body, c.known) }, all.whole); {
 	case errors.Is(err, backend.ErrAbsent):
 		return listing{}, nil
 	case err != nil:

@@ -148,6 +148,21 @@ func TestARedirectIsNotFollowed(t *testing.T) {
 	}
 }
 
+// Answers are read in parts, whose ends fall anywhere.
+func TestALargeListingIsWhole(t *testing.T) {
+	t.Parallel()
+	var text strings.Builder
+	want := map[rules.Address]rules.Group{}
+	for i := range 20 {
+		name, expr := fmt.Sprint("g", i), strings.Repeat("x", 20_000*(i+1))
+		want[rules.Address{Namespace: name, Group: name}] = rules.Group{Name: name, Rules: []rules.Rule{{Record: "a", Expr: expr}}}
+		fmt.Fprintf(&text, "%s:\n- name: %[1]s\n  rules:\n  - {record: a, expr: %s}\n", name, expr)
+	}
+	if got, err := serve(t, answer(200, text.String())).List(t.Context()); err != nil || !cmp.Equal(want, got) {
+		t.Errorf("got %d groups that differ, %v", len(got), err)
+	}
+}
+
 func TestAnEndlessAnswerIsRefused(t *testing.T) {
 	t.Parallel()
 	comment := []byte(strings.Repeat("#", 1<<20))

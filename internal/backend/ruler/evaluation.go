@@ -2,8 +2,8 @@ package ruler
 
 import (
 	"context"
-	"encoding/json"
-	"net/http"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"time"
 
 	"github.com/provider-slo/provider-slo/internal/backend"
@@ -14,8 +14,10 @@ import (
 type LoadedRule struct {
 	Name string `json:"name"`
 	// Query is the expression without its comments.
-	Query  string            `json:"query"`
-	Labels map[string]string `json:"labels"`
+	Query  string `json:"query"`
+	Labels struct {
+		SLO string `json:"slo"`
+	} `json:"labels"`
 	// Health is ok, err, or unknown before the first evaluation.
 	Health    string `json:"health"`
 	LastError string `json:"lastError"`
@@ -29,8 +31,8 @@ func prometheus[T any](ctx context.Context, c *mimir, path string) (T, error) {
 		Status string `json:"status"`
 		Data   T      `json:"data"`
 	}
-	r, err := c.http.Do(ctx, http.MethodGet, path, nil)
-	if err == nil && (json.Unmarshal(r.Body, &envelope) != nil || envelope.Status != "success") {
+	r, body, err := c.http.GetLarge(ctx, path)
+	if err == nil && (json.UnmarshalRead(body, &envelope, jsontext.AllowInvalidUTF8(true)) != nil || envelope.Status != "success") {
 		err = backend.Errorf(backend.ErrUnavailable, "the Prometheus API under spec.ruler.url gives no result (%s); check that it is served there", c.http.Quote(r))
 	}
 	return envelope.Data, err

@@ -1,7 +1,9 @@
 package ruler
 
 import (
+	"bufio"
 	"bytes"
+	"io"
 	"iter"
 	"reflect"
 	"slices"
@@ -16,7 +18,7 @@ type listing map[rules.Address]rules.Group
 
 // decode reads a map of namespaces to groups. It does so one group at a time,
 // since YAML's syntax tree is many times the size of its text.
-func (l *listing) decode(body []byte, known func(rules.Address) rules.Group) error {
+func (l *listing) decode(body io.Reader, known func(rules.Address) rules.Group) error {
 	*l = nil
 	for piece := range pieces(body) {
 		var namespaces map[string][]rules.Group
@@ -54,16 +56,20 @@ func (l *listing) whole() bool {
 // pieces cuts the block YAML that rulers print into documents of one namespace
 // and one group. All that belongs to a key or an item is indented further, so
 // the indentation alone says where the next begins. Other forms stay in one piece.
-func pieces(body []byte) iter.Seq[[]byte] {
+// The body is in memory, so reading it cannot fail.
+func pieces(body io.Reader) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		var key, dash []byte
-		start, at := 0, 0
+		var key, dash, item []byte
 		cut := func() bool {
-			piece := slices.Concat(key, body[start:at])
-			start = at
+			piece := slices.Concat(key, item)
+			item = item[:0]
 			return yield(piece)
 		}
-		for line := range bytes.Lines(body) {
+		for lines := bufio.NewReader(body); ; {
+			line, _ := lines.ReadBytes('\n')
+			if len(line) == 0 {
+				break
+			}
 			switch text := bytes.TrimLeft(line, " "); {
 			case dash != nil && bytes.HasPrefix(line, dash):
 				if !cut() {
@@ -73,14 +79,15 @@ func pieces(body []byte) iter.Seq[[]byte] {
 				if !cut() {
 					return
 				}
-				key, dash, start = line, nil, at+len(line)
-			case key != nil && at == start && bytes.HasPrefix(text, []byte("- ")):
+				key, dash = line, nil
+				continue
+			case key != nil && len(item) == 0 && bytes.HasPrefix(text, []byte("- ")):
 				dash = line[:len(line)-len(text)+2]
 			case len(text) == len(line) && len(bytes.TrimSpace(line)) > 0:
 				// A key of another form, such as a long one, has its own items.
 				dash = nil
 			}
-			at += len(line)
+			item = append(item, line...)
 		}
 		cut()
 	}

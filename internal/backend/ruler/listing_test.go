@@ -1,6 +1,7 @@
 package ruler
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -31,7 +32,7 @@ func TestAListingInPieces(t *testing.T) {
 		}
 		text, _ := yaml.Marshal(tenant)
 		var got listing
-		if err := got.decode(text, nil); err != nil || !got.whole() || !cmp.Equal(want, got) {
+		if err := got.decode(bytes.NewReader(text), nil); err != nil || !got.whole() || !cmp.Equal(want, got) {
 			t.Fatalf("seed %d: %v %s\n%s", seed, err, cmp.Diff(want, got), text)
 		}
 	}
@@ -39,7 +40,7 @@ func TestAListingInPieces(t *testing.T) {
 
 func TestEachGroupIsAPiece(t *testing.T) {
 	t.Parallel()
-	got := slices.Collect(pieces([]byte("a:\n    - name: x\n      rules:\n        - record: r\n    - name: y\nb:\n- name: z\n")))
+	got := slices.Collect(pieces(strings.NewReader("a:\n    - name: x\n      rules:\n        - record: r\n    - name: y\nb:\n- name: z\n")))
 	want := []string{"", "a:\n    - name: x\n      rules:\n        - record: r\n", "a:\n    - name: y\n", "b:\n- name: z\n"}
 	if !slices.EqualFunc(want, got, func(w string, g []byte) bool { return w == string(g) }) {
 		t.Errorf("got %q", got)

@@ -97,7 +97,7 @@ func HealthOf(share rules.Share, loaded []ruler.LoadedRule) Health {
 	for _, r := range share.Content.Body.Rules {
 		i := slices.IndexFunc(loaded, func(l ruler.LoadedRule) bool {
 			slo, own := r.Labels[rules.SLOLabel]
-			return l.Name == r.Name() && (!own || l.Labels[rules.SLOLabel] == slo) && rules.SameExpr(l.Query, r.Expr)
+			return l.Name == r.Name() && (!own || l.Labels.SLO == slo) && rules.SameExpr(l.Query, r.Expr)
 		})
 		switch {
 		case i >= 0 && loaded[i].Health == "err":

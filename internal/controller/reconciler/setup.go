@@ -124,7 +124,15 @@ func start[T desired.Object](mgr manager.Manager, shared Shared, kind Kind[T]) e
 		}
 	}
 	m := shared.MetricOptions
-	return mgr.Add(statemetrics.NewMRStateRecorder(s.kube, shared.Logger, m.MRStateMetrics, catalog.List(gvk.Kind), m.PollStateMetricInterval))
+	return mgr.Add(statemetrics.NewMRStateRecorder(uncopied{s.kube}, shared.Logger, m.MRStateMetrics, catalog.List(gvk.Kind), m.PollStateMetricInterval))
+}
+
+// uncopied lists the cache's own objects. The state recorder only counts them,
+// and would keep its copy of them all until the next count.
+type uncopied struct{ client.Client }
+
+func (c uncopied) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+	return c.Client.List(ctx, list, append(opts, client.UnsafeDisableDeepCopy)...)
 }
 
 // initialize sets the external name and the finalizer in one write. Adding the

@@ -103,13 +103,13 @@ func (b *bench) tenThousand(ctx context.Context) error {
 	if err := f.polls(ctx, 3); err != nil {
 		return err
 	}
-	return f.memory()
+	return f.memory(f.size)
 }
 
-func (f *fleet) memory() error {
+func (f *fleet) memory(total int) error {
 	peak, err := f.Provider.PeakMemory()
 	if err == nil {
-		fmt.Printf("With %d SLOs, the provider's resident memory peaks at %d MB\n", f.size, peak/1e6)
+		fmt.Printf("With %d SLOs, the provider's resident memory peaks at %d MB\n", total, peak/1e6)
 	}
 	return err
 }

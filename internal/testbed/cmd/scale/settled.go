@@ -64,7 +64,7 @@ func (b *bench) idle(ctx context.Context, thousand *fleet) error {
 		}
 	}
 	fmt.Printf("%s\nMeanwhile, %d Kubernetes objects other than Leases were written\n", strings.Join(lines, "\n"), stored)
-	return thousand.memory()
+	return thousand.memory(hundred.size + thousand.size)
 }
 
 // edits times changes from the call to Kubernetes until the ruler has stored them.
