@@ -108,25 +108,51 @@ func (t *Tenant) look(a rules.Address) {
 	}
 }
 
+// A reach is how much of the tenant a poll could read.
+type reach int
+
+const (
+	nothing reach = iota
+	watchedGroups
+	everything
+)
+
 func (t *Tenant) pollForever() {
-	for failed := false; t.ctx.Err() == nil; turn.Sleep(t.ctx, t.opts.Poll) {
-		_, err := t.list(t.ctx)
-		if err != nil {
-			// Each object now reads its own group, and reports what it finds.
-			t.mu.Lock()
-			clear(t.groups)
-			t.mu.Unlock()
-		}
+	for last := everything; t.ctx.Err() == nil; turn.Sleep(t.ctx, t.opts.Poll) {
+		now := t.poll()
 		t.evaluation(t.ctx)
 		for _, w := range t.watching() {
-			if err != nil || failed {
+			// An object finds a failure, and its end, for itself. One without
+			// groups has only the listing to go by.
+			if worst := min(last, now); worst == nothing || worst == watchedGroups && len(w.Addresses) == 0 {
 				w.Wake()
 			} else {
 				t.check(w)
 			}
 		}
-		failed = err != nil
+		last = now
 	}
+}
+
+// poll lists the tenant, or failing that reads the watched groups one by one. A
+// busy ruler fails a large listing first, and to wake every object then would
+// keep it busy.
+func (t *Tenant) poll() reach {
+	if _, err := t.list(t.ctx); err == nil {
+		return everything
+	}
+	t.mu.Lock()
+	addresses := slices.Collect(maps.Keys(t.watched))
+	t.mu.Unlock()
+	for _, a := range addresses {
+		if _, err := t.ReadFresh(t.ctx, a); err != nil {
+			t.mu.Lock()
+			clear(t.groups)
+			t.mu.Unlock()
+			return nothing
+		}
+	}
+	return watchedGroups
 }
 
 // Survey makes sure that the names in a View are fresh, or else no older than a

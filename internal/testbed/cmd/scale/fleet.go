@@ -100,15 +100,18 @@ func (f *fleet) untilReady(ctx context.Context, action func(context.Context) err
 	return took, err
 }
 
-// polls waits until the provider has begun to list the tenant n more times.
+// polls waits until the provider has made the last read of n more polls.
 func (f *fleet) polls(ctx context.Context, n int) error {
-	want := f.proxy.Reads(listPath) + n
+	want := f.proxy.Reads(queryPath) + n
 	return testbed.Eventually(ctx, func() error {
-		if f.proxy.Reads(listPath) < want {
+		if f.proxy.Reads(queryPath) < want {
 			return errors.New("the tenant is not being polled")
 		}
 		return nil
 	})
 }
 
-const listPath = "/api/v1/rules"
+const (
+	listPath  = "/api/v1/rules"
+	queryPath = "/prometheus/api/v1/query"
+)

@@ -27,9 +27,6 @@ type bench struct {
 	*testbed.Stack
 	// perSLO is the time that each of 1,000 took to turn Ready.
 	perSLO time.Duration
-	// unmanaged are the baselines' fleets, which no provider must find. Deleting them
-	// at once would take time from the next measurement.
-	unmanaged []*fleet
 }
 
 func main() {
@@ -42,27 +39,34 @@ func main() {
 	}
 }
 
-func run(parts []string) error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	defer stop()
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Hour)
-	defer cancel()
+// start runs the provider and the ruler at their default pace.
+func (b *bench) start(ctx context.Context) error {
 	root, err := testbed.Root()
 	if err != nil {
 		return err
 	}
-	// The provider and the ruler run at their default pace.
 	s, err := testbed.Start(ctx, testbed.Options{
 		Dir: filepath.Join(root, ".work", "scale"), ProviderArgs: []string{"--poll=1m"},
 		CortexArgs: []string{"-ruler.poll-interval=1m", "-ruler.evaluation-interval=1m", "-ruler.disabled-tenants=" + storeOnly},
 		Unlimited:  []string{"hundred", "thousand", "one-group", storeOnly},
 	})
-	if err != nil {
+	if err == nil {
+		b.Stack = s
+	}
+	return err
+}
+
+func run(parts []string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Hour)
+	defer cancel()
+	b := &bench{}
+	if err := b.start(ctx); err != nil {
 		return err
 	}
-	defer s.Stop()
+	defer func() { b.Stop() }()
 
-	b := &bench{Stack: s}
 	var thousand *fleet
 	steps := map[string]func() error{
 		"thousand":     func() (err error) { thousand, err = b.thousand(ctx); return err },

@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/provider-slo/provider-slo/internal/testbed"
 )
 
@@ -66,26 +63,15 @@ func (b *bench) baseline(ctx context.Context, create bool) (time.Duration, error
 		return 0, err
 	}
 	<-ended
-	b.unmanaged = append(b.unmanaged, f)
 	return took, nil
 }
 
-// discard deletes a fleet that has nothing in its backend.
-func (f *fleet) discard(ctx context.Context) error {
-	for i := range f.size {
-		if err := f.Client.Patch(ctx, f.slo(i), client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`))); err != nil {
-			return err
-		}
-	}
-	return f.Client.DeleteAllOf(ctx, f.slo(0), client.InNamespace(f.name))
-}
-
+// tenThousand starts on new servers, as thousand does: the old ruler is busy
+// evaluating the rules of the other parts.
 func (b *bench) tenThousand(ctx context.Context) error {
-	b.EU.Provider.Kill()
-	for _, f := range b.unmanaged {
-		if err := f.discard(ctx); err != nil {
-			return err
-		}
+	b.Stop()
+	if err := b.start(ctx); err != nil {
+		return err
 	}
 	f, err := b.waiting(ctx, b.US, storeOnly, 10000)
 	if err != nil {
