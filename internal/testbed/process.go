@@ -2,12 +2,14 @@ package testbed
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -37,13 +39,18 @@ func (s *Stack) start(name, program string, env []string, args ...string) (*Proc
 	p.cmd = exec.Command(s.Program(program), args...) //nolint:noctx // Stop ends it, not the context of the start.
 	p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = s.Dir, append(os.Environ(), env...), log, log
 	p.cmd.SysProcAttr = dieWithParent()
-	if err := p.cmd.Start(); err != nil {
-		return nil, fmt.Errorf("cannot start %s; run make tools build: %w", name, err)
-	}
+	started := make(chan error)
 	go func() {
+		// The child dies with the thread that started it: https://go.dev/issue/27505
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		started <- p.cmd.Start()
 		_ = p.cmd.Wait()
 		close(p.exited)
 	}()
+	if err := <-started; err != nil {
+		return nil, fmt.Errorf("cannot start %s; run make tools build: %w", name, err)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.processes = append(s.processes, p)
@@ -67,7 +74,14 @@ func (p *Process) Terminate() {
 }
 
 // Signal sends the process a signal.
-func (p *Process) Signal(s os.Signal) error { return p.cmd.Process.Signal(s) }
+func (p *Process) Signal(s os.Signal) error {
+	err := p.cmd.Process.Signal(s)
+	if errors.Is(err, os.ErrProcessDone) {
+		<-p.exited
+		return fmt.Errorf("%s has ended (%s); see %s", p.name, p.cmd.ProcessState, p.log)
+	}
+	return err
+}
 
 // PeakMemory is the most bytes that the process has had resident.
 func (p *Process) PeakMemory() (uint64, error) {

@@ -17,6 +17,8 @@ type Watch struct {
 	Sight func(routing.Document) string
 	Seen  string
 	Wake  func()
+	// Deletes is set if the object may remove things from the backend.
+	Deletes bool
 }
 
 type watch struct {
@@ -73,9 +75,23 @@ func (s *Store) look() {
 func (s *Store) Refresh() { s.writer.Recheck(s.address) }
 
 func (s *Store) pollForever() {
+	littered := false
 	for turn.Sleep(s.ctx, s.opts.Poll); s.ctx.Err() == nil; turn.Sleep(s.ctx, s.opts.Poll) {
 		// A failure empties the cache, so the watchers find it for themselves.
-		_, _ = s.ReadFresh(s.ctx)
+		doc, err := s.ReadFresh(s.ctx)
 		s.look()
+
+		// A turn that was cut short can leave a share that nobody holds or needs,
+		// and no object that knows of it. One sight may be of a turn in progress.
+		before := littered
+		if littered = err == nil && s.mayDelete() && len(s.sweep(doc)) > 0; littered && before {
+			_, _ = s.writer.Ensure(s.ctx, s.address, routing.Claim{}) // The next poll tries again.
+		}
 	}
+}
+
+func (s *Store) mayDelete() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.ContainsFunc(slices.Collect(maps.Values(s.watches)), func(w *watch) bool { return w.Deletes })
 }

@@ -55,7 +55,7 @@ func (e *external[T]) watch(o T, doc routing.Document) {
 		ready, upToDate := judge(d, claim, plan)
 		return fmt.Sprint(plan.Changed, err, ready.Reason, ready.Message, upToDate.Message, d.Holders(claim.Wants[0].Key))
 	}
-	store.Watch(string(o.GetUID()), treestore.Watch{Sight: sight, Seen: sight(doc), Wake: e.Wake})
+	store.Watch(string(o.GetUID()), treestore.Watch{Sight: sight, Seen: sight(doc), Wake: e.Wake, Deletes: desired.Allows(o, xpv2.ManagementActionDelete)})
 }
 
 // observeImport reports on an object that only observes.
