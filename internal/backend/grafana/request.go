@@ -117,7 +117,7 @@ func provision[P, R any](c *Client, secrets []string, call func(provisioning.Cli
 	// The bridge ignores the host.
 	transport := openapi.NewWithClient("grafana.invalid", "/api", []string{"http"}, &http.Client{Transport: b})
 	// The default logs requests if DEBUG is set, and takes an empty body for a list without items.
-	transport.SetDebug(false)
+	transport.Debug = false // SetDebug would also write a global.
 	transport.Consumers[runtime.JSONMime] = runtime.ConsumerFunc(func(_ io.Reader, into any) error { return json.Unmarshal(b.response.Body, into) })
 
 	result, err := call(provisioning.New(transport, strfmt.Default), params, opts...)
