@@ -35,6 +35,8 @@ type env struct {
 	proxy  *testbed.Proxy
 	// listPath is what the tenant's watcher reads once in each poll.
 	listPath string
+	// interval is that of the test's slowest group, which adds to each wait.
+	interval time.Duration
 	eu, us   *side
 }
 
@@ -103,7 +105,7 @@ func (e *env) must(err error) {
 // eventually waits for a check to pass.
 func (e *env) eventually(check func() error) {
 	e.t.Helper()
-	ctx, cancel := context.WithTimeout(e.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(e.t.Context(), patience+e.interval)
 	defer cancel()
 	e.must(testbed.Eventually(ctx, check))
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"go.yaml.in/yaml/v3"
@@ -62,6 +63,9 @@ func TestRuleFiles(t *testing.T) {
 			}
 		}
 		t.Logf("%s: %d groups", path, len(want))
+		for _, g := range want {
+			e.interval = max(e.interval, time.Duration(g.Interval))
+		}
 
 		for _, s := range e.sides() {
 			_, err := s.kubectl(e.paste(n.Name, file), "apply", "--filename=-")
