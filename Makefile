@@ -62,8 +62,8 @@ tools: $(addprefix $(BIN)/,$(FETCHED) $(BUILT)) .work/crossplane ## Fetch and bu
 generate: $(BIN)/controller-gen ## Regenerate the CRDs, deep copies, Compositions and dashboard
 	rm -f package/provider/crds/*.yaml
 	$(BIN)/controller-gen object crd:allowDangerousTypes=true paths=./apis/... output:crd:dir=package/provider/crds
-	go run ./internal/dashboard/cmd > examples/dashboard/slo.json
-	go run ./internal/platform/cmd > package/configuration/servicelevel.yaml
+	go run ./internal/dashboard/cmd > .work/generated && mv .work/generated examples/dashboard/slo.json
+	go run ./internal/platform/cmd > .work/generated && mv .work/generated package/configuration/servicelevel.yaml
 	go mod tidy
 
 GENERATED = cat apis/*/zz_* package/provider/crds/* package/configuration/* examples/dashboard/slo.json go.mod go.sum | cksum
