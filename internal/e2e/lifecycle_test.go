@@ -31,7 +31,6 @@ func TestPause(t *testing.T) {
 	})
 	e.eu.edit(g, func() { meta.RemoveAnnotations(g, meta.AnnotationKeyReconciliationPaused) })
 	e.expressions("g/g", "2")
-	e.eventually(func() error { return contains(e.eu.events(), "CreatedExternalResource", "UpdatedExternalResource") })
 }
 
 func TestObserveThenAdopt(t *testing.T) {

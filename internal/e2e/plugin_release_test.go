@@ -102,7 +102,10 @@ func TestReleaseInATree(t *testing.T) {
 				e.branch("b", 1, `{matchers: [team=x], receiver: first}`), e.branch("a", 2, `{matchers: ['team=~".+"'], receiver: by-hand}`), e.contactPoint("first"),
 			}
 			e.us.install(objects...)
-			e.us.abandon(objects...)
+			e.us.abandon(objects[:2]...)
+			// A route's Usage outlives it by a moment.
+			e.us.usages(0)
+			e.us.abandon(objects[2])
 		}
 		command := "release --cluster=us --config=" + e.name
 

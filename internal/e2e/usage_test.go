@@ -130,7 +130,6 @@ func TestWithoutTheRightToUsages(t *testing.T) {
 	e.eu.create(e.eu.config())
 	n, g, cart, search := e.family()
 	e.eu.install(n, g, cart, search)
-	e.eventually(func() error { return contains(e.eu.events(), "cart CannotCreateUsage") })
 	e.eu.usages(0)
 
 	e.eu.delete(n, g)

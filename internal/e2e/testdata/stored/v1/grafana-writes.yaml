@@ -189,5 +189,8 @@ body: '{"receiver":"by-hand","group_by":["slo"],"routes":[{"receiver":"by-hand",
   key=NotificationPolicy~root live=ljrzses7ix earlier=eyJyZWNlaXZlciI6ImJ5LWhhbmQiLCJncm91cFdhaXQiOiIxbSIsInN0b3JlZCI6IntcImdyb3VwX3dhaXRcIjpcIjFtXCIsXCJyZWNlaXZlclwiOlwiYnktaGFuZFwifSJ9
   of=NotificationPolicy~stored-grafana~root hold.ljrzses7ix=eu~ejjbaq2h4j~sk0000,us~pdeoxb3kn6~sk0000
   of=NotificationPolicy~stored-grafana~rival wait=us~7k2daujps7~sk0000"]]}]}'
+header:
+  X-Disable-Provenance:
+  - "true"
 method: PUT
 path: /api/v1/provisioning/policies
