@@ -34,9 +34,10 @@ func TestTwoPoliciesNeverFlip(t *testing.T) {
 		e.branches("dba", "by-hand")
 
 		holder := fmt.Sprintf("NotificationPolicy %s/a in cluster eu", e.name)
+		// One after the other: with no lock, a lost place in the queue is written again.
 		e.eu.create(b)
-		e.us.create(adopting(loser))
 		e.eu.unready(b, v1alpha1.ReasonWaiting, holder)
+		e.us.create(adopting(loser))
 		e.us.unready(loser, v1alpha1.ReasonWaiting, holder)
 		e.silent()
 		e.us.remove(loser)
