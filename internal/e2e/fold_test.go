@@ -49,8 +49,8 @@ func (e *env) values(query string, want map[string]string) {
 	})
 }
 
+// This test runs alone: under the race detector, it needs both providers to itself.
 func TestAHundredClusters(t *testing.T) {
-	t.Parallel()
 	e := bare(t)
 	var objects []*v1alpha1.ServiceLevelObjective
 	var shares []string
