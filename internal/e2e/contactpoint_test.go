@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"crypto/rand"
 	"fmt"
 	"io"
@@ -85,13 +86,14 @@ func TestContactPointSecrets(t *testing.T) {
 		e.polls(2)
 		e.silent()
 
-		// A careless gateway echoes what it refuses.
+		// A careless gateway refuses the third value, and echoes it in part and in full.
 		e.proxy.Intercept(func(w http.ResponseWriter, r *http.Request, backend http.Handler) {
-			if r.Method == http.MethodGet {
+			body, _ := io.ReadAll(r.Body)
+			if !bytes.Contains(body, []byte(third)) {
+				r.Body = io.NopCloser(bytes.NewReader(body))
 				backend.ServeHTTP(w, r)
 				return
 			}
-			body, _ := io.ReadAll(r.Body)
 			around := func(word string) string {
 				_, after, _ := strings.Cut(string(body), word)
 				return after[:min(len(after), 50)]

@@ -46,6 +46,11 @@ func TestRoutesStandByPriority(t *testing.T) {
 		e.eu.unready(regex, v1alpha1.ReasonInvalid, "route.routes[0].matchers[0]", "missing closing )")
 		e.eu.unready(&v1alpha1.NotificationRoute{ObjectMeta: e.meta("deep")}, v1alpha1.ReasonInvalid, `routes[0].routes[0].recipient`)
 		e.eu.unready(shadow, v1alpha1.ReasonWaiting, `a route for {team="db"}`, "adopt: true")
+		// A refused route is tried once more after the tree's last change.
+		e.eventually(func() error {
+			writes := e.proxy.Writes()
+			return equal(writes[len(writes)-1].Accepted(), e.org == nil)
+		})
 		e.polls(4)
 		e.silent()
 
