@@ -5,6 +5,7 @@ BIN     := .work/bin
 BUILT   := etcd cortex crossplane
 FETCHED := kube-apiserver kube-controller-manager kubectl helm
 ARCHS   ?= amd64 arm64
+PARALLEL ?= 16
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
@@ -19,10 +20,11 @@ demo: tools build $(BIN)/stack ## Start the local stack, tell the two-cluster st
 # The servers need the cores to themselves, and go test cannot see them change.
 test: packaged-stack ## Run every test, real servers included
 	go test $(RACE) -timeout=30m $$(go list ./... | grep -v /internal/e2e)
-	go test $(RACE) -count=1 -p=1 -parallel=16 -timeout=30m ./internal/e2e/...
+	go test $(RACE) -count=1 -p=1 -parallel=$(PARALLEL) -timeout=30m ./internal/e2e/...
 
+# The detector slows the providers so much that more tests at once outlast the write window.
 race: ## Run every test, and the programs that they start, under the race detector
-	@GORACE=halt_on_error=1 $(MAKE) --no-print-directory test RACE=-race
+	@GORACE=halt_on_error=1 $(MAKE) --no-print-directory test RACE=-race PARALLEL=5
 
 SEED ?= 1
 OPERATIONS ?= 10000
