@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -121,10 +122,11 @@ func (e *env) polls(n int) {
 // writes returns the writes that Cortex accepts during an action and the polls after it.
 func (e *env) writes(action func()) []testbed.Write {
 	e.t.Helper()
-	before := len(e.proxy.Writes())
+	// A write can show in the ruler before the proxy lists it.
+	start := time.Now()
 	action()
 	e.polls(4)
-	return slices.DeleteFunc(e.proxy.Writes()[before:], func(w testbed.Write) bool { return !w.Accepted() })
+	return slices.DeleteFunc(e.proxy.Writes(), func(w testbed.Write) bool { return !w.Accepted() || w.Began.Before(start) })
 }
 
 // quiet checks that an action, and the polls after it, write nothing.
