@@ -53,9 +53,30 @@ func (r Rule) Validate() error {
 	return r.ValidateFields()
 }
 
+// MaxTemplateBytes is the limit for a label, an annotation or a notification
+// template. Go's template parser has no limit on nesting, and a few megabytes of
+// nested actions overflow the stack, here and in the backend.
+const MaxTemplateBytes = 256 << 10
+
+// ValidateTemplateSize checks text before it is parsed as a template.
+func ValidateTemplateSize(field, text string) error {
+	if len(text) > MaxTemplateBytes {
+		return Invalid(field, "is %d bytes long, and the limit is %d KiB; shorten it, or link to the long text",
+			len(text), MaxTemplateBytes>>10)
+	}
+	return nil
+}
+
 // ValidateFields checks all of a rule but its expression.
 func (r Rule) ValidateFields() error {
 	check := func(field string, rule rulefmt.Rule) error {
+		for _, texts := range []map[string]string{rule.Labels, rule.Annotations} {
+			for _, text := range texts {
+				if err := ValidateTemplateSize(field, text); err != nil {
+					return err
+				}
+			}
+		}
 		rule.Record, rule.Alert, rule.Expr = r.Record, r.Alert, "1"
 		if errs := rule.Validate(rulefmt.RuleNode{}, model.UTF8Validation, PromQL); len(errs) > 0 {
 			return Invalid(field, "%v; correct it as for a Prometheus rule file", errs[0].Unwrap())
