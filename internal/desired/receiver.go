@@ -22,9 +22,6 @@ import (
 // A SecretReader reads a Secret, or gives the API server's error.
 type SecretReader func(context.Context, types.NamespacedName) (*corev1.Secret, error)
 
-// placeholder passes for a URL as well as for a password.
-const placeholder = "https://secret.invalid/"
-
 // receiver also gives a version of the secrets. Each value is hashed with its
 // Secret's UID, which no backend sees, so the version gives no value away.
 func receiver(ctx context.Context, o *v1alpha1.ContactPoint, s Setting) (routing.Receiver, string, error) {
@@ -52,7 +49,7 @@ func receiver(ctx context.Context, o *v1alpha1.ContactPoint, s Setting) (routing
 
 func (read SecretReader) value(ctx context.Context, field, namespace string, ref v1alpha1.LocalSecretKeyRef) (string, types.UID, error) {
 	if read == nil {
-		return placeholder, "", nil
+		return routing.UnreadSecret, "", nil
 	}
 	secret, err := read(ctx, types.NamespacedName{Namespace: namespace, Name: ref.Name})
 	if kerrors.IsNotFound(err) {

@@ -81,6 +81,9 @@ type Integration struct {
 	// Secrets are further settings, by dotted path. They are never read back;
 	// Merged gives what to write.
 	Secrets map[string]Secret `json:"secrets,omitempty"`
+	// JSONSecrets lists the paths in Secrets whose values are JSON, not text,
+	// because the setting is a number, a switch, a list or a map.
+	JSONSecrets []string `json:"-"`
 	// DisableResolveMessage is Grafana's. Alertmanager has a setting instead.
 	DisableResolveMessage bool `json:"disableResolveMessage,omitempty"`
 	// UID and Editable are Grafana's, on what was read. What the provider writes

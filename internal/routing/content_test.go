@@ -63,7 +63,7 @@ func TestReceiversAreCheckedAsAlertmanagerDoes(t *testing.T) {
 		"a Grafana setting":  {integration(t, "webhook", `{"url": "https://example.org", "httpMethod": "PUT"}`, nil), "settings", "field httpMethod not found;"},
 		"no URL":             {integration(t, "webhook", `{}`, nil), "settings", "url"},
 		"a secret is no URL": {integration(t, "slack", `{}`, map[string]Secret{"api_url": "://hunter2-token"}), "settings", "missing protocol"},
-		"a secret's type":    {integration(t, "telegram", `{}`, map[string]Secret{"chat_id": "hunter2-token"}), "settings", "cannot unmarshal"},
+		"a secret's type":    {integration(t, "telegram", `{}`, map[string]Secret{"chat_id": "hunter2-token"}), "secretSettings.chat_id", "whole number"},
 		"set twice":          {integration(t, "webhook", `{"url": "u"}`, map[string]Secret{"url": "s"}), "secretSettings.url", "keep one"},
 		"under a secret":     {integration(t, "webhook", `{}`, map[string]Secret{"a": "s", "a.b": "s"}), "secretSettings.a.b", "keep one"},
 		"an empty name":      {integration(t, "webhook", `{}`, map[string]Secret{"a..b": "s"}), "secretSettings.a..b", "one dot"},

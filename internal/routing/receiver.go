@@ -26,7 +26,11 @@ func UIDPrefix(receiver string) string { return "slo-" + ownership.Hash(receiver
 
 // Merged gives the settings with the secrets in place, in clear. It is never nil.
 func (in Integration) Merged() Settings {
-	return in.merged(func(s Secret) any { return string(s) })
+	out := in.merged(func(s Secret) any { return string(s) })
+	for _, path := range in.JSONSecrets {
+		out = with(out, path, fromJSON(string(in.Secrets[path])))
+	}
+	return out
 }
 
 func (in Integration) merged(value func(Secret) any) Settings {

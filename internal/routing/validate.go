@@ -122,12 +122,15 @@ func (in *Integration) validateSettings() error {
 		if at != nil {
 			return rules.Invalid("secretSettings."+path, "is also set in settings or by another secret; keep one")
 		}
+		if err := checkValues("secretSettings."+path, string(in.Secrets[path])); err != nil {
+			return err
+		}
 		settings = with(settings, path, "")
 	}
 	if path, found := findHidden("settings", in.Settings); found {
 		return rules.Invalid(path, "is the placeholder that an export has for a secret; put the real value in a Secret, and name it in secretSettings")
 	}
-	return nil
+	return checkValues("settings", in.Settings)
 }
 
 func findHidden(path string, value any) (string, bool) {
@@ -157,6 +160,12 @@ func alertmanagerTypes() []string {
 // yamlNoise is the part of a YAML error that is about text which no user saw.
 var yamlNoise = regexp.MustCompile(`yaml: unmarshal errors:|line \d+:| in type \S+`)
 
+// LoaderMessage gives an error of Alertmanager's loader without secrets, and
+// without the lines and Go types of a file that the user never saw.
+func LoaderMessage(err error, secrets []string) string {
+	return Scrub(strings.Join(strings.Fields(yamlNoise.ReplaceAllString(err.Error(), "")), " "), secrets)
+}
+
 func (in *Integration) forAlertmanager() error {
 	if types := alertmanagerTypes(); !slices.Contains(types, in.Type) {
 		return rules.Invalid("type", "is %q, which Alertmanager does not have; use one of %s", in.Type, strings.Join(types, ", "))
@@ -167,14 +176,16 @@ func (in *Integration) forAlertmanager() error {
 		}
 		in.Settings, in.DisableResolveMessage = with(in.Settings, "send_resolved", false), false
 	}
+	if err := in.typeSecrets(); err != nil {
+		return err
+	}
 	text, err := yamlv2.Marshal(Settings{"name": "receiver", in.Type + SectionSuffix: []Settings{in.Merged()}})
 	if err == nil {
 		err = yamlv2.UnmarshalStrict(text, &config.Receiver{})
 	}
 	if err != nil {
-		problem := strings.Join(strings.Fields(yamlNoise.ReplaceAllString(err.Error(), "")), " ")
 		secrets := Receiver{Integrations: []Integration{*in}}.SecretValues()
-		return rules.Invalid("settings", "%s; give the settings and secretSettings of one entry in Alertmanager's %s%s", Scrub(problem, secrets), in.Type, SectionSuffix)
+		return rules.Invalid("settings", "%s; give the settings and secretSettings of one entry in Alertmanager's %s%s", LoaderMessage(err, secrets), in.Type, SectionSuffix)
 	}
 	return nil
 }
