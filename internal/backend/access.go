@@ -40,7 +40,7 @@ func ParseCredentials(data []byte) (Credentials, error) {
 	if c.Token != "" && c.Username+c.Password != "" {
 		return Credentials{}, errors.New("has both a token and a username or password; keep one")
 	}
-	for name, values := range c.header() {
+	for name, values := range c.Header() {
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(values[0]) {
 			return Credentials{}, errors.New("has a line break or another character that an HTTP header cannot carry; remove it")
 		}
@@ -55,7 +55,8 @@ func (c Credentials) basic() string {
 	return base64.StdEncoding.EncodeToString([]byte(c.Username + ":" + c.Password))
 }
 
-func (c Credentials) header() http.Header {
+// Header gives the headers that authenticate a request.
+func (c Credentials) Header() http.Header {
 	h := http.Header{}
 	for name, value := range c.Headers {
 		h.Set(name, value)
@@ -68,8 +69,8 @@ func (c Credentials) header() http.Header {
 	return h
 }
 
-// secrets lists the strings that must not reach a message.
-func (c Credentials) secrets() []string {
+// Secrets lists the strings that must not reach a message.
+func (c Credentials) Secrets() []string {
 	out := []string{c.Token, c.basic(), c.Password}
 	for _, v := range c.Headers {
 		out = append(out, v)

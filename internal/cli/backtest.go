@@ -13,11 +13,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/cli/backtest"
-	"github.com/provider-slo/provider-slo/internal/cli/bundle"
 	"github.com/provider-slo/provider-slo/internal/cli/live"
 	"github.com/provider-slo/provider-slo/internal/desired"
-	"github.com/provider-slo/provider-slo/internal/input"
+	"github.com/provider-slo/provider-slo/internal/fleet/backtest"
+	"github.com/provider-slo/provider-slo/internal/manifest"
+	"github.com/provider-slo/provider-slo/internal/manifest/input"
 	"github.com/provider-slo/provider-slo/internal/slo"
 )
 
@@ -86,7 +86,7 @@ func (f backtestFlags) span(spec slo.Spec, now time.Time) (from, to time.Time, e
 	return from, to, err
 }
 
-func (a *app) backtest(ctx context.Context, b *bundle.Bundle, f backtestFlags) ([]backtest.Report, error) {
+func (a *app) backtest(ctx context.Context, b *manifest.Set, f backtestFlags) ([]backtest.Report, error) {
 	c, err := a.connect(*f.Options)
 	if err != nil {
 		return nil, err
@@ -103,8 +103,8 @@ func (a *app) backtest(ctx context.Context, b *bundle.Bundle, f backtestFlags) (
 			return nil, err
 		}
 		// Its group has no bearing on the figures, so it need not be there.
-		bundle.Relax(o)
-		_, parts, err := bundle.Wants(ctx, bundle.NewCatalog(nil), o, cfg.Spec)
+		manifest.Relax(o)
+		_, parts, err := manifest.Wants(ctx, manifest.NewCatalog(nil), o, cfg.Spec)
 		if err != nil {
 			return nil, a.report(input.Problems{it.Problem(input.Error, err)})
 		}
@@ -130,8 +130,8 @@ func (a *app) backtest(ctx context.Context, b *bundle.Bundle, f backtestFlags) (
 }
 
 // configOf gives an object's config from the files, or else from the cluster.
-func configOf(ctx context.Context, c *live.Cluster, b *bundle.Bundle, o desired.Object) (live.Config, error) {
-	name, err := bundle.ConfigName(o)
+func configOf(ctx context.Context, c *live.Cluster, b *manifest.Set, o desired.Object) (live.Config, error) {
+	name, err := manifest.ConfigName(o)
 	if err != nil {
 		return live.Config{}, err
 	}

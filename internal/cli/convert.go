@@ -12,10 +12,10 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/cli/admission"
-	"github.com/provider-slo/provider-slo/internal/cli/bundle"
 	"github.com/provider-slo/provider-slo/internal/convert"
-	"github.com/provider-slo/provider-slo/internal/input"
+	"github.com/provider-slo/provider-slo/internal/manifest"
+	"github.com/provider-slo/provider-slo/internal/manifest/admission"
+	"github.com/provider-slo/provider-slo/internal/manifest/input"
 )
 
 func (a *app) convertCommand() *cobra.Command {
@@ -86,7 +86,7 @@ func (a *app) screen(ctx context.Context, r *convert.Result) ([]*yaml.Node, erro
 			all, docs = append(all, origin[name]), append(docs, input.Doc{File: name, Node: n})
 		}
 	}
-	b, problems, err := bundle.Load(ctx, docs, admission.Options{Namespace: a.namespace()})
+	b, problems, err := manifest.Load(ctx, docs, admission.Options{Namespace: a.namespace()})
 	if err != nil {
 		return nil, err
 	}

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/provider-slo/provider-slo/internal/cli/admission"
-	"github.com/provider-slo/provider-slo/internal/cli/bundle"
-	"github.com/provider-slo/provider-slo/internal/input"
+	"github.com/provider-slo/provider-slo/internal/manifest"
+	"github.com/provider-slo/provider-slo/internal/manifest/admission"
+	"github.com/provider-slo/provider-slo/internal/manifest/input"
 )
 
 // kubeFlags adds all of kubectl's connection flags, and shows the common ones.
@@ -58,9 +58,9 @@ func (a *app) namespace() string {
 }
 
 // load reads and admits the provider's objects in the files.
-func (a *app) load(ctx context.Context, files []string, lenient bool) (*bundle.Bundle, input.Problems, error) {
+func (a *app) load(ctx context.Context, files []string, lenient bool) (*manifest.Set, input.Problems, error) {
 	docs, problems := input.Read(files, a.In)
-	b, found, err := bundle.Load(ctx, docs, admission.Options{Namespace: a.namespace(), Lenient: lenient})
+	b, found, err := manifest.Load(ctx, docs, admission.Options{Namespace: a.namespace(), Lenient: lenient})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/provider-slo/provider-slo/internal/cli/holders"
+	"github.com/provider-slo/provider-slo/internal/fleet/holders"
 )
 
 func (a *app) holdersCommand() *cobra.Command {

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 	kyaml "sigs.k8s.io/yaml"
 
-	"github.com/provider-slo/provider-slo/internal/input"
+	"github.com/provider-slo/provider-slo/internal/manifest/input"
 )
 
 // A format is the value of --output.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/provider-slo/provider-slo/internal/cli/plan"
+	"github.com/provider-slo/provider-slo/internal/fleet/plan"
 )
 
 func (a *app) planCommand() *cobra.Command {

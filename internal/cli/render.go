@@ -11,8 +11,8 @@ import (
 	"go.yaml.in/yaml/v3"
 	kyaml "sigs.k8s.io/yaml"
 
-	"github.com/provider-slo/provider-slo/internal/cli/bundle"
-	"github.com/provider-slo/provider-slo/internal/input"
+	"github.com/provider-slo/provider-slo/internal/manifest"
+	"github.com/provider-slo/provider-slo/internal/manifest/input"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
@@ -36,7 +36,7 @@ default ruler namespace.`,
 		if err != nil {
 			return err
 		}
-		groups, found := b.Rules(ctx, bundle.Assumptions{Cluster: *cluster})
+		groups, found := b.Rules(ctx, manifest.Assumptions{Cluster: *cluster})
 		if err := a.report(append(problems, found...)); err != nil {
 			return err
 		}
@@ -54,7 +54,7 @@ default ruler namespace.`,
 
 // ruleFile writes the groups as one file. That has no namespaces, so they go
 // in comments, and in front of a name that several groups have.
-func ruleFile(groups []*bundle.Group) ([]byte, error) {
+func ruleFile(groups []*manifest.Group) ([]byte, error) {
 	uses := map[string]int{}
 	for _, g := range groups {
 		uses[g.Group.Name]++

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/provider-slo/provider-slo/internal/input"
+	"github.com/provider-slo/provider-slo/internal/manifest/input"
 )
 
 type validation struct {

@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/cli/bundle"
 	"github.com/provider-slo/provider-slo/internal/cli/live"
-	"github.com/provider-slo/provider-slo/internal/cli/why"
 	"github.com/provider-slo/provider-slo/internal/desired"
-	"github.com/provider-slo/provider-slo/internal/input"
+	"github.com/provider-slo/provider-slo/internal/fleet/why"
+	"github.com/provider-slo/provider-slo/internal/manifest"
+	"github.com/provider-slo/provider-slo/internal/manifest/input"
 )
 
 func (a *app) whyCommand() *cobra.Command {
@@ -103,7 +103,7 @@ func (a *app) findSLO(ctx context.Context, c *live.Cluster, name string, q *why.
 		}
 		return fmt.Errorf("namespace %q has no SLO %q; %s", namespace, name, fix)
 	}
-	q.Catalog = bundle.NewCatalog(objects)
+	q.Catalog = manifest.NewCatalog(objects)
 	q.Config, err = c.Config(ctx, q.SLO)
 	return err
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/input"
+	"github.com/provider-slo/provider-slo/internal/manifest/input"
 )
 
 // Options are what the files cannot say.

@@ -12,7 +12,7 @@ import (
 	kyaml "sigs.k8s.io/yaml"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/input"
+	"github.com/provider-slo/provider-slo/internal/manifest/input"
 	"github.com/provider-slo/provider-slo/internal/ownership"
 )
 

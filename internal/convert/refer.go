@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/provider-slo/provider-slo/internal/input"
+	"github.com/provider-slo/provider-slo/internal/manifest/input"
 )
 
 func (c *converter) namespaceOf(d input.Doc) string {

@@ -1,6 +1,7 @@
 package desired
 
 import (
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
@@ -9,11 +10,11 @@ import (
 func grafanaSettings(s rules.Settings, names fieldNames) error {
 	switch {
 	case s.Limit != 0:
-		return rules.Invalid("limit", "is not supported by Grafana; remove it")
+		return problem.Invalid("limit", "is not supported by Grafana; remove it")
 	case s.QueryOffset != nil:
-		return rules.Invalid(names.queryOffset, "would be dropped by Grafana's import API; remove it, and set Grafana's rule_query_offset")
+		return problem.Invalid(names.queryOffset, "would be dropped by Grafana's import API; remove it, and set Grafana's rule_query_offset")
 	case len(s.SourceTenants) > 0:
-		return rules.Invalid(names.sourceTenants, "would be dropped by Grafana; remove it, or use a Mimir ruler")
+		return problem.Invalid(names.sourceTenants, "would be dropped by Grafana; remove it, or use a Mimir ruler")
 	}
 	return nil
 }
@@ -24,10 +25,10 @@ func grafanaNames(parts []Part) error {
 	for _, p := range parts {
 		for _, r := range p.Want.Content.Body.Rules {
 			if _, ok := r.Labels[origin]; ok {
-				return rules.Invalid("", "rule %s has the label %s, for which Grafana's import skips it; remove the label", r.Name(), origin)
+				return problem.Invalid("", "rule %s has the label %s, for which Grafana's import skips it; remove the label", r.Name(), origin)
 			}
 			if _, ok := r.Annotations[rules.HoldersAnnotation]; ok {
-				return rules.Invalid("", "rule %s has the annotation %s, which holds its ownership mark on Grafana; remove the annotation", r.Name(), rules.HoldersAnnotation)
+				return problem.Invalid("", "rule %s has the annotation %s, which holds its ownership mark on Grafana; remove the annotation", r.Name(), rules.HoldersAnnotation)
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
@@ -56,7 +57,7 @@ func TestWhatGrafanaWouldDropIsInvalid(t *testing.T) {
 		rules.HoldersAnnotation:      "rules: [{alert: A, expr: up, annotations: {" + rules.HoldersAnnotation + ": x}}]",
 	} {
 		_, err := renderForGrafana(t, &v1alpha1.RuleNamespace{}, "{groups: [{name: g, "+forProvider+"}]}", v1alpha1.RulerConfig{})
-		if _, invalid := errors.AsType[*rules.InvalidError](err); !invalid || !strings.Contains(err.Error(), want) {
+		if _, invalid := errors.AsType[*problem.InvalidError](err); !invalid || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", forProvider, err, want)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/rules"
+	"github.com/provider-slo/provider-slo/internal/problem"
 )
 
 // An Object is a managed resource of any kind.
@@ -35,14 +35,6 @@ type Query struct {
 type Catalog interface {
 	Find(ctx context.Context, q Query) ([]Object, error)
 }
-
-// A MissingError is a reference to an object that does not exist yet.
-type MissingError struct {
-	Field   string
-	Problem string
-}
-
-func (e *MissingError) Error() string { return e.Field + ": " + e.Problem }
 
 // ExternalName is the object's name in the backend.
 func ExternalName(o Object) string { return cmp.Or(meta.GetExternalName(o), o.DefaultExternalName()) }
@@ -104,7 +96,7 @@ func follow(ctx context.Context, c Catalog, o Object, l v1alpha1.Link, namespace
 	object := preferred(ctx, c, found, namespace)
 	name := ExternalName(object)
 	if l.Name != "" && l.Name != name {
-		return target{}, rules.Invalid(ForProvider+"."+l.Field, "is %q, but the reference leads to %q; remove one of them", l.Name, name)
+		return target{}, problem.Invalid(ForProvider+"."+l.Field, "is %q, but the reference leads to %q; remove one of them", l.Name, name)
 	}
 	return target{name: name, object: object}, nil
 }
@@ -152,13 +144,13 @@ func candidates(ctx context.Context, c Catalog, o Object, l v1alpha1.Link) ([]Ob
 	case l.Ref != nil:
 		found, err := find(Query{Name: l.Ref.Name}, func(t Object) bool { return t.GetName() == l.Ref.Name })
 		if len(found) > 0 && !sameConfig(found[0]) {
-			return nil, rules.Invalid(field+"Ref", "names %s, which has another providerConfigRef or backend; give both the same one", ID(found[0]))
+			return nil, problem.Invalid(field+"Ref", "names %s, which has another providerConfigRef or backend; give both the same one", ID(found[0]))
 		}
 		if err != nil || len(found) > 0 {
 			return found, err
 		}
 		if !l.Ref.Policy.IsResolutionPolicyOptional() {
-			return nil, &MissingError{field + "Ref", fmt.Sprintf("there is no %s %q in namespace %q; create it, or correct the name", l.Kind, l.Ref.Name, o.GetNamespace())}
+			return nil, problem.Missing(field+"Ref", "there is no %s %q in namespace %q; create it, or correct the name", l.Kind, l.Ref.Name, o.GetNamespace())
 		}
 	case l.Selector != nil:
 		found, err := find(Query{}, func(t Object) bool { return sameConfig(t) && selects(l, o, t) })
@@ -166,7 +158,7 @@ func candidates(ctx context.Context, c Catalog, o Object, l v1alpha1.Link) ([]Ob
 			return staying(found), err
 		}
 		if !l.Selector.Policy.IsResolutionPolicyOptional() {
-			return nil, &MissingError{field + "Selector", fmt.Sprintf("no %s with this providerConfigRef matches in namespace %q; create one, or correct the labels", l.Kind, o.GetNamespace())}
+			return nil, problem.Missing(field+"Selector", "no %s with this providerConfigRef matches in namespace %q; create one, or correct the labels", l.Kind, o.GetNamespace())
 		}
 	}
 	if name := cmp.Or(l.Name, l.Default); name != "" {

@@ -3,7 +3,6 @@ package desired
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/ownership"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
 	"github.com/provider-slo/provider-slo/internal/slo"
 )
@@ -70,7 +70,7 @@ func Locate(ctx context.Context, c Catalog, o Object, links Links, cfg *v1alpha1
 		if group := links.group.object; group != nil && loc.Address.Namespace == "" {
 			inherited, err := Resolve(ctx, c, group)
 			if err != nil {
-				return Location{}, &MissingError{groupField, fmt.Sprintf("%s has no namespace yet: %v", ID(group), err)}
+				return Location{}, problem.Missing(groupField, "%s has no namespace yet: %v", ID(group), err)
 			}
 			loc.Address.Namespace = inherited.namespace.name
 		}

@@ -15,8 +15,8 @@ import (
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/ownership"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/routing"
-	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
 // A SecretReader reads a Secret, or gives the API server's error.
@@ -31,7 +31,7 @@ func receiver(ctx context.Context, o *v1alpha1.ContactPoint, s Setting) (routing
 		field := indexed("integrations", i)
 		out := routing.Integration{Type: in.Type, DisableResolveMessage: in.DisableResolveMessage, Secrets: map[string]routing.Secret{}}
 		if in.Settings != nil && json.Unmarshal(in.Settings.Raw, &out.Settings) != nil {
-			return r, "", rules.Invalid(field+".settings", "is not a map; give each setting a name")
+			return r, "", problem.Invalid(field+".settings", "is not a map; give each setting a name")
 		}
 		for _, path := range slices.Sorted(maps.Keys(in.SecretSettings)) {
 			value, uid, err := s.Secrets.value(ctx, ForProvider+"."+field+".secretSettings."+path, o.Namespace, in.SecretSettings[path])
@@ -53,7 +53,7 @@ func (read SecretReader) value(ctx context.Context, field, namespace string, ref
 	}
 	secret, err := read(ctx, types.NamespacedName{Namespace: namespace, Name: ref.Name})
 	if kerrors.IsNotFound(err) {
-		return "", "", &MissingError{field, fmt.Sprintf("there is no Secret %q in namespace %q; create it", ref.Name, namespace)}
+		return "", "", problem.Missing(field, "there is no Secret %q in namespace %q; create it", ref.Name, namespace)
 	}
 	if err != nil {
 		return "", "", fmt.Errorf("%s: cannot read Secret %q: %w", field, ref.Name, err)
@@ -61,7 +61,7 @@ func (read SecretReader) value(ctx context.Context, field, namespace string, ref
 	// A Secret made from a file has the marks of the editor that saved it.
 	value := strings.TrimRight(strings.TrimPrefix(string(secret.Data[ref.Key]), "\ufeff"), "\r\n")
 	if value == "" || !utf8.ValidString(value) {
-		return "", "", &MissingError{field, fmt.Sprintf("Secret %q has no UTF-8 text under the key %q; add it, or correct the key", ref.Name, ref.Key)}
+		return "", "", problem.Missing(field, "Secret %q has no UTF-8 text under the key %q; add it, or correct the key", ref.Name, ref.Key)
 	}
 	return value, secret.UID, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/prometheus/model/labels"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
 	"github.com/provider-slo/provider-slo/internal/slo"
 )
@@ -24,7 +25,7 @@ type Part struct {
 }
 
 // Render gives an object's rules, group by group. A container has none. Bad
-// input gives a rules.InvalidError.
+// input gives a problem.InvalidError.
 func Render(o Object, links Links, loc Location, flavor v1alpha1.Flavor) ([]Part, error) {
 	r := renderer{loc: loc, flavor: flavor}
 	var err error
@@ -36,7 +37,7 @@ func Render(o Object, links Links, loc Location, flavor v1alpha1.Flavor) ([]Part
 	case *v1alpha1.RuleNamespace:
 		for i, g := range o.ForProvider.Groups {
 			if err = cmp.Or(rules.ValidateName("name", g.Name), r.group(g, fileFields, o.ForProvider.Adopt)); err != nil {
-				err = rules.Within(fmt.Sprintf("groups[%d]", i), err)
+				err = problem.Within(fmt.Sprintf("groups[%d]", i), err)
 				break
 			}
 		}
@@ -45,7 +46,7 @@ func Render(o Object, links Links, loc Location, flavor v1alpha1.Flavor) ([]Part
 		err = grafanaNames(r.parts)
 	}
 	if err != nil {
-		return nil, rules.Within(ForProvider, err)
+		return nil, problem.Within(ForProvider, err)
 	}
 	return r.parts, nil
 }
@@ -87,7 +88,7 @@ func fileGroup(g *v1alpha1.RuleGroup) v1alpha1.FileGroup {
 func duration(field string, text v1alpha1.Duration) (model.Duration, error) {
 	d, err := model.ParseDuration(cmp.Or(string(text), "0"))
 	if err != nil {
-		return 0, rules.Invalid(field, "%v; write it as in 30s, 5m or 1h", err)
+		return 0, problem.Invalid(field, "%v; write it as in 30s, 5m or 1h", err)
 	}
 	return d, nil
 }
@@ -102,10 +103,10 @@ func (r *renderer) settings(g v1alpha1.FileGroup, names fieldNames) (rules.Setti
 		return rules.Settings{}, err
 	}
 	if len(g.SourceTenants) > 0 && r.flavor == v1alpha1.FlavorCortex {
-		return rules.Settings{}, rules.Invalid(names.sourceTenants, "would be dropped by Cortex; remove it, or use a Mimir ruler")
+		return rules.Settings{}, problem.Invalid(names.sourceTenants, "would be dropped by Cortex; remove it, or use a Mimir ruler")
 	}
 	if i := slices.IndexFunc(g.SourceTenants, func(t string) bool { return !tenantID.MatchString(t) }); i >= 0 {
-		return rules.Settings{}, rules.Invalid(fmt.Sprintf("%s[%d]", names.sourceTenants, i), "is not a tenant ID; list each tenant on its own")
+		return rules.Settings{}, problem.Invalid(fmt.Sprintf("%s[%d]", names.sourceTenants, i), "is not a tenant ID; list each tenant on its own")
 	}
 	s := rules.Settings{Interval: interval, Limit: g.Limit, SourceTenants: g.SourceTenants}
 	if offset != 0 {
@@ -125,7 +126,7 @@ func (r *renderer) group(g v1alpha1.FileGroup, names fieldNames, adopt bool) err
 	b := rules.Block{Settings: settings, Rules: make([]rules.Rule, len(g.Rules))}
 	for i, in := range g.Rules {
 		if b.Rules[i], err = r.rule(in, g.Labels); err != nil {
-			return rules.Within(fmt.Sprintf("rules[%d]", i), err)
+			return problem.Within(fmt.Sprintf("rules[%d]", i), err)
 		}
 	}
 	r.add(g.Name, b, adopt)

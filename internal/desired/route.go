@@ -10,8 +10,8 @@ import (
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/ownership"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/routing"
-	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
 // A treeReader turns a spec's route into the backend's, and checks every level.
@@ -25,9 +25,9 @@ func (t treeReader) root(in *v1alpha1.Route) (routing.Route, error) {
 	switch {
 	case err != nil:
 	case r.Receiver == "":
-		err = rules.Invalid("route.receiver", "is required at the root; give receiver or receiverRef")
+		err = problem.Invalid("route.receiver", "is required at the root; give receiver or receiverRef")
 	case r.Continue || len(r.Matchers)+len(r.MuteTimings)+len(r.ActiveTimings) > 0:
-		err = rules.Invalid("route", "is the root, which cannot have matchers, timings or continue; move them to a route under routes")
+		err = problem.Invalid("route", "is the root, which cannot have matchers, timings or continue; move them to a route under routes")
 	}
 	return r, err
 }
@@ -35,7 +35,7 @@ func (t treeReader) root(in *v1alpha1.Route) (routing.Route, error) {
 func (t treeReader) branch(in *v1alpha1.Route) (routing.Route, error) {
 	r, err := t.read(in)
 	if err == nil && len(r.Matchers) == 0 {
-		err = rules.Invalid("route.matchers", "is required, or the route would take every alert; give a matcher such as team=payments")
+		err = problem.Invalid("route.matchers", "is required, or the route would take every alert; give a matcher such as team=payments")
 	}
 	return r, err
 }
@@ -43,25 +43,25 @@ func (t treeReader) branch(in *v1alpha1.Route) (routing.Route, error) {
 func (t treeReader) read(in *v1alpha1.Route) (routing.Route, error) {
 	tree, err := in.Tree()
 	if err != nil {
-		return routing.Route{}, rules.Invalid("route", "%s; correct it", strings.TrimPrefix(err.Error(), "json: "))
+		return routing.Route{}, problem.Invalid("route", "%s; correct it", strings.TrimPrefix(err.Error(), "json: "))
 	}
 	return t.route("route", tree, 0)
 }
 
 func (t treeReader) route(path string, in v1alpha1.RouteTree, depth int) (routing.Route, error) {
 	if depth > routing.MaxDepth {
-		return routing.Route{}, rules.Invalid("route", "is nested more than %d levels deep; flatten it", routing.MaxDepth)
+		return routing.Route{}, problem.Invalid("route", "is nested more than %d levels deep; flatten it", routing.MaxDepth)
 	}
 	out, err := t.node(in.RouteFields)
 	if err != nil {
-		return out, rules.Within(path, err)
+		return out, problem.Within(path, err)
 	}
 	out.Receiver = t.follow(path+".receiver", routing.ReceiverName)
 	if i := slices.Index(in.MuteTimings, ""); i >= 0 {
-		return out, rules.Invalid(indexed(path+".muteTimings", i), "is empty; name a mute timing")
+		return out, problem.Invalid(indexed(path+".muteTimings", i), "is empty; name a mute timing")
 	}
 	if i := slices.Index(in.ActiveTimings, ""); i >= 0 {
-		return out, rules.Invalid(indexed(path+".activeTimings", i), "is empty; name a mute timing")
+		return out, problem.Invalid(indexed(path+".activeTimings", i), "is empty; name a mute timing")
 	}
 	for i := range in.MuteTimings {
 		out.MuteTimings = append(out.MuteTimings, t.follow(indexed(path+".muteTimings", i), routing.TimingName))
@@ -99,12 +99,12 @@ func (t treeReader) node(in v1alpha1.RouteFields) (routing.Route, error) {
 		parsed, err := routing.ParseMatchers(string(text))
 		switch {
 		case err != nil:
-			return out, rules.Invalid(indexed("matchers", i), `%v; write it as in severity="critical"`, err)
+			return out, problem.Invalid(indexed("matchers", i), `%v; write it as in severity="critical"`, err)
 		case len(parsed) != 1 || ambiguous.MatchString(string(text)):
-			return out, rules.Invalid(indexed("matchers", i), `is not one label, one operator and one value; write it as in severity="critical"`)
+			return out, problem.Invalid(indexed("matchers", i), `is not one label, one operator and one value; write it as in severity="critical"`)
 		}
 		if err := parsed[0].Validate(dialect); err != nil {
-			return out, rules.Within(indexed("matchers", i), err)
+			return out, problem.Within(indexed("matchers", i), err)
 		}
 		out.Matchers = append(out.Matchers, parsed[0])
 	}
@@ -134,7 +134,7 @@ func routeMatchers(s Setting, namespace string) ([]routing.Matcher, error) {
 	const namespaceSlot, clusterSlot = "\ue000", "\ue001"
 	matchers, err := routing.ParseMatchers(strings.NewReplacer("${namespace}", namespaceSlot, "${cluster}", clusterSlot).Replace(s.Config.RouteMatcher))
 	if err != nil || len(matchers) == 0 && s.Config.RouteMatcher != "" {
-		return nil, rules.Invalid(field, `is %q, which is not a list of matchers; write it as in namespace="${namespace}"`, s.Config.RouteMatcher)
+		return nil, problem.Invalid(field, `is %q, which is not a list of matchers; write it as in namespace="${namespace}"`, s.Config.RouteMatcher)
 	}
 	for i := range matchers {
 		m, cluster := &matchers[i], s.Config.Cluster.Name
@@ -143,7 +143,7 @@ func routeMatchers(s Setting, namespace string) ([]routing.Matcher, error) {
 		}
 		m.Value = strings.NewReplacer(namespaceSlot, namespace, clusterSlot, cluster).Replace(m.Value)
 		if err := m.Validate(routing.Dialect(s.Backend)); err != nil {
-			return nil, rules.Within(field, err)
+			return nil, problem.Within(field, err)
 		}
 	}
 	return matchers, nil

@@ -8,8 +8,8 @@ import (
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/ownership"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/routing"
-	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
 // Backend works out which of its config's routing backends an object is for.
@@ -19,14 +19,14 @@ func Backend(o v1alpha1.RoutingResource, cfg *v1alpha1.ProviderConfigSpec) (v1al
 	case named != "":
 		return named, nil
 	case cfg.Grafana != nil && cfg.Alertmanager != nil:
-		return "", rules.Invalid(ForProvider+".backend",
+		return "", problem.Invalid(ForProvider+".backend",
 			"is required, since the provider config has both grafana and alertmanager; create the object again with Grafana or Alertmanager")
 	case cfg.Grafana != nil:
 		return v1alpha1.BackendGrafana, nil
 	case cfg.Alertmanager != nil:
 		return v1alpha1.BackendAlertmanager, nil
 	}
-	return "", &MissingError{"spec.providerConfigRef", "names a config with neither grafana nor alertmanager; add one to it"}
+	return "", problem.Missing("spec.providerConfigRef", "names a config with neither grafana nor alertmanager; add one to it")
 }
 
 // RoutingKey gives the key of an object's share.
@@ -66,7 +66,7 @@ type Setting struct {
 }
 
 // Claim gives what an object wants in its routing backend, checked. Its Local
-// is left for the caller. Bad input gives a rules.InvalidError, and a missing
+// is left for the caller. Bad input gives a problem.InvalidError, and a missing
 // Secret a MissingError.
 func Claim(ctx context.Context, o v1alpha1.RoutingResource, s Setting) (routing.Claim, error) {
 	c := Leaving(o, s.Config.Cluster.Name)
@@ -101,7 +101,7 @@ func Claim(ctx context.Context, o v1alpha1.RoutingResource, s Setting) (routing.
 		want, err = routing.WantTiming(t), t.Validate()
 	}
 	if err != nil {
-		return c, rules.Within(ForProvider, err)
+		return c, problem.Within(ForProvider, err)
 	}
 	want.Adopt = o.Options().Adopt
 	c.Wants, c.Through = []routing.Want{want}, tree.through

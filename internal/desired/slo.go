@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
 	"github.com/provider-slo/provider-slo/internal/slo"
 )
@@ -28,7 +29,7 @@ func (r *renderer) slo(o *v1alpha1.ServiceLevelObjective, links Links) error {
 	if group, ok := links.group.object.(*v1alpha1.RuleGroup); ok {
 		var err error
 		if settings, err = r.settings(fileGroup(group), objectFields); err != nil {
-			return rules.Invalid("group", "takes its settings from %s, where %v", ID(group), err)
+			return problem.Invalid("group", "takes its settings from %s, where %v", ID(group), err)
 		}
 		spec.Interval, spec.GroupLabels = time.Duration(settings.Interval), group.ForProvider.Labels
 	}

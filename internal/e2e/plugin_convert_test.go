@@ -13,7 +13,7 @@ import (
 	"github.com/prometheus/alertmanager/dispatch"
 	"github.com/prometheus/common/model"
 
-	"github.com/provider-slo/provider-slo/internal/cli/plan"
+	"github.com/provider-slo/provider-slo/internal/fleet/plan"
 	"github.com/provider-slo/provider-slo/internal/routing"
 	standin "github.com/provider-slo/provider-slo/internal/testbed/grafana"
 )

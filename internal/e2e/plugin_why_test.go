@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/cli/backtest"
-	"github.com/provider-slo/provider-slo/internal/cli/why"
+	"github.com/provider-slo/provider-slo/internal/fleet/backtest"
+	"github.com/provider-slo/provider-slo/internal/fleet/why"
 	"github.com/provider-slo/provider-slo/internal/testbed"
 )
 

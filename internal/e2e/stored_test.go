@@ -18,7 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/cli/holders"
+	"github.com/provider-slo/provider-slo/internal/fleet/holders"
 	standin "github.com/provider-slo/provider-slo/internal/testbed/grafana"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/provider-slo/provider-slo/internal/backend/ruler"
+	"github.com/provider-slo/provider-slo/internal/backend/mimir"
 	"github.com/provider-slo/provider-slo/internal/backend/rulestore"
 	"github.com/provider-slo/provider-slo/internal/backend/turn"
 	"github.com/provider-slo/provider-slo/internal/rules"
@@ -28,7 +28,7 @@ func TestAFailedListingWakesOnlyWhatItConcerns(t *testing.T) {
 		w.WriteHeader(http.StatusGatewayTimeout)
 	})
 	store, err := rulestore.New(rulestore.Options{
-		Timing: turn.Timing{Poll: 100 * time.Millisecond, WriteWindow: time.Second}, Ruler: ruler.Options{URL: e.proxy.URL, Tenant: e.name, Cortex: true},
+		Timing: turn.Timing{Poll: 100 * time.Millisecond, WriteWindow: time.Second}, Ruler: mimir.Options{URL: e.proxy.URL, Tenant: e.name, Cortex: true},
 	})
 	e.must(err)
 	defer store.Close()

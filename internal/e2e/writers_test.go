@@ -19,10 +19,10 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/provider-slo/provider-slo/internal/backend"
-	"github.com/provider-slo/provider-slo/internal/backend/lock"
-	"github.com/provider-slo/provider-slo/internal/backend/ruler"
+	"github.com/provider-slo/provider-slo/internal/backend/mimir"
 	"github.com/provider-slo/provider-slo/internal/backend/rulestore"
 	"github.com/provider-slo/provider-slo/internal/backend/turn"
+	"github.com/provider-slo/provider-slo/internal/lock"
 	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/rules"
 	"github.com/provider-slo/provider-slo/internal/testbed"
@@ -42,7 +42,7 @@ var (
 
 func (f fleet) open(cluster string) (*rulestore.Tenant, error) {
 	o := rulestore.Options{
-		Timing: writerTiming, Ruler: ruler.Options{URL: f.Ruler, Tenant: f.Tenant, Cortex: true}, Limits: rulestore.Limits{Groups: new(0)},
+		Timing: writerTiming, Ruler: mimir.Options{URL: f.Ruler, Tenant: f.Tenant, Cortex: true}, Limits: rulestore.Limits{Groups: new(0)},
 	}
 	var err error
 	switch f.Lock {

@@ -135,3 +135,8 @@ type Change struct {
 func (c Change) Empty() bool {
 	return c.Root == nil && len(c.PutReceivers)+len(c.PutTimings)+len(c.DeleteReceivers)+len(c.DeleteTimings) == 0
 }
+
+// An Address locates a configuration within a tenant, which has only one.
+type Address struct{ Dialect Dialect }
+
+func (a Address) String() string { return "the " + string(a.Dialect) + " configuration" }

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/provider-slo/provider-slo/internal/rules"
+	"github.com/provider-slo/provider-slo/internal/problem"
 )
 
 func integration(t *testing.T, kind, settings string, secrets map[string]Secret) Integration {
@@ -70,7 +70,7 @@ func TestReceiversAreCheckedAsAlertmanagerDoes(t *testing.T) {
 		"a pasted export":    {integration(t, "webhook", `{"a": {"b": "<secret>"}}`, nil), "settings.a.b", "placeholder"},
 	} {
 		_, err := Receiver{Integrations: []Integration{tc.in}}.ForDialect(Alertmanager)
-		invalid, _ := errors.AsType[*rules.InvalidError](err)
+		invalid, _ := errors.AsType[*problem.InvalidError](err)
 		if tc.field == "" && err == nil {
 			continue
 		}

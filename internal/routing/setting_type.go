@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/alertmanager/config"
 	yamlv2 "go.yaml.in/yaml/v2"
 
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
@@ -112,7 +113,7 @@ func (in *Integration) typeSecrets() error {
 		if !takesText(t) {
 			var ok bool
 			if text, ok = asJSON(t, text); !ok {
-				return rules.Invalid("secretSettings."+path,
+				return problem.Invalid("secretSettings."+path,
 					"must be %s, and the Secret's value is not; correct the value", describe(t))
 			}
 			in.JSONSecrets = append(in.JSONSecrets, path)
@@ -181,7 +182,7 @@ func checkValues(path string, value any) error {
 		}
 	case float64:
 		if math.Abs(value) >= 1<<53 {
-			return rules.Invalid(path, "has too many digits to be kept exactly; "+
+			return problem.Invalid(path, "has too many digits to be kept exactly; "+
 				"put it in a Secret, and name it in secretSettings")
 		}
 	case []any:

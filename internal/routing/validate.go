@@ -14,10 +14,10 @@ import (
 	"github.com/prometheus/common/model"
 	yamlv2 "go.yaml.in/yaml/v2"
 
-	"github.com/provider-slo/provider-slo/internal/rules"
+	"github.com/provider-slo/provider-slo/internal/problem"
 )
 
-// The checks here give a rules.InvalidError, with fields named as in a spec.
+// The checks here give a problem.InvalidError, with fields named as in a spec.
 
 // MaxDepth is the most levels under a root or a branch.
 const MaxDepth = 32
@@ -25,7 +25,7 @@ const MaxDepth = 32
 // ValidateName checks the name of a receiver or timing.
 func ValidateName(field, name string) error {
 	if name == "" || len(name) > 253 || strings.TrimSpace(name) != name || strings.ContainsFunc(name, unicode.IsControl) {
-		return rules.Invalid(field, "gives the name %q; use 1 to 253 bytes, with no control characters or outer white space", name)
+		return problem.Invalid(field, "gives the name %q; use 1 to 253 bytes, with no control characters or outer white space", name)
 	}
 	return nil
 }
@@ -35,11 +35,11 @@ func (m Matcher) Validate(d Dialect) error {
 	_, err := m.compile()
 	switch {
 	case err != nil:
-		return rules.Invalid("", "%v; correct it", err)
+		return problem.Invalid("", "%v; correct it", err)
 	case m.Name == MarkLabel:
-		return rules.Invalid("", "uses the label %s, which carries ownership marks; remove it", MarkLabel)
+		return problem.Invalid("", "uses the label %s, which carries ownership marks; remove it", MarkLabel)
 	case d == Grafana && m.LosesQuote():
-		return rules.Invalid("", `has a value that starts or ends with a double quote, which Grafana would strip; use =~ and write the quote as ["]`)
+		return problem.Invalid("", `has a value that starts or ends with a double quote, which Grafana would strip; use =~ and write the quote as ["]`)
 	}
 	return nil
 }
@@ -49,14 +49,14 @@ func (r Route) ValidateNode() error {
 	for i, label := range r.GroupBy {
 		switch field := fmt.Sprintf("groupBy[%d]", i); {
 		case label == "..." && len(r.GroupBy) > 1:
-			return rules.Invalid(field, `is "...", which groups by all labels; remove it or the others`)
+			return problem.Invalid(field, `is "...", which groups by all labels; remove it or the others`)
 		case !model.UTF8Validation.IsValidLabelName(label) || slices.Index(r.GroupBy, label) < i:
-			return rules.Invalid(field, "is %q, which is no label name or is listed twice; remove it", label)
+			return problem.Invalid(field, "is %q, which is no label name or is listed twice; remove it", label)
 		}
 	}
 	positive := func(field string, d *model.Duration) error {
 		if d != nil && *d == 0 {
-			return rules.Invalid(field, "cannot be zero; give a duration such as 5m")
+			return problem.Invalid(field, "cannot be zero; give a duration such as 5m")
 		}
 		return nil
 	}
@@ -79,7 +79,7 @@ func (t Timing) Validate() error {
 			{"location", Interval{Location: in.Location}},
 		} {
 			if _, err := part.only.parse(); err != nil {
-				return rules.Invalid(fmt.Sprintf("intervals[%d].%s", i, part.field), "%v; correct it", err)
+				return problem.Invalid(fmt.Sprintf("intervals[%d].%s", i, part.field), "%v; correct it", err)
 			}
 		}
 	}
@@ -89,7 +89,7 @@ func (t Timing) Validate() error {
 // ForDialect checks a receiver, and gives it as the backend spells it.
 func (r Receiver) ForDialect(d Dialect) (Receiver, error) {
 	if d == Grafana && len(r.Integrations) == 0 {
-		return r, rules.Invalid("integrations", "is empty, and Grafana's API cannot create a contact point without any; "+
+		return r, problem.Invalid("integrations", "is empty, and Grafana's API cannot create a contact point without any; "+
 			"to drop alerts, give the route a mute timing with one empty interval, or from Grafana 12.4 the receiver %q", grafanaEmpty)
 	}
 	r.Integrations = slices.Clone(r.Integrations)
@@ -100,7 +100,7 @@ func (r Receiver) ForDialect(d Dialect) (Receiver, error) {
 			err = in.forAlertmanager()
 		}
 		if err != nil {
-			return r, rules.Within(fmt.Sprintf("integrations[%d]", i), err)
+			return r, problem.Within(fmt.Sprintf("integrations[%d]", i), err)
 		}
 	}
 	return r, nil
@@ -111,7 +111,7 @@ func (in *Integration) validateSettings() error {
 	for _, path := range slices.Sorted(maps.Keys(in.Secrets)) {
 		keys := strings.Split(path, ".")
 		if slices.Contains(keys, "") {
-			return rules.Invalid("secretSettings."+path, "is not a setting's name; put one dot between the names of nested settings")
+			return problem.Invalid("secretSettings."+path, "is not a setting's name; put one dot between the names of nested settings")
 		}
 		var at any = settings
 		for _, key := range keys {
@@ -120,7 +120,7 @@ func (in *Integration) validateSettings() error {
 			}
 		}
 		if at != nil {
-			return rules.Invalid("secretSettings."+path, "is also set in settings or by another secret; keep one")
+			return problem.Invalid("secretSettings."+path, "is also set in settings or by another secret; keep one")
 		}
 		if err := checkValues("secretSettings."+path, string(in.Secrets[path])); err != nil {
 			return err
@@ -128,7 +128,7 @@ func (in *Integration) validateSettings() error {
 		settings = with(settings, path, "")
 	}
 	if path, found := findHidden("settings", in.Settings); found {
-		return rules.Invalid(path, "is the placeholder that an export has for a secret; put the real value in a Secret, and name it in secretSettings")
+		return problem.Invalid(path, "is the placeholder that an export has for a secret; put the real value in a Secret, and name it in secretSettings")
 	}
 	return checkValues("settings", in.Settings)
 }
@@ -168,11 +168,11 @@ func LoaderMessage(err error, secrets []string) string {
 
 func (in *Integration) forAlertmanager() error {
 	if types := alertmanagerTypes(); !slices.Contains(types, in.Type) {
-		return rules.Invalid("type", "is %q, which Alertmanager does not have; use one of %s", in.Type, strings.Join(types, ", "))
+		return problem.Invalid("type", "is %q, which Alertmanager does not have; use one of %s", in.Type, strings.Join(types, ", "))
 	}
 	if in.DisableResolveMessage {
 		if in.Settings["send_resolved"] == true {
-			return rules.Invalid("disableResolveMessage", "contradicts settings.send_resolved; remove one")
+			return problem.Invalid("disableResolveMessage", "contradicts settings.send_resolved; remove one")
 		}
 		in.Settings, in.DisableResolveMessage = with(in.Settings, "send_resolved", false), false
 	}
@@ -185,7 +185,7 @@ func (in *Integration) forAlertmanager() error {
 	}
 	if err != nil {
 		secrets := Receiver{Integrations: []Integration{*in}}.SecretValues()
-		return rules.Invalid("settings", "%s; give the settings and secretSettings of one entry in Alertmanager's %s%s", LoaderMessage(err, secrets), in.Type, SectionSuffix)
+		return problem.Invalid("settings", "%s; give the settings and secretSettings of one entry in Alertmanager's %s%s", LoaderMessage(err, secrets), in.Type, SectionSuffix)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/provider-slo/provider-slo/internal/ownership"
+	"github.com/provider-slo/provider-slo/internal/problem"
 )
 
 // A Verdict is the outcome for one Want.
@@ -58,7 +59,7 @@ func (d Document) Apply(c Claim, limits Limits) (Plan, error) {
 	for _, w := range c.Wants {
 		for _, opinion := range w.Content.Body.Settings.Unmet(Settings{}) {
 			if slices.Contains(limits.Dropped, opinion.Setting) {
-				return Plan{}, Invalid(opinion.Setting, "is dropped by this ruler; remove it, or upgrade the ruler")
+				return Plan{}, problem.Invalid(opinion.Setting, "is dropped by this ruler; remove it, or upgrade the ruler")
 			}
 		}
 	}

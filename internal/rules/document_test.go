@@ -15,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/provider-slo/provider-slo/internal/ownership"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
@@ -257,7 +258,7 @@ func TestSettings(t *testing.T) {
 
 	s.limits.Dropped = []string{"limit"}
 	_, err := s.try(fleet("eu", "d", rules.Settings{Limit: 5}, record("d", "1")))
-	if invalid, ok := errors.AsType[*rules.InvalidError](err); !ok || invalid.Field != "limit" {
+	if invalid, ok := errors.AsType[*problem.InvalidError](err); !ok || invalid.Field != "limit" {
 		t.Errorf("a dropped setting gives %v", err)
 	}
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
+
+	"github.com/provider-slo/provider-slo/internal/problem"
 )
 
 // Limits on an expression that a user gives us.
@@ -74,7 +76,7 @@ func (r Rule) ForCluster(label, cluster string, filter bool) (Rule, error) {
 		stamp = Literal(cluster)
 	}
 	if own, ok := r.Labels[label]; ok && own != stamp {
-		return r, Invalid("labels."+label, "is set by scope: Cluster; remove it, or use scope: Fleet")
+		return r, problem.Invalid("labels."+label, "is set by scope: Cluster; remove it, or use scope: Fleet")
 	}
 	r = r.WithLabels(map[string]string{label: stamp})
 	if !filter {
@@ -82,7 +84,7 @@ func (r Rule) ForCluster(label, cluster string, filter bool) (Rule, error) {
 	}
 	expr, err := ParseInput(r.Expr)
 	if err != nil {
-		return r, Invalid("expr", "%v", err)
+		return r, problem.Invalid("expr", "%v", err)
 	}
 	for _, s := range Selectors(expr) {
 		if !slices.ContainsFunc(s.LabelMatchers, func(m *labels.Matcher) bool { return m.Name == label }) {

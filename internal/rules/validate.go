@@ -2,8 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -12,43 +10,21 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/rulefmt"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/provider-slo/provider-slo/internal/problem"
 )
-
-// An InvalidError is input that no retry will mend.
-type InvalidError struct {
-	// Field is the path to the input, such as rules[2].expr.
-	Field string
-	// Problem says what is wrong, and the fix.
-	Problem string
-}
-
-func (e *InvalidError) Error() string { return e.Field + ": " + e.Problem }
-
-// Invalid returns an InvalidError.
-func Invalid(field, format string, args ...any) error {
-	return &InvalidError{Field: field, Problem: fmt.Sprintf(format, args...)}
-}
-
-// Within prefixes the field of an InvalidError with its parent's path.
-func Within(parent string, err error) error {
-	e, ok := errors.AsType[*InvalidError](err)
-	if !ok {
-		return err
-	}
-	return &InvalidError{Field: strings.Trim(parent+"."+e.Field, "."), Problem: e.Problem}
-}
 
 // Validate applies Prometheus's checks to a rule that a user wrote.
 func (r Rule) Validate() error {
 	if strings.TrimSpace(r.Expr) == "" {
-		return Invalid("expr", "is empty; give a PromQL expression")
+		return problem.Invalid("expr", "is empty; give a PromQL expression")
 	}
 	expr, err := ParseInput(r.Expr)
 	if err != nil {
-		return Invalid("expr", "%v", err)
+		return problem.Invalid("expr", "%v", err)
 	}
 	if t := expr.Type(); t != "vector" && t != "scalar" {
-		return Invalid("expr", "gives a %s, which the ruler cannot evaluate; make it an instant vector", t)
+		return problem.Invalid("expr", "gives a %s, which the ruler cannot evaluate; make it an instant vector", t)
 	}
 	return r.ValidateFields()
 }
@@ -61,7 +37,7 @@ const MaxTemplateBytes = 256 << 10
 // ValidateTemplateSize checks text before it is parsed as a template.
 func ValidateTemplateSize(field, text string) error {
 	if len(text) > MaxTemplateBytes {
-		return Invalid(field, "is %d bytes long, and the limit is %d KiB; shorten it, or link to the long text",
+		return problem.Invalid(field, "is %d bytes long, and the limit is %d KiB; shorten it, or link to the long text",
 			len(text), MaxTemplateBytes>>10)
 	}
 	return nil
@@ -79,7 +55,7 @@ func (r Rule) ValidateFields() error {
 		}
 		rule.Record, rule.Alert, rule.Expr = r.Record, r.Alert, "1"
 		if errs := rule.Validate(rulefmt.RuleNode{}, model.UTF8Validation, PromQL); len(errs) > 0 {
-			return Invalid(field, "%v; correct it as for a Prometheus rule file", errs[0].Unwrap())
+			return problem.Invalid(field, "%v; correct it as for a Prometheus rule file", errs[0].Unwrap())
 		}
 		return nil
 	}
@@ -113,7 +89,7 @@ func survivesYAML(field, text string) error {
 	var out []Group
 	b, err := yaml.Marshal(in)
 	if err != nil || yaml.Unmarshal(b, &out) != nil || !in[0].Identical(out[0]) {
-		return Invalid(field, "has several lines and starts with white space, which rulers cannot store; remove the leading white space")
+		return problem.Invalid(field, "has several lines and starts with white space, which rulers cannot store; remove the leading white space")
 	}
 	return nil
 }
@@ -125,11 +101,11 @@ const MaxNameBytes = 180
 func ValidateName(field, name string) error {
 	switch {
 	case name == "" || len(name) > MaxNameBytes:
-		return Invalid(field, "gives a name of %d bytes; use 1 to %d", len(name), MaxNameBytes)
+		return problem.Invalid(field, "gives a name of %d bytes; use 1 to %d", len(name), MaxNameBytes)
 	case strings.TrimSpace(name) != name || strings.ContainsFunc(name, unicode.IsControl):
-		return Invalid(field, "gives the name %q; remove its control characters and outer white space", name)
+		return problem.Invalid(field, "gives the name %q; remove its control characters and outer white space", name)
 	case slices.ContainsFunc(strings.Split(name, "/"), func(s string) bool { return s == "" || s == "." || s == ".." }):
-		return Invalid(field, "gives the name %q, which rulers read as a path; remove its slashes and dots", name)
+		return problem.Invalid(field, "gives the name %q, which rulers read as a path; remove its slashes and dots", name)
 	}
 	return nil
 }

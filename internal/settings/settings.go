@@ -16,10 +16,10 @@ import (
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/backend"
-	"github.com/provider-slo/provider-slo/internal/backend/lock"
-	"github.com/provider-slo/provider-slo/internal/backend/ruler"
+	"github.com/provider-slo/provider-slo/internal/backend/mimir"
 	"github.com/provider-slo/provider-slo/internal/backend/rulestore"
 	"github.com/provider-slo/provider-slo/internal/backend/turn"
+	"github.com/provider-slo/provider-slo/internal/lock"
 )
 
 // Settings are part of a config with its Secrets read: all that tells one
@@ -27,7 +27,7 @@ import (
 
 // Ruler is the settings of spec.ruler.
 type Ruler struct {
-	Ruler  ruler.Options
+	Ruler  mimir.Options
 	Limits rulestore.Limits
 }
 
@@ -122,11 +122,11 @@ func (l Loader) Ruler(ctx context.Context, spec *v1alpha1.ProviderConfigSpec) (R
 	}
 	access, err := l.access(ctx, "spec.ruler", r.Access)
 	s := Ruler{
-		Ruler:  ruler.Options{URL: r.URL, Tenant: r.Tenant, Cortex: r.Flavor == v1alpha1.FlavorCortex, Access: access},
+		Ruler:  mimir.Options{URL: r.URL, Tenant: r.Tenant, Cortex: r.Flavor == v1alpha1.FlavorCortex, Access: access},
 		Limits: rulestore.Limits{Groups: r.Limits.Groups, Rules: r.Limits.RulesPerGroup},
 	}
 	if r.Flavor == v1alpha1.FlavorGrafana {
-		s.Ruler.Grafana = &ruler.GrafanaOptions{DataSource: r.DataSourceUID}
+		s.Ruler.Grafana = &mimir.GrafanaOptions{DataSource: r.DataSourceUID}
 		if spec.Grafana != nil {
 			s.Ruler.Grafana.OrgID = spec.Grafana.OrgID
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/prometheus/common/model"
 
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
@@ -19,7 +20,7 @@ const absentFor = model.Duration(2 * time.Minute)
 func (g *generator) alerts() ([]rules.Rule, error) {
 	a := g.Alerting
 	if a.MinErrors > 0 && g.src.countless {
-		return nil, rules.Invalid("minErrors", "needs a count of events, which errorRatio does not give; remove it, or use errors and total")
+		return nil, problem.Invalid("minErrors", "needs a count of events, which errorRatio does not give; remove it, or use errors and total")
 	}
 	exhausted := Tier{Disabled: true}
 	if a.Exhausted != nil {
@@ -36,14 +37,14 @@ func (g *generator) alerts() ([]rules.Rule, error) {
 	}
 	page, err := g.burnAlert(a.Page, pageStandards, "critical")
 	if err != nil {
-		return nil, rules.Within("page", err)
+		return nil, problem.Within("page", err)
 	}
 	ticket, err := g.burnAlert(a.Ticket, ticketStandards, "warning")
 	if err != nil {
-		return nil, rules.Within("ticket", err)
+		return nil, problem.Within("ticket", err)
 	}
 	if !a.Page.Disabled && !a.Ticket.Disabled && maps.Equal(page.Labels, ticket.Labels) {
-		return nil, rules.Invalid("ticket.labels", "are the same as the page's, so each alert would resolve the other; give them different severities")
+		return nil, problem.Invalid("ticket.labels", "are the same as the page's, so each alert would resolve the other; give them different severities")
 	}
 
 	var out []rules.Rule

@@ -25,7 +25,7 @@ type Condition struct {
 	Errors string
 }
 
-// Dissect takes an SLO apart, or gives a rules.InvalidError.
+// Dissect takes an SLO apart, or gives a problem.InvalidError.
 func Dissect(spec Spec) (Anatomy, error) {
 	g := newGenerator(spec)
 	if err := g.prepare(); err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/prometheus/common/model"
 
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
@@ -33,7 +34,7 @@ func newGenerator(spec Spec) *generator {
 	return &generator{Spec: spec, folds: spec.Cluster.Name != "" && spec.Cluster.Filter}
 }
 
-// Generate gives an SLO's rules, or a rules.InvalidError.
+// Generate gives an SLO's rules, or a problem.InvalidError.
 func Generate(spec Spec) (rules.Block, error) {
 	g := newGenerator(spec)
 	if err := g.prepare(); err != nil {
@@ -41,14 +42,14 @@ func Generate(spec Spec) (rules.Block, error) {
 	}
 	alerts, err := g.alerts()
 	if err != nil {
-		return rules.Block{}, rules.Within("alerting", err)
+		return rules.Block{}, problem.Within("alerting", err)
 	}
 
 	b := rules.Block{Rules: append(g.records(), alerts...)}
 	for i, r := range b.Rules {
 		expr, err := rules.PromQL.ParseExpr(r.Expr)
 		if err != nil {
-			return rules.Block{}, rules.Invalid("indicator", "gives an invalid %s rule: %v; simplify it", r.Name(), err)
+			return rules.Block{}, problem.Invalid("indicator", "gives an invalid %s rule: %v; simplify it", r.Name(), err)
 		}
 		b.Rules[i].Expr = expr.String()
 	}
@@ -62,7 +63,7 @@ func (g *generator) prepare() (err error) {
 	// Rounding removes the noise in 100 - 99.9.
 	g.budget = math.Round((100-g.Target)*1e9) / 1e11
 	if !(g.Target > 0 && g.budget > 0) {
-		return rules.Invalid("target", "is %v, but must be above 0 and below 100, or there is no error budget; use a percentage such as 99.9", g.Target)
+		return problem.Invalid("target", "is %v, but must be above 0 and below 100, or there is no error budget; use a percentage such as 99.9", g.Target)
 	}
 	if g.Window == "" {
 		g.Window = "30d"
@@ -92,7 +93,7 @@ func (g *generator) prepare() (err error) {
 		}
 	}
 	if g.Accuracy == Recorded && g.Interval > maxInterval {
-		return rules.Invalid("group", "is evaluated every %s, so 5m rates would miss errors; use a group with an interval of at most %s, or accuracy: Exact",
+		return problem.Invalid("group", "is evaluated every %s, so 5m rates would miss errors; use a group with an interval of at most %s, or accuracy: Exact",
 			dur(g.Interval), dur(maxInterval))
 	}
 	return nil
@@ -104,7 +105,7 @@ func minutes(field, text string, least, most time.Duration) (time.Duration, erro
 	if d := time.Duration(parsed); err == nil && d >= least && d <= most && d%time.Minute == 0 {
 		return d, nil
 	}
-	return 0, rules.Invalid(field, "is %q; use a duration of whole minutes from %s to %s", text, dur(least), dur(most))
+	return 0, problem.Invalid(field, "is %q; use a duration of whole minutes from %s to %s", text, dur(least), dur(most))
 }
 
 func (g *generator) prepareGroupBy() error {
@@ -112,7 +113,7 @@ func (g *generator) prepareGroupBy() error {
 	for i, name := range g.GroupBy {
 		reserved := name == rules.SLOLabel || name == "severity" || name == model.AlertNameLabel || strings.HasPrefix(name, "__")
 		if reserved || !model.UTF8Validation.IsValidLabelName(name) {
-			return rules.Invalid(fmt.Sprintf("groupBy[%d]", i), "is %q, which cannot be grouped by; use a label of the indicator's series", name)
+			return problem.Invalid(fmt.Sprintf("groupBy[%d]", i), "is %q, which cannot be grouped by; use a label of the indicator's series", name)
 		}
 		// Under scope: Cluster the output has the cluster's label anyway.
 		if g.Cluster.Name == "" || name != g.Cluster.Label {
@@ -132,11 +133,11 @@ func (g *generator) fixed(label string) bool {
 func (g *generator) checkLabels(parent string, labels, annotations map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(labels)) {
 		if g.fixed(name) {
-			return rules.Within(parent, rules.Invalid("labels."+name, "identifies the SLO's series and cannot be overridden; remove it"))
+			return problem.Within(parent, problem.Invalid("labels."+name, "identifies the SLO's series and cannot be overridden; remove it"))
 		}
 	}
 	probe := rules.Rule{Alert: BurnAlert, Labels: literals(labels), Annotations: annotations}
-	return rules.Within(parent, probe.ValidateFields())
+	return problem.Within(parent, probe.ValidateFields())
 }
 
 func literals(labels map[string]string) map[string]string {

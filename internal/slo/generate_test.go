@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/common/model"
 
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
 	"github.com/provider-slo/provider-slo/internal/slo"
 )
@@ -66,7 +67,7 @@ func TestInvalid(t *testing.T) {
 		"slow group":              {"group", checkout(func(s *slo.Spec) { s.Interval = 5 * minute })},
 	} {
 		_, err := slo.Generate(c.spec)
-		if invalid, ok := errors.AsType[*rules.InvalidError](err); !ok || invalid.Field != c.field {
+		if invalid, ok := errors.AsType[*problem.InvalidError](err); !ok || invalid.Field != c.field {
 			t.Errorf("%s: got %v, want an error on %s", name, err, c.field)
 		}
 	}

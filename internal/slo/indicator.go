@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
 
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
@@ -45,19 +46,19 @@ func (g *generator) source() (source, error) {
 	}
 	switch {
 	case set != 1:
-		return source{}, rules.Invalid("indicator", "set exactly one of ratio, latency, probe and query")
+		return source{}, problem.Invalid("indicator", "set exactly one of ratio, latency, probe and query")
 	case in.Ratio != nil:
 		s, err := g.ratio(*in.Ratio)
-		return s, rules.Within("indicator.ratio", err)
+		return s, problem.Within("indicator.ratio", err)
 	case in.Latency != nil:
 		s, err := g.latency(*in.Latency)
-		return s, rules.Within("indicator.latency", err)
+		return s, problem.Within("indicator.latency", err)
 	case in.Probe != nil:
 		s, err := g.probe(*in.Probe)
-		return s, rules.Within("indicator.probe", err)
+		return s, problem.Within("indicator.probe", err)
 	default:
 		s, err := g.query(*in.Query)
-		return s, rules.Within("indicator.query", err)
+		return s, problem.Within("indicator.query", err)
 	}
 }
 
@@ -88,7 +89,7 @@ func (g *generator) rateFromBirth(s *parser.VectorSelector) func(time.Duration) 
 // part picks the one of errors and good that is set.
 func part(errors, good string) (field, text string, err error) {
 	if (errors == "") == (good == "") {
-		return "", "", rules.Invalid("", "set exactly one of errors and good")
+		return "", "", problem.Invalid("", "set exactly one of errors and good")
 	}
 	if good != "" {
 		return "good", good, nil
@@ -122,7 +123,7 @@ func (g *generator) ratio(r Ratio) (source, error) {
 		return source{}, err
 	}
 	if some.String() == total.String() {
-		return source{}, rules.Invalid(field, `selects the same series as total; add a matcher that narrows it, such as code=~"5.."`)
+		return source{}, problem.Invalid(field, `selects the same series as total; add a matcher that narrows it, such as code=~"5.."`)
 	}
 	s := counting(field, g.rate(some), g.rate(total))
 	if field == "errors" {
@@ -134,7 +135,7 @@ func (g *generator) ratio(r Ratio) (source, error) {
 
 func (g *generator) latency(l Latency) (source, error) {
 	if !(l.Threshold > 0) || math.IsInf(l.Threshold, 0) {
-		return source{}, rules.Invalid("threshold", "must be above 0, in the histogram's unit: 0.3 is 300 ms for a histogram in seconds")
+		return source{}, problem.Invalid("threshold", "must be above 0, in the histogram's unit: 0.3 is 300 ms for a histogram in seconds")
 	}
 	h, err := g.selector("histogram", l.Histogram)
 	if err != nil {
@@ -156,11 +157,11 @@ func (g *generator) latency(l Latency) (source, error) {
 		return m.Name == model.MetricNameLabel && m.Type == labels.MatchEqual
 	})
 	if name < 0 {
-		return source{}, rules.Invalid("histogram", "has no metric name; write it as name{...}, without _bucket")
+		return source{}, problem.Invalid("histogram", "has no metric name; write it as name{...}, without _bucket")
 	}
 	base := h.LabelMatchers[name].Value
 	if strings.HasSuffix(base, "_bucket") || slices.ContainsFunc(h.LabelMatchers, func(m *labels.Matcher) bool { return m.Name == model.BucketLabel }) {
-		return source{}, rules.Invalid("histogram", "names a bucket; leave out _bucket and le, and put the bound in threshold")
+		return source{}, problem.Invalid("histogram", "names a bucket; leave out _bucket and le, and put the bound in threshold")
 	}
 	series := func(suffix string, more ...*labels.Matcher) *parser.VectorSelector {
 		s := &parser.VectorSelector{LabelMatchers: slices.Concat(h.LabelMatchers, more)}
@@ -215,17 +216,17 @@ func (g *generator) probe(p Probe) (source, error) {
 // selector parses a field that must be a plain selector, and confines it.
 func (g *generator) selector(field, text string) (*parser.VectorSelector, error) {
 	if strings.TrimSpace(text) == "" {
-		return nil, rules.Invalid(field, `is missing; give a selector such as http_requests_total{job="shop"}`)
+		return nil, problem.Invalid(field, `is missing; give a selector such as http_requests_total{job="shop"}`)
 	}
 	expr, err := rules.ParseInput(text)
 	if err != nil {
-		return nil, rules.Invalid(field, "%v", err)
+		return nil, problem.Invalid(field, "%v", err)
 	}
 	s, ok := expr.(*parser.VectorSelector)
 	if !ok || s.OriginalOffset != 0 || s.StartOrEnd != 0 || s.Timestamp != nil {
-		return nil, rules.Invalid(field, `must be a plain selector such as http_requests_total{job="shop"}; for other PromQL, use indicator.query`)
+		return nil, problem.Invalid(field, `must be a plain selector such as http_requests_total{job="shop"}; for other PromQL, use indicator.query`)
 	}
-	return s, rules.Within(field, g.confine(s))
+	return s, problem.Within(field, g.confine(s))
 }
 
 // confine makes every selector in the expression select the cluster alone. A
@@ -239,7 +240,7 @@ func (g *generator) confine(expr parser.Expr) error {
 		own := func(m *labels.Matcher) bool { return m.Name == g.Cluster.Label }
 		for _, m := range s.LabelMatchers {
 			if own(m) && !m.Matches(g.Cluster.Name) {
-				return rules.Invalid("", "has the matcher %s, which leaves out this cluster, %s; remove it, or use scope: Fleet", m, g.Cluster.Name)
+				return problem.Invalid("", "has the matcher %s, which leaves out this cluster, %s; remove it, or use scope: Fleet", m, g.Cluster.Name)
 			}
 		}
 		s.LabelMatchers = append(slices.DeleteFunc(s.LabelMatchers, own), labels.MustNewMatcher(labels.MatchEqual, g.Cluster.Label, g.Cluster.Name))

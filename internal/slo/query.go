@@ -8,7 +8,7 @@ import (
 
 	"github.com/prometheus/prometheus/promql/parser"
 
-	"github.com/provider-slo/provider-slo/internal/rules"
+	"github.com/provider-slo/provider-slo/internal/problem"
 )
 
 var placeholder = regexp.MustCompile(`\{\{\s*\.window\s*\}\}`)
@@ -32,14 +32,14 @@ func (t template) at(w time.Duration) string {
 
 func (g *generator) template(field, text string) (template, error) {
 	if strings.TrimSpace(text) == "" {
-		return template{}, rules.Invalid(field, "is missing; give a query such as sum(rate(http_requests_total[{{.window}}]))")
+		return template{}, problem.Invalid(field, "is missing; give a query such as sum(rate(http_requests_total[{{.window}}]))")
 	}
 	expr, err := ParseTemplate(text)
 	if err != nil {
-		return template{}, rules.Invalid(field, "%v", err)
+		return template{}, problem.Invalid(field, "%v", err)
 	}
 	if expr.Type() != parser.ValueTypeVector {
-		return template{}, rules.Invalid(field, "gives a %s; make it an instant vector", expr.Type())
+		return template{}, problem.Invalid(field, "gives a %s; make it an instant vector", expr.Type())
 	}
 	t := template{expr: expr}
 	parser.Inspect(expr, func(n parser.Node, _ []parser.Node) error {
@@ -53,21 +53,21 @@ func (g *generator) template(field, text string) (template, error) {
 	})
 	t.windows = slices.DeleteFunc(t.windows, func(d *time.Duration) bool { return *d != probeWindow })
 	if len(t.windows) == 0 || len(t.windows) != strings.Count(expr.String(), dur(probeWindow)) {
-		return template{}, rules.Invalid(field, "must use {{.window}} as a range, and nowhere else, as in rate(x[{{.window}}]); "+
+		return template{}, problem.Invalid(field, "must use {{.window}} as a range, and nowhere else, as in rate(x[{{.window}}]); "+
 			`in a Helm chart, write {{ "{{.window}}" }}`)
 	}
 	for _, label := range g.GroupBy {
 		if !keeps(expr, label) {
-			return template{}, rules.Invalid(field, "drops the groupBy label %q; keep it, as in sum by (%s) (...)", label, label)
+			return template{}, problem.Invalid(field, "drops the groupBy label %q; keep it, as in sum by (%s) (...)", label, label)
 		}
 	}
-	return t, rules.Within(field, g.confine(expr))
+	return t, problem.Within(field, g.confine(expr))
 }
 
 func (g *generator) query(q Query) (source, error) {
 	if q.ErrorRatio != "" {
 		if q.Errors != "" || q.Good != "" || q.Total != "" {
-			return source{}, rules.Invalid("errorRatio", "stands alone; remove errors, good and total")
+			return source{}, problem.Invalid("errorRatio", "stands alone; remove errors, good and total")
 		}
 		return g.errorRatio(q.ErrorRatio)
 	}
@@ -84,7 +84,7 @@ func (g *generator) query(q Query) (source, error) {
 		return source{}, err
 	}
 	if some.expr.String() == total.expr.String() {
-		return source{}, rules.Invalid(field, "is the same query as total; narrow it")
+		return source{}, problem.Invalid(field, "is the same query as total; narrow it")
 	}
 	g.foldQueries(some, total)
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/provider-slo/provider-slo/internal/rules"
+	"github.com/provider-slo/provider-slo/internal/problem"
 )
 
 // A burn is a pair of windows and the burn rate that both must exceed.
@@ -34,7 +34,7 @@ func (g *generator) burns(custom []BurnWindow, defaults []standard) ([]burn, err
 	for i, w := range custom {
 		b, err := g.customBurn(w)
 		if err != nil {
-			return nil, rules.Within(fmt.Sprintf("windows[%d]", i), err)
+			return nil, problem.Within(fmt.Sprintf("windows[%d]", i), err)
 		}
 		out = append(out, b)
 	}
@@ -73,7 +73,7 @@ func (g *generator) customBurn(w BurnWindow) (b burn, err error) {
 	most := min(100*float64(b.long)/float64(g.window)/g.budget, 100)
 	b.factor = w.BudgetPercent / 100 * float64(g.window) / float64(b.long)
 	if !(w.BudgetPercent > 0) || w.BudgetPercent > 100 || b.factor*g.budget >= 1 {
-		return burn{}, rules.Invalid("budgetPercent", "is %v, so the alert could never work; use a value above 0 and below %.3g, or a longer window", w.BudgetPercent, most)
+		return burn{}, problem.Invalid("budgetPercent", "is %v, so the alert could never work; use a value above 0 and below %.3g, or a longer window", w.BudgetPercent, most)
 	}
 	return b, nil
 }

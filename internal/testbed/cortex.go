@@ -15,7 +15,7 @@ import (
 	"github.com/klauspost/compress/snappy"
 	"github.com/prometheus/prometheus/prompb"
 
-	"github.com/provider-slo/provider-slo/internal/backend/ruler"
+	"github.com/provider-slo/provider-slo/internal/backend/mimir"
 )
 
 //go:embed cortex.yaml
@@ -52,14 +52,14 @@ func (s *Stack) startCortex(ctx context.Context) error {
 
 // A Tenant is one tenant of the stack's Cortex.
 type Tenant struct {
-	*ruler.Client
+	*mimir.Client
 	Name string
 	url  string
 }
 
 // Tenant returns a tenant. Cortex creates it on first use.
 func (s *Stack) Tenant(name string) (*Tenant, error) {
-	c, err := ruler.New(ruler.Options{URL: s.RulerURL, Tenant: name, Cortex: true})
+	c, err := mimir.New(mimir.Options{URL: s.RulerURL, Tenant: name, Cortex: true})
 	return &Tenant{Client: c, Name: name, url: s.RulerURL}, err
 }
 

@@ -11,7 +11,9 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/backend/httpclient"
 	"github.com/provider-slo/provider-slo/internal/backend/turn"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/routing"
 )
 
@@ -26,12 +28,12 @@ type Options struct {
 
 // A Client talks to one tenant. Its errors are of backend's classes.
 type Client struct {
-	http *backend.HTTP
+	http *httpclient.Client
 }
 
 // New returns a client.
 func New(o Options) (*Client, error) {
-	h, err := backend.NewHTTP("alertmanager", o.URL, o.Tenant, o.Access)
+	h, err := httpclient.New("alertmanager", o.URL, o.Tenant, o.Access)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +90,7 @@ func (c *Client) Read(ctx context.Context) (routing.Config, error) {
 }
 
 func unexpected(answer string) error {
-	return backend.Errorf(backend.ErrUnavailable,
+	return problem.Errorf(problem.ErrUnavailable,
 		"the answer is not an Alertmanager's (%s); check spec.alertmanager.url, and that its configuration API is enabled", answer)
 }
 
@@ -96,7 +98,7 @@ func unexpected(answer string) error {
 func (c *Client) Write(ctx context.Context, change routing.Change) error {
 	e := envelope{Config: new(quoted)}
 	if yaml.Unmarshal([]byte(change.Base.Version), &e) != nil {
-		return backend.Errorf(backend.ErrConflict, "the change is not based on a read of this Alertmanager")
+		return problem.Errorf(problem.ErrConflict, "the change is not based on a read of this Alertmanager")
 	}
 	f, err := parse(string(*e.Config))
 	if err != nil {
@@ -109,17 +111,17 @@ func (c *Client) Write(ctx context.Context, change routing.Change) error {
 	e.Config = new(quoted(edited))
 	body, err := yaml.Marshal(e)
 	if err != nil {
-		return backend.Errorf(backend.ErrRejected, "cannot write the templates as YAML; correct them in the tenant")
+		return problem.Errorf(problem.ErrRejected, "cannot write the templates as YAML; correct them in the tenant")
 	}
 
-	r, err := c.http.Send(ctx, backend.Request{
+	r, err := c.http.Send(ctx, httpclient.Request{
 		Method: http.MethodPost, Path: path, Header: http.Header{"Content-Type": {"application/yaml"}}, Body: body, Secrets: f.secrets(),
 	})
 	switch {
 	case err != nil || r.Status == http.StatusCreated:
 		return err
 	case r.Status == http.StatusBadRequest || r.Status == http.StatusRequestEntityTooLarge:
-		return backend.Errorf(backend.ErrRejected, "the Alertmanager refuses it (%s); correct the object", c.http.Quote(r))
+		return problem.Errorf(problem.ErrRejected, "the Alertmanager refuses it (%s); correct the object", c.http.Quote(r))
 	}
 	return unexpected(c.http.Quote(r))
 }

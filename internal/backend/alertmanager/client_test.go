@@ -13,8 +13,8 @@ import (
 	"github.com/prometheus/alertmanager/config"
 	yamlv2 "go.yaml.in/yaml/v2"
 
-	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/ownership"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/routing"
 )
 
@@ -201,13 +201,13 @@ func TestOnlyAClearAnswerMeansEmpty(t *testing.T) {
 		"no configuration":        {404, []string{"alertmanager storage object not found\n"}, true, nil},
 		"the fallback is in use":  {200, []string{`alertmanager_config: ""`}, true, nil},
 		"a read during a write":   {200, []string{`alertmanager_config: ""`, whole}, false, nil},
-		"a wrong path":            {404, []string{"404 page not found"}, false, backend.ErrUnavailable},
-		"a login page":            {200, []string{"<html>hunter2</html>"}, false, backend.ErrUnavailable},
-		"another API":             {200, []string{`{"status": "success"}`}, false, backend.ErrUnavailable},
-		"a broken file":           {200, []string{`alertmanager_config: "route: [hunter2"`}, false, backend.ErrUnavailable},
-		"a route that is no map":  {200, []string{`alertmanager_config: "route: hunter2"`}, false, backend.ErrUnavailable},
-		"an alias that is itself": {200, []string{`alertmanager_config: "route: &r {routes: [*r]}"`}, false, backend.ErrUnavailable},
-		"no rights":               {403, []string{"no"}, false, backend.ErrUnauthorized},
+		"a wrong path":            {404, []string{"404 page not found"}, false, problem.ErrUnavailable},
+		"a login page":            {200, []string{"<html>hunter2</html>"}, false, problem.ErrUnavailable},
+		"another API":             {200, []string{`{"status": "success"}`}, false, problem.ErrUnavailable},
+		"a broken file":           {200, []string{`alertmanager_config: "route: [hunter2"`}, false, problem.ErrUnavailable},
+		"a route that is no map":  {200, []string{`alertmanager_config: "route: hunter2"`}, false, problem.ErrUnavailable},
+		"an alias that is itself": {200, []string{`alertmanager_config: "route: &r {routes: [*r]}"`}, false, problem.ErrUnavailable},
+		"no rights":               {403, []string{"no"}, false, problem.ErrUnauthorized},
 	} {
 		got, err := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.WriteHeader(tc.status)

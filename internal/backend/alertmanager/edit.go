@@ -6,7 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/routing"
 )
 
@@ -17,7 +17,7 @@ func (f *file) edit(c routing.Change) (string, error) {
 	if c.Root != nil {
 		root, err := f.route(*c.Root)
 		if err != nil {
-			return "", backend.Errorf(backend.ErrRejected, "cannot write the routes as YAML: %v", err)
+			return "", problem.Errorf(problem.ErrRejected, "cannot write the routes as YAML: %v", err)
 		}
 		top = with(top, routeKey, root)
 	}
@@ -27,7 +27,7 @@ func (f *file) edit(c routing.Change) (string, error) {
 	for _, t := range c.PutTimings {
 		n := &yaml.Node{}
 		if err := n.Encode(t); err != nil {
-			return "", backend.Errorf(backend.ErrRejected, "cannot write %s as YAML: %v", routing.TimingName(t.Name), err)
+			return "", problem.Errorf(problem.ErrRejected, "cannot write %s as YAML: %v", routing.TimingName(t.Name), err)
 		}
 		top = put(remove(top, oldTimingsKey, t.Name), timingsKey, t.Name, func(*yaml.Node) *yaml.Node { return n })
 	}
@@ -38,7 +38,7 @@ func (f *file) edit(c routing.Change) (string, error) {
 	document.Content = []*yaml.Node{top}
 	text, err := encode(&document)
 	if err != nil || !means(text, top) {
-		return "", backend.Errorf(backend.ErrRejected, "the tenant's configuration has YAML that cannot be written back unchanged, so it is left alone; "+
+		return "", problem.Errorf(problem.ErrRejected, "the tenant's configuration has YAML that cannot be written back unchanged, so it is left alone; "+
 			"put its values of several lines in double quotes")
 	}
 	return text, nil

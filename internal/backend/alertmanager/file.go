@@ -9,7 +9,7 @@ import (
 	"github.com/prometheus/common/model"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/routing"
 )
 
@@ -34,7 +34,7 @@ const (
 )
 
 // errUnreadable quotes nothing, since YAML's errors quote values.
-var errUnreadable = backend.Errorf(backend.ErrUnavailable,
+var errUnreadable = problem.Errorf(problem.ErrUnavailable,
 	"the tenant's configuration is not a valid alertmanager.yml, so it is left alone; correct it, as amtool check-config says")
 
 func parse(source string) (*file, error) {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/backend/grafana/org"
+	"github.com/provider-slo/provider-slo/internal/backend/httpclient"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/routing"
 )
 
@@ -23,14 +25,14 @@ type Options struct {
 
 // A Client implements treestore.Backend.
 type Client struct {
-	http  *backend.HTTP
+	http  *httpclient.Client
 	org   *org.Guard
 	found atomic.Pointer[discovery]
 }
 
 // New returns a client. It makes no request until it is used.
 func New(o Options) (*Client, error) {
-	h, err := backend.NewHTTP("grafana", o.URL, "", o.Access)
+	h, err := httpclient.New("grafana", o.URL, "", o.Access)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +82,7 @@ func (c *Client) read(ctx context.Context, d *discovery) (routing.Config, error)
 		}
 		before = after
 	}
-	return routing.Config{}, backend.Errorf(backend.ErrUnavailable, "Grafana's notification policies changed during every attempt to read them; this is retried")
+	return routing.Config{}, problem.Errorf(problem.ErrUnavailable, "Grafana's notification policies changed during every attempt to read them; this is retried")
 }
 
 // Write makes a change, in the order of its fields.

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/routing"
 	standin "github.com/provider-slo/provider-slo/internal/testbed/grafana"
 )
@@ -53,7 +54,7 @@ func TestNoFailedReadLooksEmpty(t *testing.T) {
 				})
 				_, err := r.client.Read(r.Context())
 				if hit = count.Load() >= n; hit {
-					r.is(fmt.Errorf("%s at request %d: %w", name, n, err), backend.ErrUnavailable)
+					r.is(fmt.Errorf("%s at request %d: %w", name, n, err), problem.ErrUnavailable)
 				}
 			}
 		}
@@ -74,7 +75,7 @@ func TestNoFailedWriteLooksDone(t *testing.T) {
 				put(hook("a", "y")), put(hook("b", "y")), {PutTimings: []routing.Timing{{Name: "m"}}}, {PutTimings: []routing.Timing{{Name: "n"}}},
 				{Root: &routing.Route{Receiver: "a"}}, {DeleteReceivers: []string{"a"}}, {DeleteTimings: []string{"m"}},
 			} {
-				r.is(fmt.Errorf("%s at change %d: %w", name, i, r.try(c)), backend.ErrUnavailable)
+				r.is(fmt.Errorf("%s at change %d: %w", name, i, r.try(c)), problem.ErrUnavailable)
 			}
 		}
 	})
@@ -89,7 +90,7 @@ func TestOrganisationWithoutSettings(t *testing.T) {
 			server.ServeHTTP(w, req)
 		})
 		_, err := r.client.Read(r.Context())
-		r.is(err, backend.ErrUnavailable, "no notification settings")
+		r.is(err, problem.ErrUnavailable, "no notification settings")
 	})
 }
 
@@ -102,21 +103,21 @@ func TestAccess(t *testing.T) {
 
 		r.client = r.connect(0, backend.Credentials{Token: r.server.Token(5, standin.Viewer)})
 		same(r, 1, len(r.read().Root.Routes))
-		r.is(r.addRoute(), backend.ErrUnauthorized, "spec.grafana.credentials")
+		r.is(r.addRoute(), problem.ErrUnauthorized, "spec.grafana.credentials")
 
 		// Grafana would serve the token's own organisation without a word.
 		_, err := r.connect(5, backend.Credentials{Token: r.server.Token(1, standin.Admin)}).Read(r.Context())
-		r.is(err, backend.ErrUnauthorized, "organisation 1", "spec.grafana.orgId is 5")
+		r.is(err, problem.ErrUnauthorized, "organisation 1", "spec.grafana.orgId is 5")
 		_, err = r.connect(1, backend.Credentials{Token: "wrong"}).Read(r.Context())
-		r.is(err, backend.ErrUnauthorized)
+		r.is(err, problem.ErrUnauthorized)
 	})
 }
 
 func TestRefusalsHideSecretsAndStayTheSame(t *testing.T) {
 	secret := `https://hooks.example.org/?a=1&key="hunter2"` + strings.Repeat("-", 500)
 	for status, class := range map[int]error{
-		http.StatusBadRequest: backend.ErrRejected, http.StatusForbidden: backend.ErrUnauthorized,
-		http.StatusInternalServerError: backend.ErrConflict, http.StatusBadGateway: backend.ErrUnavailable,
+		http.StatusBadRequest: problem.ErrRejected, http.StatusForbidden: problem.ErrUnauthorized,
+		http.StatusInternalServerError: problem.ErrConflict, http.StatusBadGateway: problem.ErrUnavailable,
 	} {
 		r := newRig(t, standin.Options{})
 		var trace atomic.Int64

@@ -9,7 +9,7 @@ import (
 
 	"github.com/prometheus/common/model"
 
-	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/routing"
 )
 
@@ -151,7 +151,7 @@ func (s spelling) encodeNode(r routing.Route) (object, error) {
 	for _, m := range r.Matchers {
 		switch {
 		case m.LosesQuote():
-			return nil, backend.Errorf(backend.ErrRejected, `Grafana would strip the outer double quote from the matcher %s; use a regular expression, with ["] for the quote`, m)
+			return nil, problem.Errorf(problem.ErrRejected, `Grafana would strip the outer double quote from the matcher %s; use a regular expression, with ["] for the quote`, m)
 		case s == treeSpelling:
 			n.Matchers = append(n.Matchers, raw(treeMatcher(m)))
 		default:

@@ -11,7 +11,8 @@ import (
 	"github.com/grafana/grafana-openapi-client-go/client/provisioning"
 	"github.com/grafana/grafana-openapi-client-go/models"
 
-	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/backend/httpclient"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/routing"
 )
 
@@ -47,7 +48,7 @@ func (c *Client) readReceivers(ctx context.Context, d *discovery, root routing.R
 	}
 	for _, in := range list.Payload {
 		if in == nil || in.Type == nil {
-			return nil, c.garbled(backend.Response{Status: http.StatusOK})
+			return nil, c.garbled(httpclient.Response{Status: http.StatusOK})
 		}
 		settings, _ := in.Settings.(routing.Settings)
 		byName[in.Name] = append(byName[in.Name], routing.Integration{
@@ -77,7 +78,7 @@ func (c *Client) setReceiver(ctx context.Context, base routing.Config, want rout
 		}
 	}
 	if slices.ContainsFunc(old, func(in routing.Integration) bool { return in.UID == "" }) {
-		return backend.Errorf(backend.ErrRejected, "contact point %q has no UID, as in a new Grafana; save it once in Grafana, or use another name", want.Name)
+		return problem.Errorf(problem.ErrRejected, "contact point %q has no UID, as in a new Grafana; save it once in Grafana, or use another name", want.Name)
 	}
 
 	if len(want.Integrations) == 0 && len(old) > 1 {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/routing"
 	standin "github.com/provider-slo/provider-slo/internal/testbed/grafana"
 )
@@ -45,7 +45,7 @@ func TestReceiverLifecycle(t *testing.T) {
 		r.write(put(routing.Receiver{Name: name, Integrations: want.Integrations[1:]}))
 		same(r, "email", r.org.Integrations(name)[0].Type)
 
-		r.is(r.try(routing.Change{DeleteReceivers: []string{name}}), backend.ErrRejected, name, "notification policy")
+		r.is(r.try(routing.Change{DeleteReceivers: []string{name}}), problem.ErrRejected, name, "notification policy")
 		r.write(routing.Change{PutReceivers: []routing.Receiver{hook("b", "x")}, Root: &routing.Route{Receiver: "b"}, DeleteReceivers: []string{name, "never-there"}})
 		_, exists := r.receiver(name)
 		same(r, false, exists)
@@ -65,7 +65,7 @@ func TestAContactPointInUseKeepsAllItsIntegrations(t *testing.T) {
 			pay.Integrations = append(pay.Integrations, hook("pay", "y").Integrations...)
 			r.write(put(pay, routing.Receiver{Name: "spare", Integrations: pay.Integrations}))
 			use(r)
-			r.is(r.try(routing.Change{DeleteReceivers: []string{"pay"}}), backend.ErrRejected, "in use")
+			r.is(r.try(routing.Change{DeleteReceivers: []string{"pay"}}), problem.ErrRejected, "in use")
 			r.write(routing.Change{DeleteReceivers: []string{"spare"}})
 			same(r, []int{2, 0}, []int{len(r.org.Integrations("pay")), len(r.org.Integrations("spare"))})
 		})
@@ -91,7 +91,7 @@ func TestTwoCreatorsMakeOneIntegration(t *testing.T) {
 		change := put(hook("a", "x"))
 		change.Base = r.read()
 		r.is(r.client.Write(r.Context(), change), nil)
-		r.is(r.client.Write(r.Context(), change), backend.ErrConflict)
+		r.is(r.client.Write(r.Context(), change), problem.ErrConflict)
 		same(r, 1, len(r.org.Integrations("a")))
 	})
 }
@@ -113,7 +113,7 @@ func TestReceiverWithoutIntegrations(t *testing.T) {
 	r.write(routing.Change{PutReceivers: []routing.Receiver{hook("a", "x")}, Root: &routing.Route{Receiver: "a"}})
 	_, exists := r.receiver("empty")
 	same(r, true, exists)
-	r.is(r.try(put(routing.Receiver{Name: "b", Integrations: []routing.Integration{{Type: "pigeon"}}})), backend.ErrRejected, "pigeon")
+	r.is(r.try(put(routing.Receiver{Name: "b", Integrations: []routing.Integration{{Type: "pigeon"}}})), problem.ErrRejected, "pigeon")
 }
 
 func TestTimingLifecycle(t *testing.T) {
@@ -131,13 +131,13 @@ func TestTimingLifecycle(t *testing.T) {
 		edit := routing.Change{PutTimings: []routing.Timing{{Name: name, Intervals: []routing.Interval{{Weekdays: []string{"sunday"}}}}}}
 		r.write(edit)
 		for _, stale := range []routing.Change{{Base: none, PutTimings: edit.PutTimings}, {Base: first, PutTimings: edit.PutTimings}, {Base: first, DeleteTimings: []string{name}}} {
-			r.is(r.client.Write(r.Context(), stale), backend.ErrConflict)
+			r.is(r.client.Write(r.Context(), stale), problem.ErrConflict)
 		}
 
 		root := *first.Root
 		root.Routes = []routing.Route{{MuteTimings: []string{name}}}
 		r.write(routing.Change{Root: &root})
-		r.is(r.try(routing.Change{DeleteTimings: []string{name}}), backend.ErrRejected, "in use")
+		r.is(r.try(routing.Change{DeleteTimings: []string{name}}), problem.ErrRejected, "in use")
 		r.write(routing.Change{Root: first.Root, DeleteTimings: []string{name}})
 		same(r, false, slices.ContainsFunc(r.read().Timings, func(t routing.Timing) bool { return t.Name == name }))
 	})

@@ -15,15 +15,16 @@ import (
 	"github.com/go-openapi/strfmt"
 	"github.com/grafana/grafana-openapi-client-go/client/provisioning"
 
-	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/backend/grafana/org"
+	"github.com/provider-slo/provider-slo/internal/backend/httpclient"
+	"github.com/provider-slo/provider-slo/internal/problem"
 )
 
 // errProvenance is a write that would have cleared a provenance.
-var errProvenance = backend.Errorf(backend.ErrConflict, "Grafana refuses to clear the provenance of a provisioned object; this is retried through the provisioning API")
+var errProvenance = problem.Errorf(problem.ErrConflict, "Grafana refuses to clear the provenance of a provisioned object; this is retried through the provisioning API")
 
 // send makes a request, and fails on any status but success.
-func (c *Client) send(ctx context.Context, req backend.Request) (backend.Response, error) {
+func (c *Client) send(ctx context.Context, req httpclient.Request) (httpclient.Response, error) {
 	r, err := c.http.Send(ctx, req)
 	if r.Status < http.StatusMultipleChoices {
 		return r, err
@@ -42,26 +43,26 @@ func (c *Client) send(ctx context.Context, req backend.Request) (backend.Respons
 
 	switch {
 	case req.Method == http.MethodGet && r.Status == http.StatusNotFound && grafanas:
-		err = backend.Errorf(backend.ErrUnavailable, "Grafana has no notification settings for this organisation (%s); a new one gets them within a minute, if alerting is on", words)
+		err = problem.Errorf(problem.ErrUnavailable, "Grafana has no notification settings for this organisation (%s); a new one gets them within a minute, if alerting is on", words)
 	case r.Status == http.StatusRequestEntityTooLarge:
-		err = backend.Errorf(backend.ErrRejected, "Grafana or a proxy before it refuses the size (%s); make it smaller, or raise that limit", words)
+		err = problem.Errorf(problem.ErrRejected, "Grafana or a proxy before it refuses the size (%s); make it smaller, or raise that limit", words)
 	case req.Method == http.MethodGet || !grafanas:
 	case id == "invalidProvenance":
 		err = errProvenance
 	case id == "contact-points.referenced", id == "contact-points.used-by-rule", id == "time-intervals.used", strings.Contains(failure.Message, "is currently used by"):
-		err = backend.Errorf(backend.ErrRejected, "it is in use in Grafana (%s); remove it from the route or alert rule that uses it", words)
+		err = problem.Errorf(problem.ErrRejected, "it is in use in Grafana (%s); remove it from the route or alert rule that uses it", words)
 	// An organisation's settings are one database row. Before August 2026, the
 	// loser of two overlapping writes to any of them gets 500.
 	case r.Status == http.StatusConflict, r.Status == http.StatusInternalServerError, r.Status == http.StatusNotFound, id == "time-intervals.nameExists":
-		err = backend.Errorf(backend.ErrConflict, "Grafana did not save the change, as happens when another is made at the same time (%s); this is retried", words)
+		err = problem.Errorf(problem.ErrConflict, "Grafana did not save the change, as happens when another is made at the same time (%s); this is retried", words)
 	case r.Status == http.StatusBadRequest, r.Status == http.StatusUnprocessableEntity:
-		err = backend.Errorf(backend.ErrRejected, "Grafana refuses it (%s); correct it", words)
+		err = problem.Errorf(problem.ErrRejected, "Grafana refuses it (%s); correct it", words)
 	}
 	return r, cmp.Or(err, org.Unexpected(c.http, r))
 }
 
 // exchange sends a request that the generated client does not have.
-func exchange[T any](ctx context.Context, c *Client, req backend.Request, whole func(T) bool) (T, error) {
+func exchange[T any](ctx context.Context, c *Client, req httpclient.Request, whole func(T) bool) (T, error) {
 	var out T
 	r, err := c.send(ctx, req)
 	if err == nil && (json.Unmarshal(r.Body, &out) != nil || !whole(out)) {
@@ -71,23 +72,23 @@ func exchange[T any](ctx context.Context, c *Client, req backend.Request, whole 
 }
 
 func get[T any](ctx context.Context, c *Client, path string, whole func(T) bool) (T, error) {
-	return exchange(ctx, c, backend.Request{Method: http.MethodGet, Path: path}, whole)
+	return exchange(ctx, c, httpclient.Request{Method: http.MethodGet, Path: path}, whole)
 }
 
 // garbled is the error for a success that cannot be read. Its body is not
 // quoted, since it may be a part of somebody's contact point.
-func (c *Client) garbled(r backend.Response) error {
-	return org.Unexpected(c.http, backend.Response{Status: r.Status, Body: []byte("not the expected JSON, so perhaps a login page")})
+func (c *Client) garbled(r httpclient.Response) error {
+	return org.Unexpected(c.http, httpclient.Response{Status: r.Status, Body: []byte("not the expected JSON, so perhaps a login page")})
 }
 
-// A bridge carries one request of the generated client through backend.HTTP.
+// A bridge carries one request of the generated client through httpclient.Client.
 // That client's own transport changes the TLS settings of the whole process,
 // and its errors lose Grafana's words.
 type bridge struct {
 	client  *Client
 	secrets []string
 
-	response backend.Response
+	response httpclient.Response
 	err      error
 }
 
@@ -99,7 +100,7 @@ func (b *bridge) RoundTrip(req *http.Request) (*http.Response, error) {
 			return nil, b.err
 		}
 	}
-	b.response, b.err = b.client.send(req.Context(), backend.Request{
+	b.response, b.err = b.client.send(req.Context(), httpclient.Request{
 		Method: req.Method, Path: req.URL.RequestURI(), Header: req.Header, Body: body, Secrets: b.secrets,
 	})
 	if b.err != nil {

@@ -12,7 +12,8 @@ import (
 
 	"github.com/grafana/grafana-openapi-client-go/client/provisioning"
 
-	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/backend/httpclient"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/routing"
 )
 
@@ -42,7 +43,7 @@ func (v version) String() string { return string(raw(v)) }
 func parseVersion(text string) (version, error) {
 	var v version
 	if json.Unmarshal([]byte(text), &v) != nil {
-		return v, backend.Errorf(backend.ErrConflict, "the change is not based on a read of Grafana")
+		return v, problem.Errorf(problem.ErrConflict, "the change is not based on a read of Grafana")
 	}
 	return v, nil
 }
@@ -114,9 +115,9 @@ func (c *Client) newTree(o object, v version) (tree, error) {
 	root, err := decodeRoute(o, 1)
 	switch {
 	case err != nil:
-		return tree{}, backend.Errorf(backend.ErrUnavailable, "cannot read Grafana's notification policy tree (%v), so it is left alone; correct it in Grafana", err)
+		return tree{}, problem.Errorf(problem.ErrUnavailable, "cannot read Grafana's notification policy tree (%v), so it is left alone; correct it in Grafana", err)
 	case root.Receiver == "":
-		return tree{}, c.garbled(backend.Response{Status: http.StatusOK})
+		return tree{}, c.garbled(httpclient.Response{Status: http.StatusOK})
 	}
 	return tree{root: root, version: v}, nil
 }
@@ -127,7 +128,7 @@ func (v version) encode(root *routing.Route) (json.RawMessage, error) {
 	case root == nil:
 		return nil, nil
 	case v.Provenance != "" && v.Provenance != "api":
-		return nil, backend.Errorf(backend.ErrRejected,
+		return nil, problem.Errorf(problem.ErrRejected,
 			"Grafana's notification policies have the provenance %q, so their source would undo any change; remove them from that source first", v.Provenance)
 	case v.Resource == nil:
 		o, err := provisioningSpelling.encodeRoute(*root)
@@ -155,7 +156,7 @@ func (c *Client) unchanged(ctx context.Context, base version) error {
 		now, err = c.readPolicies(ctx)
 	}
 	if err == nil && now.version.String() != base.String() {
-		err = backend.Errorf(backend.ErrConflict, "Grafana's notification policies have changed since they were read; this is retried")
+		err = problem.Errorf(problem.ErrConflict, "Grafana's notification policies have changed since they were read; this is retried")
 	}
 	return err
 }
@@ -164,7 +165,7 @@ func (c *Client) writeTree(ctx context.Context, base version, body json.RawMessa
 	if base.Resource == nil {
 		return c.writePolicies(ctx, base, body)
 	}
-	_, err := exchange(ctx, c, backend.Request{
+	_, err := exchange(ctx, c, httpclient.Request{
 		Method: http.MethodPut, Path: base.APIs + defaultTree, Header: http.Header{"Content-Type": {"application/json"}}, Body: body,
 	}, routingTree.whole)
 	if d := c.found.Load(); d != nil && errors.Is(err, errProvenance) {

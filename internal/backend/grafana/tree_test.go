@@ -11,7 +11,7 @@ import (
 
 	"github.com/prometheus/common/model"
 
-	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/routing"
 	standin "github.com/provider-slo/provider-slo/internal/testbed/grafana"
 )
@@ -67,7 +67,7 @@ func TestQuotesInMatchers(t *testing.T) {
 		writes := r.org.Writes()
 		r.is(r.try(routing.Change{
 			PutReceivers: []routing.Receiver{hook("b", "x")}, Root: &routing.Route{Receiver: "a", Routes: []routing.Route{{Matchers: quoted}}},
-		}), backend.ErrRejected, "regular expression")
+		}), problem.ErrRejected, "regular expression")
 		same(r, writes, r.org.Writes())
 	})
 }
@@ -136,7 +136,7 @@ func TestProvenanceThatTheTreeAPIHides(t *testing.T) {
 	r.through(rewriting(func(_ *http.Request, body string) string {
 		return strings.ReplaceAll(body, "grafana.com/provenance", "other")
 	}))
-	r.is(r.addRoute(), backend.ErrConflict)
+	r.is(r.addRoute(), problem.ErrConflict)
 	r.is(r.addRoute(), nil)
 }
 
@@ -147,7 +147,7 @@ func TestTreeFromAFileIsLeftAlone(t *testing.T) {
 		r.through(rewriting(func(_ *http.Request, body string) string {
 			return strings.ReplaceAll(body, `provenance":"api"`, `provenance":"file"`)
 		}))
-		r.is(r.addRoute(), backend.ErrRejected, `"file"`)
+		r.is(r.addRoute(), problem.ErrRejected, `"file"`)
 	})
 }
 
@@ -159,7 +159,7 @@ func TestStaleBaseWritesNothing(t *testing.T) {
 		before := r.read()
 		for _, c := range []routing.Change{{Root: base.Root}, put(hook("b", "x")), {DeleteReceivers: []string{"unused"}}} {
 			c.Base = base
-			r.is(r.client.Write(r.Context(), c), backend.ErrConflict)
+			r.is(r.client.Write(r.Context(), c), problem.ErrConflict)
 		}
 		same(r, before, r.read())
 	})
@@ -177,7 +177,7 @@ func TestCompareAndSwap(t *testing.T) {
 				}
 				server.ServeHTTP(w, req)
 			})
-			r.is(r.addRoute(), backend.ErrConflict)
+			r.is(r.addRoute(), problem.ErrConflict)
 			same(r, `{"receiver":"a"}`, r.byHand("GET", policies, "", false))
 		})
 	}
@@ -203,14 +203,14 @@ func TestReadIsOfOneTree(t *testing.T) {
 
 func TestTreeRefusals(t *testing.T) {
 	eachMode(t, func(r *rig) {
-		r.is(r.try(routing.Change{Root: &routing.Route{Receiver: "none"}}), backend.ErrRejected, "receiver 'none' does not exist")
+		r.is(r.try(routing.Change{Root: &routing.Route{Receiver: "none"}}), problem.ErrRejected, "receiver 'none' does not exist")
 		r.org.Collide(1)
-		r.is(r.addRoute(), backend.ErrConflict)
+		r.is(r.addRoute(), problem.ErrConflict)
 		r.is(r.addRoute(), nil)
 
 		r.write(put(hook("a", "x")))
 		r.byHand("PUT", policies, `{"receiver":"a"`+strings.Repeat(`,"routes":[{"continue":true`, 100)+strings.Repeat("}]", 100)+"}", false)
 		_, err := r.client.Read(r.Context())
-		r.is(err, backend.ErrUnavailable, "more than 100 levels")
+		r.is(err, problem.ErrUnavailable, "more than 100 levels")
 	})
 }

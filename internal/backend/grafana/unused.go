@@ -6,7 +6,7 @@ import (
 
 	"github.com/grafana/grafana-openapi-client-go/client/provisioning"
 
-	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/problem"
 )
 
 // A naming is a part of a tree or of an alert rule that may name a contact point.
@@ -52,7 +52,7 @@ func (c *Client) unused(ctx context.Context, name string) error {
 		}
 	}
 	if all.names(name) {
-		return backend.Errorf(backend.ErrRejected, "it is in use in Grafana; remove it from the notification policy or alert rule that uses it")
+		return problem.Errorf(problem.ErrRejected, "it is in use in Grafana; remove it from the notification policy or alert rule that uses it")
 	}
 	return nil
 }

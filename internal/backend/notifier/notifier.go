@@ -12,15 +12,16 @@ import (
 
 	"github.com/prometheus/alertmanager/pkg/labels"
 
-	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/backend/grafana/org"
+	"github.com/provider-slo/provider-slo/internal/backend/httpclient"
 	"github.com/provider-slo/provider-slo/internal/backend/treestore"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/routing"
 )
 
 // A Client talks to one tenant or organisation.
 type Client struct {
-	http   *backend.HTTP
+	http   *httpclient.Client
 	prefix string
 	// org is nil for an Alertmanager.
 	org *org.Guard
@@ -28,7 +29,7 @@ type Client struct {
 
 // New returns a client.
 func New(s treestore.Server) (*Client, error) {
-	h, err := backend.NewHTTP(strings.ToLower(string(s.Dialect)), s.URL, s.Tenant, s.Access)
+	h, err := httpclient.New(strings.ToLower(string(s.Dialect)), s.URL, s.Tenant, s.Access)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +51,7 @@ func list[T any](ctx context.Context, c *Client, path string) ([]T, error) {
 	r, err := c.http.Do(ctx, http.MethodGet, c.prefix+path, nil)
 	var out []T
 	if err == nil && (r.Status != http.StatusOK || json.Unmarshal(r.Body, &out) != nil) {
-		err = backend.Errorf(backend.ErrUnavailable, "the Alertmanager's API under %s gives no list (%s)", c.prefix, c.http.Quote(r))
+		err = problem.Errorf(problem.ErrUnavailable, "the Alertmanager's API under %s gives no list (%s)", c.prefix, c.http.Quote(r))
 	}
 	return out, err
 }

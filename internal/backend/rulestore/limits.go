@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/provider-slo/provider-slo/internal/backend"
-	"github.com/provider-slo/provider-slo/internal/backend/ruler"
+	"github.com/provider-slo/provider-slo/internal/backend/mimir"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
@@ -60,7 +60,7 @@ func (t *Tenant) limitsOf(namespace string) rules.Limits {
 // learn notes a limit that a refusal names, and reports whether a plan would
 // now come out differently.
 func (t *Tenant) learn(a rules.Address, err error) bool {
-	refusal, ok := errors.AsType[*ruler.LimitError](err)
+	refusal, ok := errors.AsType[*mimir.LimitError](err)
 	if !ok {
 		return false
 	}
@@ -98,7 +98,7 @@ func (t *Tenant) compare(a rules.Address, written, stored rules.Group) {
 }
 
 func lastSlot(limit int) error {
-	return backend.Errorf(backend.ErrRejected, "it would take the last of the tenant's %d group slots, and a full tenant refuses every update; "+
+	return problem.Errorf(problem.ErrRejected, "it would take the last of the tenant's %d group slots, and a full tenant refuses every update; "+
 		"use an existing group, delete one, or raise the ruler's max-rule-groups-per-tenant", limit)
 }
 
@@ -173,7 +173,7 @@ func (t *Tenant) filled(ctx context.Context, a rules.Address, limit int) (int, e
 		return 0, err
 	}
 	err = t.client.Set(ctx, a.Namespace, doc.Stored())
-	if refusal, ok := errors.AsType[*ruler.LimitError](err); ok && refusal.Groups {
+	if refusal, ok := errors.AsType[*mimir.LimitError](err); ok && refusal.Groups {
 		t.learn(a, err)
 		return refusal.Limit, nil
 	}

@@ -11,17 +11,17 @@ import (
 	"sync"
 	"time"
 
-	"github.com/provider-slo/provider-slo/internal/backend"
-	"github.com/provider-slo/provider-slo/internal/backend/lock"
-	"github.com/provider-slo/provider-slo/internal/backend/ruler"
+	"github.com/provider-slo/provider-slo/internal/backend/mimir"
 	"github.com/provider-slo/provider-slo/internal/backend/turn"
+	"github.com/provider-slo/provider-slo/internal/lock"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
 // Options configure a Tenant.
 type Options struct {
 	turn.Timing
-	Ruler ruler.Options
+	Ruler mimir.Options
 	// Locker is optional. The Tenant closes it.
 	Locker lock.Locker
 	Limits Limits
@@ -30,7 +30,7 @@ type Options struct {
 // A Tenant is one tenant of a ruler. It is safe for concurrent use.
 type Tenant struct {
 	opts   Options
-	client *ruler.Client
+	client *mimir.Client
 	// ctx ends the background work on Close.
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -62,7 +62,7 @@ func New(o Options) (*Tenant, error) {
 	}
 	o.Ruler.Known = func(a rules.Address) rules.Group { return t.known(a).Stored() }
 	var err error
-	if t.client, err = ruler.New(o.Ruler); err != nil {
+	if t.client, err = mimir.New(o.Ruler); err != nil {
 		return nil, err
 	}
 	t.ctx, t.cancel = context.WithCancel(context.Background())
@@ -102,7 +102,7 @@ func (t *Tenant) Read(ctx context.Context, a rules.Address) (rules.Document, err
 func (t *Tenant) ReadFresh(ctx context.Context, a rules.Address) (rules.Document, error) {
 	start := time.Now()
 	g, err := t.client.Get(ctx, a)
-	if errors.Is(err, backend.ErrAbsent) {
+	if errors.Is(err, problem.ErrAbsent) {
 		g, err = rules.Group{Name: a.Group}, nil
 	}
 
@@ -137,7 +137,7 @@ func (t *Tenant) Plan(a rules.Address, doc rules.Document, c rules.Claim) (rules
 	t.mu.Unlock()
 	plan, err := doc.Apply(c, limits)
 	if _, full := errors.AsType[*rules.FullError](err); full {
-		err = backend.Errorf(backend.ErrRejected, "%v", err)
+		err = problem.Errorf(problem.ErrRejected, "%v", err)
 	}
 	return plan, err
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/prometheus/common/model"
 
-	"github.com/provider-slo/provider-slo/internal/backend/ruler"
+	"github.com/provider-slo/provider-slo/internal/backend/mimir"
 	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
@@ -25,7 +25,7 @@ type View struct {
 	GroupsLeft *int
 	RulesLeft  *int
 
-	loaded map[rules.Address][]ruler.LoadedRule
+	loaded map[rules.Address][]mimir.LoadedRule
 	tenant *Tenant
 }
 
@@ -92,10 +92,10 @@ func (v View) Health(a rules.Address, k ownership.Key) Health {
 }
 
 // HealthOf matches a share's rules with those that the ruler runs in its group.
-func HealthOf(share rules.Share, loaded []ruler.LoadedRule) Health {
+func HealthOf(share rules.Share, loaded []mimir.LoadedRule) Health {
 	h := Health{Loaded: true}
 	for _, r := range share.Content.Body.Rules {
-		i := slices.IndexFunc(loaded, func(l ruler.LoadedRule) bool {
+		i := slices.IndexFunc(loaded, func(l mimir.LoadedRule) bool {
 			slo, own := r.Labels[rules.SLOLabel]
 			return l.Name == r.Name() && (!own || l.Labels.SLO == slo) && rules.SameExpr(l.Query, r.Expr)
 		})

@@ -10,7 +10,7 @@ import (
 
 	"github.com/prometheus/common/model"
 
-	"github.com/provider-slo/provider-slo/internal/backend/ruler"
+	"github.com/provider-slo/provider-slo/internal/backend/mimir"
 	"github.com/provider-slo/provider-slo/internal/backend/turn"
 	"github.com/provider-slo/provider-slo/internal/rules"
 	"github.com/provider-slo/provider-slo/internal/slo"
@@ -35,7 +35,7 @@ type survey struct {
 	// listed is when the last listing began, or zero if it failed.
 	listed time.Time
 	// loaded has an entry for each group that was watched when the poll began.
-	loaded    map[rules.Address][]ruler.LoadedRule
+	loaded    map[rules.Address][]mimir.LoadedRule
 	loadedErr error
 	// asked is set if an SLO was watching then, and samples if there was an answer.
 	asked   bool
@@ -204,7 +204,7 @@ func (t *Tenant) list(ctx context.Context) (int, error) {
 func (t *Tenant) evaluation(ctx context.Context) {
 	watches := t.watching()
 	all, loadedErr := t.client.Loaded(ctx)
-	loaded := map[rules.Address][]ruler.LoadedRule{}
+	loaded := map[rules.Address][]mimir.LoadedRule{}
 	for _, w := range watches {
 		for _, a := range w.Addresses {
 			if _, done := loaded[a]; !done {
@@ -231,7 +231,7 @@ func (t *Tenant) evaluation(ctx context.Context) {
 }
 
 // shareText keeps one copy of each expression that the ruler runs as it is stored.
-func shareText(loaded []ruler.LoadedRule, doc rules.Document) []ruler.LoadedRule {
+func shareText(loaded []mimir.LoadedRule, doc rules.Document) []mimir.LoadedRule {
 	stored := doc.Stored().Rules
 	for i := range min(len(loaded), len(stored)) {
 		if query := loaded[i].Query; strings.HasPrefix(stored[i].Expr, query) {

@@ -17,9 +17,9 @@ type Backend interface {
 	// deeply equal.
 	Read(ctx context.Context) (routing.Config, error)
 	// Write makes a change, once. Where the backend can tell that the change's
-	// base is out of date, it fails with backend.ErrConflict. Content that the
+	// base is out of date, it fails with problem.ErrConflict. Content that the
 	// backend refuses, and the deletion of something in use, fail with
-	// backend.ErrRejected.
+	// problem.ErrRejected.
 	Write(ctx context.Context, c routing.Change) error
 	// Close drops the idle connections.
 	Close()

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/provider-slo/provider-slo/internal/backend/lock"
 	"github.com/provider-slo/provider-slo/internal/backend/turn"
+	"github.com/provider-slo/provider-slo/internal/lock"
 	"github.com/provider-slo/provider-slo/internal/routing"
 )
 

@@ -15,10 +15,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/provider-slo/provider-slo/internal/backend"
-	"github.com/provider-slo/provider-slo/internal/backend/lock"
 	"github.com/provider-slo/provider-slo/internal/backend/turn"
+	"github.com/provider-slo/provider-slo/internal/lock"
 	"github.com/provider-slo/provider-slo/internal/ownership"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/routing"
 	standin "github.com/provider-slo/provider-slo/internal/testbed/grafana"
 )
@@ -212,7 +212,7 @@ func TestARefusedClaimBlocksNobodyAndIsNotSentAgain(t *testing.T) {
 	_, refused := s.Ensure(t.Context(), branch("bad", "pay"))
 	doc, err := s.Read(t.Context())
 	o.must(err)
-	if _, remembered := s.Plan(doc, branch("bad", "pay")); !errors.Is(errs[1], backend.ErrRejected) || !errors.Is(remembered, backend.ErrRejected) {
+	if _, remembered := s.Plan(doc, branch("bad", "pay")); !errors.Is(errs[1], problem.ErrRejected) || !errors.Is(remembered, problem.ErrRejected) {
 		t.Fatalf("want refusals, have %v, %v and %v", errs[1], refused, remembered)
 	}
 	_, err = s.Plan(o.ensure(s, contact("pay")).Document, branch("bad", "pay"))
@@ -226,7 +226,7 @@ func TestADeathBetweenRequestsLeavesNothingBehind(t *testing.T) {
 			o, writes := newOrg(t, standin.Old), 0
 			dying := o.open(nil).tamper(func(_ routing.Change, pass func() error) error {
 				if writes++; writes > fatal {
-					return backend.Errorf(backend.ErrUnavailable, "dead")
+					return problem.Errorf(problem.ErrUnavailable, "dead")
 				}
 				return pass()
 			})
@@ -268,7 +268,7 @@ func TestARefusedDeletionHoldsNobodyUp(t *testing.T) {
 	o := newOrg(t, standin.Current)
 	s := o.open(nil).tamper(func(c routing.Change, pass func() error) error {
 		if slices.Contains(c.DeleteReceivers, "kept") {
-			return backend.Errorf(backend.ErrRejected, "used by a rule")
+			return problem.Errorf(problem.ErrRejected, "used by a rule")
 		}
 		return pass()
 	})
@@ -286,7 +286,7 @@ func TestARefusedDeletionHoldsNobodyUp(t *testing.T) {
 func TestAWriteThatDoesNotStickIsRejected(t *testing.T) {
 	o, writes := newOrg(t, standin.Current), 0
 	_, err := o.open(nil).tamper(func(routing.Change, func() error) error { writes++; return nil }).Ensure(t.Context(), branch("a", ""))
-	if !errors.Is(err, backend.ErrRejected) || writes != 1 {
+	if !errors.Is(err, problem.ErrRejected) || writes != 1 {
 		t.Errorf("have %v after %d writes, want a rejection after one", err, writes)
 	}
 }
@@ -295,11 +295,11 @@ func TestErrorsHoldNoSecret(t *testing.T) {
 	o := newOrg(t, standin.Current)
 	_, err := o.open(nil).tamper(func(c routing.Change, pass func() error) error {
 		if len(c.PutReceivers) > 0 {
-			return backend.Errorf(backend.ErrRejected, "cannot use `hunter...`")
+			return problem.Errorf(problem.ErrRejected, "cannot use `hunter...`")
 		}
 		return pass()
 	}).Ensure(t.Context(), contact("pay"))
-	if !errors.Is(err, backend.ErrRejected) || strings.Contains(err.Error(), "hunter") {
+	if !errors.Is(err, problem.ErrRejected) || strings.Contains(err.Error(), "hunter") {
 		t.Errorf("have %v", err)
 	}
 }

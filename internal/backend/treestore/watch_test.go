@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/routing"
 	standin "github.com/provider-slo/provider-slo/internal/testbed/grafana"
 )
@@ -32,7 +32,7 @@ func TestAPollClearsWhatARenameLeftBehind(t *testing.T) {
 	renamed := claim("old", contact("new").Wants...)
 	failing := o.open(nil).tamper(func(c routing.Change, pass func() error) error {
 		if len(c.DeleteReceivers) > 0 {
-			return backend.ErrUnavailable
+			return problem.ErrUnavailable
 		}
 		return pass()
 	})

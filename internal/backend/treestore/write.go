@@ -9,10 +9,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/backend/turn"
 	"github.com/provider-slo/provider-slo/internal/metrics"
 	"github.com/provider-slo/provider-slo/internal/ownership"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/routing"
 )
 
@@ -34,7 +34,7 @@ func (s *Store) newWriter() *turn.Writer[address, routing.Claim, routing.Plan] {
 		// credentials in another, so all of a lock's organisations share it.
 		Identity: func(a address) string { return fmt.Sprintf("%s %q", a.dialect, a.tenant) },
 		Wants:    rank, Update: s.update,
-		Retry: func(_ address, err error) bool { return errors.Is(err, backend.ErrConflict) },
+		Retry: func(_ address, err error) bool { return errors.Is(err, problem.ErrConflict) },
 		// A failure empties the cache, so the watchers find it for themselves.
 		Reread: func(ctx context.Context, _ address) { _, _ = s.ReadFresh(ctx) },
 		Look:   func(address) { s.look() },
@@ -119,7 +119,7 @@ func (s *Store) step(ctx context.Context, batch []*request, last *routing.Config
 	case change.Empty():
 		return s.clear(ctx, doc)
 	case last != nil && reflect.DeepEqual(*last, config):
-		return nil, s.failed(change, backend.Errorf(backend.ErrRejected,
+		return nil, s.failed(change, problem.Errorf(problem.ErrRejected,
 			"the backend accepts the write, but keeps something else; remove any setting that it does not have, and spell the others as it does"))
 	}
 	if err := s.write(ctx, change); err != nil {
@@ -145,7 +145,7 @@ func (s *Store) clear(ctx context.Context, doc routing.Document) (*routing.Confi
 	}
 	for _, c := range changes {
 		err := s.write(ctx, c)
-		if errors.Is(err, backend.ErrRejected) && c.Root == nil {
+		if errors.Is(err, problem.ErrRejected) && c.Root == nil {
 			s.mu.Lock()
 			s.kept[deletionIn(c)] = time.Now()
 			s.mu.Unlock()
@@ -175,12 +175,12 @@ func (s *Store) failed(c routing.Change, err error) error {
 	for _, r := range c.PutReceivers {
 		secrets = slices.Concat(secrets, r.SecretValues())
 	}
-	class := backend.ErrUnavailable
-	if e, ok := errors.AsType[*backend.Error](err); ok {
+	class := problem.ErrUnavailable
+	if e, ok := errors.AsType[*problem.Error](err); ok {
 		class = e.Class
 	}
-	err = turn.Failed(s.address, &backend.Error{Class: class, Message: routing.Scrub(err.Error(), secrets)})
-	if errors.Is(err, backend.ErrRejected) {
+	err = turn.Failed(s.address, &problem.Error{Class: class, Message: routing.Scrub(err.Error(), secrets)})
+	if errors.Is(err, problem.ErrRejected) {
 		return &refusal{err: err, base: c.Base, at: time.Now()}
 	}
 	return err

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/problem"
 )
 
 // Timing is the same for all backends of a process.
@@ -40,7 +40,7 @@ func (w *Writer[A, C, R]) Wrote(a A, alone bool, err error) {
 	switch unlocked := w.opts.Locker == nil && err == nil; {
 	case unlocked && alone:
 		w.recheck(a, w.opts.Settle()/4)
-	case unlocked || errors.Is(err, backend.ErrUnavailable):
+	case unlocked || errors.Is(err, problem.ErrUnavailable):
 		w.Recheck(a)
 	}
 }

@@ -13,10 +13,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/provider-slo/provider-slo/internal/backend"
-	"github.com/provider-slo/provider-slo/internal/backend/lock"
+	"github.com/provider-slo/provider-slo/internal/lock"
 	"github.com/provider-slo/provider-slo/internal/metrics"
 	"github.com/provider-slo/provider-slo/internal/ownership"
+	"github.com/provider-slo/provider-slo/internal/problem"
 )
 
 const (
@@ -115,7 +115,7 @@ func (w *Writer[A, C, R]) Ensure(ctx context.Context, a A, c C) (R, error) {
 		return r.result, r.err
 	case <-ctx.Done():
 		var none R
-		return none, backend.Errorf(backend.ErrUnavailable, "ran out of time waiting to write %s; this is retried", a)
+		return none, problem.Errorf(problem.ErrUnavailable, "ran out of time waiting to write %s; this is retried", a)
 	}
 }
 
@@ -146,7 +146,7 @@ func (w *Writer[A, C, R]) commit(a A, batch []*Request[C, R]) {
 			return
 		}
 		if attempt > 0 {
-			if !errors.Is(err, backend.ErrRejected) {
+			if !errors.Is(err, problem.ErrRejected) {
 				metrics.Conflicts.WithLabelValues(metrics.Overwritten).Inc()
 			}
 			Sleep(w.ctx, rand.N(25*time.Millisecond<<attempt))
@@ -156,7 +156,7 @@ func (w *Writer[A, C, R]) commit(a A, batch []*Request[C, R]) {
 		}
 	}
 
-	if (errors.Is(err, backend.ErrRejected) || errors.Is(err, backend.ErrConflict)) && len(batch) > 1 {
+	if (errors.Is(err, problem.ErrRejected) || errors.Is(err, problem.ErrConflict)) && len(batch) > 1 {
 		// One bad claim must block nobody. Grafana answers some as it does a conflict.
 		for _, r := range Open(batch) {
 			w.commit(a, []*Request[C, R]{r})
@@ -164,7 +164,7 @@ func (w *Writer[A, C, R]) commit(a A, batch []*Request[C, R]) {
 		return
 	}
 	if err == nil {
-		err = backend.Errorf(backend.ErrUnavailable, "other writers keep overwriting %s; this is retried, and spec.lock prevents it", a)
+		err = problem.Errorf(problem.ErrUnavailable, "other writers keep overwriting %s; this is retried, and spec.lock prevents it", a)
 	}
 	for _, r := range Open(batch) {
 		r.Fail(err)
@@ -194,7 +194,7 @@ func (w *Writer[A, C, R]) attempt(a A, batch []*Request[C, R]) (err error) {
 		defer cancel()
 		defer func() {
 			// A write of unknown outcome may yet land, so its lock has to expire.
-			if _, wrote := errors.AsType[*writeError](err); !wrote || !errors.Is(err, backend.ErrUnavailable) {
+			if _, wrote := errors.AsType[*writeError](err); !wrote || !errors.Is(err, problem.ErrUnavailable) {
 				hold.Release()
 			}
 		}()

@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/backend/lock"
+	"github.com/provider-slo/provider-slo/internal/backend/mimir"
 	"github.com/provider-slo/provider-slo/internal/backend/notifier"
-	"github.com/provider-slo/provider-slo/internal/backend/ruler"
 	"github.com/provider-slo/provider-slo/internal/backend/rulestore"
 	"github.com/provider-slo/provider-slo/internal/backend/treestore"
 	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/lock"
 	"github.com/provider-slo/provider-slo/internal/rules"
 	"github.com/provider-slo/provider-slo/internal/settings"
 )
@@ -38,7 +38,7 @@ func (c *Cluster) Use(cfg v1alpha1.Config, secrets desired.SecretReader) Config 
 type Ruler struct {
 	// Name is for people.
 	Name   string
-	Client *ruler.Client
+	Client *mimir.Client
 	Tenant *rulestore.Tenant
 }
 
@@ -104,7 +104,7 @@ func (c Config) Ruler(ctx context.Context) (*Ruler, error) {
 		return known, nil
 	}
 	s.Ruler.URL = cmp.Or(c.cluster.opts.RulerURL, s.Ruler.URL)
-	if r.Client, err = ruler.New(s.Ruler); err != nil {
+	if r.Client, err = mimir.New(s.Ruler); err != nil {
 		return nil, c.failed(err)
 	}
 	locker, err := c.locker(ctx)

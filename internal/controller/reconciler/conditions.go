@@ -8,9 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/desired"
-	"github.com/provider-slo/provider-slo/internal/rules"
+	"github.com/provider-slo/provider-slo/internal/problem"
 )
 
 // Condition gives a condition without a time.
@@ -52,16 +51,16 @@ func SetFailed(o desired.Object, err error) {
 
 // Classify gives the status and reason that an error means.
 func Classify(err error) (corev1.ConditionStatus, xpv2.ConditionReason) {
-	if _, ok := errors.AsType[*rules.InvalidError](err); ok {
+	if _, ok := errors.AsType[*problem.InvalidError](err); ok {
 		return corev1.ConditionFalse, v1alpha1.ReasonInvalid
 	}
-	if _, ok := errors.AsType[*desired.MissingError](err); ok {
+	if _, ok := errors.AsType[*problem.MissingError](err); ok {
 		return corev1.ConditionFalse, v1alpha1.ReasonWaiting
 	}
 	switch {
-	case errors.Is(err, backend.ErrRejected):
+	case errors.Is(err, problem.ErrRejected):
 		return corev1.ConditionFalse, v1alpha1.ReasonRejected
-	case errors.Is(err, backend.ErrUnauthorized):
+	case errors.Is(err, problem.ErrUnauthorized):
 		return corev1.ConditionUnknown, v1alpha1.ReasonUnauthorized
 	default:
 		return corev1.ConditionUnknown, v1alpha1.ReasonUnreachable

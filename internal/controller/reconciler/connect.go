@@ -17,7 +17,7 @@ import (
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/controller/usage"
 	"github.com/provider-slo/provider-slo/internal/desired"
-	"github.com/provider-slo/provider-slo/internal/rules"
+	"github.com/provider-slo/provider-slo/internal/problem"
 )
 
 // Connect does all that needs only Kubernetes, so that references and the
@@ -56,7 +56,7 @@ func (s *syncer[T]) Connect(ctx context.Context, o T) (managed.TypedExternalClie
 	if pass.Conn, err = s.Pool.Connect(ctx, o); err == nil {
 		external, err = s.kind.Connect(ctx, o, pass)
 	}
-	_, invalid := errors.AsType[*rules.InvalidError](err)
+	_, invalid := errors.AsType[*problem.InvalidError](err)
 	switch {
 	case err == nil:
 		return external, nil

@@ -12,10 +12,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/backend/rulestore"
 	"github.com/provider-slo/provider-slo/internal/controller/reconciler"
 	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
@@ -178,7 +178,7 @@ func (e *external[T, D]) write(ctx context.Context, o T) error {
 			continue
 		}
 		result, err := e.tenant.Ensure(ctx, p.addr, p.claim)
-		if errors.Is(err, backend.ErrUnavailable) || errors.Is(err, backend.ErrUnauthorized) {
+		if errors.Is(err, problem.ErrUnavailable) || errors.Is(err, problem.ErrUnauthorized) {
 			e.remember(o)
 			reconciler.SetFailed(o, err)
 			return err

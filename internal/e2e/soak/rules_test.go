@@ -12,14 +12,14 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/backend/ruler"
+	"github.com/provider-slo/provider-slo/internal/backend/mimir"
 	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
 // A ruleStore is a ruler's tenant. Its documents are named namespace/group.
 type ruleStore struct {
-	client *ruler.Client
+	client *mimir.Client
 	// foreign are the groups that have foreign rules.
 	foreign []string
 }
@@ -202,7 +202,7 @@ func (r *run) rulePlans() []plan {
 		}
 	}
 	org := r.stack.Grafana.NewOrg()
-	grafana, err := ruler.New(ruler.Options{URL: r.stack.GrafanaURL, Grafana: &ruler.GrafanaOptions{OrgID: org.ID}})
+	grafana, err := mimir.New(mimir.Options{URL: r.stack.GrafanaURL, Grafana: &mimir.GrafanaOptions{OrgID: org.ID}})
 	r.must(err)
 	return []plan{
 		cortex("rules-etcd", r.etcdLock), cortex("rules-lease", r.leaseLock), cortex(unlocked, nil),

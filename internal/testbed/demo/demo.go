@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/provider-slo/provider-slo/internal/backend"
-	"github.com/provider-slo/provider-slo/internal/backend/ruler"
+	"github.com/provider-slo/provider-slo/internal/backend/mimir"
 	"github.com/provider-slo/provider-slo/internal/ownership"
+	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
 	"github.com/provider-slo/provider-slo/internal/slo"
 	"github.com/provider-slo/provider-slo/internal/testbed"
@@ -189,7 +189,7 @@ func (s *story) euLeaves(ctx context.Context) error {
 	// The page proves nothing until the ruler runs the new rules.
 	if err := eventually(ctx, func() error {
 		loaded, err := s.tenant.Loaded(ctx)
-		if err == nil && (len(loaded[group]) == 0 || slices.ContainsFunc(loaded[group], func(r ruler.LoadedRule) bool {
+		if err == nil && (len(loaded[group]) == 0 || slices.ContainsFunc(loaded[group], func(r mimir.LoadedRule) bool {
 			return r.Health != "ok" || strings.Contains(r.Query, "eu|us")
 		})) {
 			err = errors.New("the ruler has not evaluated the new rules")
@@ -205,7 +205,7 @@ func (s *story) usLeaves(ctx context.Context) error {
 	if err := s.shell(ctx, "", "helm --kube-context us uninstall checkout -n shop --wait"); err != nil {
 		return err
 	}
-	if _, err := s.tenant.Get(ctx, group); !errors.Is(err, backend.ErrAbsent) {
+	if _, err := s.tenant.Get(ctx, group); !errors.Is(err, problem.ErrAbsent) {
 		return errors.Join(errors.New("the group is not absent"), err)
 	}
 	s.printf("   ruler: %s does not exist\n", group)

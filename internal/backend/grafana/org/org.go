@@ -8,20 +8,21 @@ import (
 	"strconv"
 	"sync/atomic"
 
-	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/backend/httpclient"
+	"github.com/provider-slo/provider-slo/internal/problem"
 )
 
 // A Guard makes sure that requests reach the organisation that the config
 // names. A token belongs to one organisation, and Grafana may serve that one
 // whatever a request asks for.
 type Guard struct {
-	http    *backend.HTTP
+	http    *httpclient.Client
 	id      int64
 	checked atomic.Bool
 }
 
 // Select makes h ask for an organisation. Zero is the credentials' own.
-func Select(h *backend.HTTP, id int64) *Guard {
+func Select(h *httpclient.Client, id int64) *Guard {
 	if id != 0 {
 		h.SetHeader("X-Grafana-Org-Id", strconv.FormatInt(id, 10))
 	}
@@ -44,7 +45,7 @@ func (g *Guard) Check(ctx context.Context) error {
 	case r.Status != http.StatusOK || json.Unmarshal(r.Body, &current) != nil || current.ID == 0:
 		return Unexpected(g.http, r)
 	case g.id != 0 && current.ID != g.id:
-		return backend.Errorf(backend.ErrUnauthorized,
+		return problem.Errorf(problem.ErrUnauthorized,
 			"the credentials belong to Grafana's organisation %d, but spec.grafana.orgId is %d; use a token of that organisation", current.ID, g.id)
 	}
 	g.checked.Store(true)
@@ -52,6 +53,6 @@ func (g *Guard) Check(ctx context.Context) error {
 }
 
 // Unexpected is the error for an answer that no Grafana gives, such as a login page.
-func Unexpected(h *backend.HTTP, r backend.Response) error {
-	return backend.Errorf(backend.ErrUnavailable, "the answer is not Grafana's (%s); check that the config's url is Grafana's address, without /api", h.Quote(r))
+func Unexpected(h *httpclient.Client, r httpclient.Response) error {
+	return problem.Errorf(problem.ErrUnavailable, "the answer is not Grafana's (%s); check that the config's url is Grafana's address, without /api", h.Quote(r))
 }

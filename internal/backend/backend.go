@@ -1,0 +1,110 @@
+// Package backend says what the provider needs from a server that stores rules
+// or routing trees. Each kind of server implements it in a package of its own.
+//
+// Every method is safe for concurrent use, and its errors are of package
+// problem's classes.
+package backend
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/prometheus/alertmanager/api/v2/models"
+	"github.com/prometheus/common/model"
+
+	"github.com/provider-slo/provider-slo/internal/problem"
+	"github.com/provider-slo/provider-slo/internal/routing"
+	"github.com/provider-slo/provider-slo/internal/rules"
+)
+
+// Documents is one tenant of a server. A document is what one write replaces,
+// such as a rule group or a routing tree. A is its address, S is its stored
+// form, and W is a write to it.
+type Documents[A comparable, S, W any] interface {
+	// List reads every document of the tenant.
+	List(ctx context.Context) (Listing[A, S], error)
+	// Read reads one document. One that does not exist is empty, and no error. Two
+	// reads of an unchanged document are deeply equal.
+	Read(ctx context.Context, a A) (S, error)
+	// Write makes one attempt. It fails with problem.ErrRejected if the server
+	// refuses the content, and with problem.ErrConflict if the server can tell that
+	// the write is based on an old read.
+	Write(ctx context.Context, a A, w W) error
+	// Capabilities may be more exact after the first read, which shows what the
+	// server's version can do.
+	Capabilities() Capabilities
+	// Close drops the idle connections.
+	Close()
+}
+
+// A Listing is every document of a tenant.
+type Listing[A comparable, S any] struct {
+	Documents map[A]S
+	// Unreadable has the documents that exist and could not be decoded, with the
+	// reason. They do not keep the others from being listed.
+	Unreadable map[A]error
+}
+
+// A Ruler stores rule groups and runs them. Writing a group without rules
+// deletes it, and reading one that does not exist gives only its name.
+type Ruler interface {
+	Documents[rules.Address, rules.Group, rules.Group]
+	// Loaded lists the rules that the ruler runs. A stored group is missing until
+	// the ruler's next sync.
+	Loaded(ctx context.Context) (map[rules.Address][]LoadedRule, error)
+	Querier
+}
+
+// A Querier evaluates PromQL on a tenant's series.
+type Querier interface {
+	// Query evaluates an instant vector at a time, or now for the zero time.
+	Query(ctx context.Context, expr string, at time.Time) (model.Vector, error)
+	// QueryRange evaluates an instant vector at every step from one time to another.
+	QueryRange(ctx context.Context, expr string, from, to time.Time, step time.Duration) (model.Matrix, error)
+}
+
+// A Router stores one routing tree, with its receivers and timings, and sends
+// alerts along it. It knows nothing of marks, which are ordinary routes to it.
+type Router interface {
+	Documents[routing.Address, routing.Config, routing.Change]
+	// Alerts lists the alerts that have a label, and have not ended.
+	Alerts(ctx context.Context, label, value string) (models.GettableAlerts, error)
+	// Silences lists all silences, with the expired ones that are still kept.
+	Silences(ctx context.Context) (models.GettableSilences, error)
+}
+
+// A LoadedRule is a rule as the ruler runs it.
+type LoadedRule struct {
+	Name string `json:"name"`
+	// Query is the expression without its comments.
+	Query  string `json:"query"`
+	Labels struct {
+		SLO string `json:"slo"`
+	} `json:"labels"`
+	// Health is ok, err, or unknown before the first evaluation.
+	Health    string `json:"health"`
+	LastError string `json:"lastError"`
+	// LastEvaluation is zero before the first.
+	LastEvaluation time.Time `json:"lastEvaluation"`
+}
+
+// A LimitError is a write that one of the tenant's limits forbids.
+type LimitError struct {
+	// Groups is set for the limit on groups, and unset for that on a group's rules.
+	Groups bool
+	Limit  int
+	// Words are the ruler's own.
+	Words string
+}
+
+func (e *LimitError) Error() string {
+	if e.Groups {
+		return fmt.Sprintf("the tenant is full (%s), and a full tenant refuses updates too; "+
+			"delete a group, or raise the ruler's max-rule-groups-per-tenant", e.Words)
+	}
+	return fmt.Sprintf(
+		"the group is full (%s); use another group, or raise the ruler's max-rules-per-rule-group", e.Words)
+}
+
+func (e *LimitError) Unwrap() error { return problem.ErrRejected }

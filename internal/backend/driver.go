@@ -1,0 +1,104 @@
+package backend
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Capabilities are the ways in which kinds of server differ. Code outside a
+// backend's package asks these, and never the server's name.
+type Capabilities struct {
+	// ConditionalWrite is set if the server refuses a write that is based on an
+	// old read. No update can then be lost, even without a lock.
+	ConditionalWrite bool
+	// CutAnswersParse is set if an answer that is cut short can still be decoded,
+	// as YAML can. A write is then based only on two reads that agree.
+	CutAnswersParse bool
+
+	// The rest is for rulers.
+
+	// OneSharePerGroup is set if a group can hold the rules of only one object in
+	// one cluster. Clusters' copies are then not folded into one.
+	OneSharePerGroup bool
+	// NoGroupLimit is set if the server has no limit on groups to be found out.
+	NoGroupLimit bool
+	// DroppedSettings has the group settings that the server would not store, by
+	// their names in the API. Each comes with the message for a user who sets it.
+	DroppedSettings map[string]string
+	// ReservedLabels and ReservedAnnotations are names that a rule must not have.
+	// Each comes with a clause that says why, such as "which holds its mark".
+	ReservedLabels      map[string]string
+	ReservedAnnotations map[string]string
+	// NamespaceLabel is a label that the server adds to each alert, with the
+	// group's namespace as its value.
+	NamespaceLabel string
+	// NoAlertsSeries is set if the server does not record the series ALERTS.
+	NoAlertsSeries bool
+	// BuiltIntoGrafana is set if the ruler belongs to a Grafana organisation, and
+	// notifies through that organisation's tree instead of an Alertmanager.
+	BuiltIntoGrafana bool
+}
+
+// An Identity tells tenants apart. Two provider configs reach the same tenant
+// if their identities are equal.
+type Identity struct {
+	// API is ruler, Alertmanager or Grafana.
+	API string
+	// URL has no trailing slash.
+	URL    string
+	Tenant string
+	// OrgID is a Grafana's organisation, or zero for the credentials' own.
+	OrgID int64
+	// Account names the Secret with the credentials if neither Tenant nor OrgID is
+	// set, since the credentials then choose the tenant.
+	Account string
+}
+
+// NewIdentity returns an Identity in its one spelling.
+func NewIdentity(api, url, tenant string, orgID int64, account string) Identity {
+	id := Identity{API: api, URL: strings.TrimRight(url, "/"), Tenant: tenant, OrgID: orgID}
+	if tenant == "" && orgID == 0 {
+		id.Account = account
+	}
+	return id
+}
+
+// AnyAccount gives the identity that all tenants have which may be this one.
+// Nothing tells whether two sets of credentials lead to the same tenant.
+func (id Identity) AnyAccount() Identity {
+	id.Account = ""
+	return id
+}
+
+// String names the tenant for people.
+func (id Identity) String() string {
+	switch name := id.API + " at " + id.URL; {
+	case id.Tenant != "":
+		return name + ", tenant " + id.Tenant
+	case id.OrgID != 0:
+		return fmt.Sprintf("%s, organisation %d", name, id.OrgID)
+	default:
+		return name
+	}
+}
+
+// A Server is all that it takes to reach one tenant.
+type Server struct {
+	Identity
+	// Driver is a ruler's flavor, or the name of a routing backend.
+	Driver string
+	Access Access
+	// DataSource is the UID of the data source on which Grafana runs rules, or ""
+	// for its default.
+	DataSource string
+}
+
+// A Driver is one kind of server. T is Ruler or Router.
+type Driver[T any] struct {
+	// Name is the value that selects it in a provider config or an object.
+	Name string
+	// Capabilities are those that are known without asking the server.
+	Capabilities Capabilities
+	// Open makes no request.
+	Open func(Server) (T, error)
+}

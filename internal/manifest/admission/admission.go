@@ -1,0 +1,191 @@
+// Package admission does to a manifest what the API server does on creation,
+// with the API server's own code and the provider's CRDs, and no cluster.
+package admission
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	metavalidation "k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	kyaml "sigs.k8s.io/yaml"
+
+	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/manifest/input"
+	"github.com/provider-slo/provider-slo/package/provider"
+)
+
+// A kind is one CRD, ready to check objects.
+type kind struct {
+	namespaced bool
+	structural *schema.Structural
+	openAPI    validation.SchemaValidator
+	// rules compiles the CEL rules on first use, which is the slow part.
+	rules func() *cel.Validator
+}
+
+// A Server checks manifests.
+type Server struct {
+	kinds  map[string]kind
+	scheme *runtime.Scheme
+}
+
+// New loads the CRDs.
+var New = sync.OnceValues(func() (*Server, error) {
+	s := &Server{kinds: map[string]kind{}, scheme: runtime.NewScheme()}
+	files, err := fs.Glob(provider.CRDs, "crds/*.yaml")
+	if err != nil {
+		return nil, fmt.Errorf("cannot list the CRDs: %w", err)
+	}
+	for _, file := range files {
+		if err := s.load(file); err != nil {
+			return nil, fmt.Errorf("cannot load %s: %w", file, err)
+		}
+	}
+	return s, v1alpha1.AddToScheme(s.scheme)
+})
+
+func (s *Server) load(file string) error {
+	data, err := provider.CRDs.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	var crd apiextensionsv1.CustomResourceDefinition
+	if err := kyaml.Unmarshal(data, &crd); err != nil {
+		return err
+	}
+	var props apiextensions.JSONSchemaProps
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(crd.Spec.Versions[0].Schema.OpenAPIV3Schema, &props, nil); err != nil {
+		return err
+	}
+	k := kind{namespaced: crd.Spec.Scope == apiextensionsv1.NamespaceScoped}
+	if k.structural, err = schema.NewStructural(&props); err != nil {
+		return err
+	}
+	k.rules = sync.OnceValue(func() *cel.Validator { return cel.NewValidator(k.structural, true, celconfig.PerCallLimit) })
+	k.openAPI, _, err = validation.NewSchemaValidator(&props)
+	s.kinds[crd.Spec.Names.Kind] = k
+	return err
+}
+
+// Serves reports whether a document is meant for the provider, even if its
+// apiVersion is not quite right.
+func (s *Server) Serves(d input.Doc) bool {
+	group, _, _ := strings.Cut(d.Text("apiVersion"), "/")
+	_, known := s.kinds[d.Text("kind")]
+	return group == v1alpha1.GroupVersion.Group || known && (strings.HasPrefix(group, "slo.") || !strings.Contains(group, "."))
+}
+
+// Options say how to admit a document.
+type Options struct {
+	// Namespace is that of an object which names none.
+	Namespace string
+	// Lenient makes a number in quotes a warning. The API server refuses it.
+	Lenient bool
+}
+
+// Admit gives the object as the API server would store it, or nil and errors.
+func (s *Server) Admit(ctx context.Context, d input.Doc, o Options) (client.Object, input.Problems) {
+	name := d.Text("kind")
+	k, known := s.kinds[name]
+	switch {
+	case !known:
+		return nil, input.Problems{d.Problem(input.Error, "kind", "is not a known kind; %s", input.Suggest(name, slices.Collect(maps.Keys(s.kinds))))}
+	case d.Text("apiVersion") != v1alpha1.GroupVersion.String():
+		return nil, input.Problems{d.Problem(input.Error, "apiVersion", "is %q; use %s", d.Text("apiVersion"), v1alpha1.GroupVersion)}
+	}
+	problems := shapes(d, k.structural, o.Lenient)
+	if problems.Failed() {
+		return nil, problems
+	}
+	object, errs := s.create(ctx, d, k, o.Namespace)
+	for _, err := range errs {
+		problems = append(problems, word(d, err))
+	}
+	if problems.Failed() {
+		return nil, problems
+	}
+	return object, problems
+}
+
+// create follows the order of the API server's handler and strategy.
+func (s *Server) create(ctx context.Context, d input.Doc, k kind, namespace string) (client.Object, field.ErrorList) {
+	unreadable := func(err error) field.ErrorList { return field.ErrorList{field.InternalError(nil, err)} }
+	content, err := asKubectlSends(d.Node)
+	if err != nil {
+		return nil, unreadable(err)
+	}
+	// A new object's status is ignored.
+	delete(content, "status")
+
+	var errs field.ErrorList
+	for _, path := range pruning.PruneWithOptions(content, k.structural, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}) {
+		errs = append(errs, field.Forbidden(field.NewPath(path), "is not a known field; remove it"))
+	}
+	defaulting.PruneNonNullableNullsWithoutDefaults(content, k.structural)
+	defaulting.Default(content, k.structural)
+	errs = append(errs, validation.ValidateCustomResource(nil, content, k.openAPI)...)
+	errs = append(errs, listtype.ValidateListSetsAndMaps(nil, k.structural, content)...)
+	if len(errs) == 0 {
+		errs, _ = k.rules().Validate(ctx, nil, k.structural, content, nil, celconfig.RuntimeCELCostBudget)
+	}
+	if len(errs) > 0 {
+		return nil, errs
+	}
+
+	empty, err := s.scheme.New(v1alpha1.GroupVersion.WithKind(d.Text("kind")))
+	object, ok := empty.(client.Object)
+	if !ok {
+		return nil, unreadable(err)
+	}
+	data, err := json.Marshal(content)
+	if err == nil {
+		err = json.Unmarshal(data, object)
+	}
+	if err != nil {
+		return nil, unreadable(err)
+	}
+	switch {
+	case !k.namespaced:
+		object.SetNamespace(metav1.NamespaceNone)
+	case object.GetNamespace() == "":
+		object.SetNamespace(namespace)
+	}
+	if object.GetName() == "" && object.GetGenerateName() != "" {
+		object.SetName(object.GetGenerateName() + "xxxxx")
+	}
+	return object, metavalidation.ValidateObjectMetaAccessor(object, k.namespaced, metavalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
+}
+
+// asKubectlSends reads a document as YAML 1.1, in which yes and on are booleans.
+func asKubectlSends(n *yaml.Node) (content map[string]any, err error) {
+	text, err := yaml.Marshal(n)
+	if err != nil {
+		return nil, err
+	}
+	data, err := kyaml.YAMLToJSON(text)
+	if err != nil {
+		return nil, err
+	}
+	err = json.Unmarshal(data, &content)
+	return content, err
+}

@@ -1,0 +1,166 @@
+package manifest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
+	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/manifest/input"
+	"github.com/provider-slo/provider-slo/internal/ownership"
+	"github.com/provider-slo/provider-slo/internal/problem"
+	"github.com/provider-slo/provider-slo/internal/rules"
+)
+
+// mimirRulesPerGroup is Mimir's default limit.
+const mimirRulesPerGroup = 20
+
+// unnamed stands for a cluster whose name is not known.
+const unnamed = "unnamed"
+
+// Assumptions fill in what the files do not say.
+type Assumptions struct {
+	// Cluster replaces the cluster's name in every config.
+	Cluster string
+	// Partial is for files that are only checked. A reference may then lead to
+	// an object in the cluster, and the cluster's name may be unknown.
+	Partial bool
+}
+
+// A Group is what the set puts in one group of an empty ruler, without marks.
+type Group struct {
+	Address rules.Address
+	Group   rules.Group
+
+	doc rules.Document
+}
+
+// Wants works out an object's address and rules.
+func Wants(ctx context.Context, c desired.Catalog, o desired.Object, cfg *v1alpha1.ProviderConfigSpec) (desired.Location, []desired.Part, error) {
+	links, err := desired.Resolve(ctx, c, o)
+	if err != nil {
+		return desired.Location{}, nil, err
+	}
+	loc, err := desired.Locate(ctx, c, o, links, cfg)
+	if err != nil || desired.Imports(o) {
+		return loc, nil, err
+	}
+	parts, err := desired.Render(o, links, loc, cfg.Ruler.Flavor)
+	return loc, parts, err
+}
+
+// Rules applies the controllers' checks, and gives the groups in order.
+func (b *Set) Rules(ctx context.Context, assume Assumptions) ([]*Group, input.Problems) {
+	r := ruler{assume: assume, catalog: NewCatalog(Objects[desired.Object](b)), byPlace: map[place]*Group{}}
+	for _, it := range b.Items {
+		if o, ok := it.Object.(v1alpha1.RuleResource); ok {
+			if err := r.add(ctx, b, it, o); err != nil {
+				r.problems = append(r.problems, it.Problem(input.Error, err))
+			}
+		}
+	}
+	slices.SortStableFunc(r.groups, func(x, y *Group) int { return cmp.Compare(x.Address.Namespace, y.Address.Namespace) })
+	return r.groups, r.problems
+}
+
+type place struct {
+	config  string
+	address rules.Address
+}
+
+// A ruler is empty tenants, in memory.
+type ruler struct {
+	assume   Assumptions
+	catalog  Catalog
+	groups   []*Group
+	byPlace  map[place]*Group
+	problems input.Problems
+}
+
+func (r *ruler) add(ctx context.Context, b *Set, it Item, o desired.Object) error {
+	configName, cfg, err := b.config(o, r.assume.Cluster)
+	if err != nil {
+		return err
+	}
+	if _, known := b.Config(configName); known && cfg.Ruler.URL == "" {
+		return problem.Invalid("spec.providerConfigRef", "names a config without a ruler; add spec.ruler to it")
+	}
+	named := cfg.Cluster.Name != ""
+	if !named {
+		// Without a name, a matcher on the cluster's label cannot be judged.
+		cfg.Cluster = v1alpha1.ClusterIdentity{Name: unnamed, Label: new("")}
+	}
+
+	loc, parts, err := Wants(ctx, r.catalog, o, cfg)
+	if missing, ok := errors.AsType[*problem.MissingError](err); ok && r.assume.Partial {
+		r.problems = append(r.problems, it.unresolved(missing))
+		Relax(o)
+		if loc, parts, err = Wants(ctx, r.catalog, o, cfg); errors.As(err, &missing) {
+			return nil
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if !named && !r.assume.Partial && loc.Cluster.Name != "" {
+		return problem.Invalid(desired.ForProvider+".scope", "is Cluster, so the rules need the cluster's name; give --cluster, or add the %s to the files", configName)
+	}
+	for _, part := range parts {
+		if err := r.claim(it, place{configName, part.Address}, desired.Holder(o, cfg.Cluster.Name), part.Want, cfg.Ruler.Limits.RulesPerGroup); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Relax makes an object's references optional, so that the rest of it can be checked.
+func Relax(o desired.Object) {
+	optional := &xpv2.Policy{Resolution: new(xpv2.ResolutionPolicyOptional)}
+	for _, l := range o.Links() {
+		if l.Ref != nil {
+			l.Ref.Policy = optional
+		}
+		if l.Selector != nil {
+			l.Selector.Policy = optional
+		}
+	}
+}
+
+func (r *ruler) claim(it Item, at place, holder ownership.Holder, want rules.Want, limit *int) error {
+	g := r.byPlace[at]
+	if g == nil {
+		empty := rules.Group{Name: at.address.Group}
+		g = &Group{Address: at.address, Group: empty, doc: rules.Read(empty)}
+		r.byPlace[at], r.groups = g, append(r.groups, g)
+	}
+	claim := rules.Claim{Holder: holder, Wants: []rules.Want{want}}
+	if share, taken := g.doc.Share(want.Key); taken {
+		return problem.Invalid("metadata.name", "has the same external name as %s, in the same %s, so one would wait for the other; rename one",
+			share.Mark.Holders[0].Object, at.address)
+	}
+	var limits rules.Limits
+	if limit != nil {
+		limits.Rules = *limit
+	}
+	plan, err := g.doc.Apply(claim, limits)
+	if err != nil {
+		return fmt.Errorf("cannot join %s: %w", at.address, err)
+	}
+	for _, d := range plan.Verdicts[0].Unmet {
+		r.problems = append(r.problems, it.Doc.Problem(input.Warning, desired.ForProvider, "shares %s with an object that comes first, so its %s; give both the same settings", at.address, d))
+	}
+	before := len(g.Group.Rules)
+	g.doc = plan.Document
+	g.Group.Settings = g.doc.Stored().Settings
+	g.Group.Rules = append(g.Group.Rules, want.Content.Body.Rules...)
+	if n := len(g.Group.Rules); limit == nil && before <= mimirRulesPerGroup && n > mimirRulesPerGroup {
+		r.problems = append(r.problems, it.Doc.Problem(input.Warning, "", "brings %s to %d rules, and Mimir's default limit is %d; split the group, unless the tenant's limit is higher",
+			at.address, n, mimirRulesPerGroup))
+	}
+	return nil
+}
