@@ -46,6 +46,17 @@ type Listing[A comparable, S any] struct {
 	Unreadable map[A]error
 }
 
+// ListOne gives the listing of a tenant that has one document.
+func ListOne[A comparable, S any](
+	ctx context.Context, read func(context.Context, A) (S, error), a A,
+) (Listing[A, S], error) {
+	doc, err := read(ctx, a)
+	if err != nil {
+		return Listing[A, S]{}, err
+	}
+	return Listing[A, S]{Documents: map[A]S{a: doc}}, nil
+}
+
 // A Ruler stores rule groups and runs them. Writing a group without rules
 // deletes it, and reading one that does not exist gives only its name.
 type Ruler interface {
@@ -54,6 +65,14 @@ type Ruler interface {
 	// the ruler's next sync.
 	Loaded(ctx context.Context) (map[rules.Address][]LoadedRule, error)
 	Querier
+}
+
+// A Reuser is a Ruler whose listings can share memory with its caller, so that a
+// large tenant is not held twice.
+type Reuser interface {
+	// Reuse takes a function that gives the caller's copy of a group. List then
+	// gives that copy for each group that has not changed. Call it before List.
+	Reuse(known func(rules.Address) rules.Group)
 }
 
 // A Querier evaluates PromQL on a tenant's series.

@@ -126,12 +126,12 @@ func TestTreeDriftIsRepaired(t *testing.T) {
 		e.eu.install(contact, e.branch("payments", 100, `{matchers: [team=payments], receiver: payments}`))
 		byHand := func(edit func(*routing.Change)) {
 			e.polls(1)
-			c, err := e.direct.Read(e.t.Context())
+			c, err := e.direct.Read(e.t.Context(), routing.Address{})
 			e.must(err)
 			change := routing.Change{Base: c, Root: new(*c.Root)}
 			change.Root.Routes = slices.Clone(c.Root.Routes)
 			edit(&change)
-			e.must(e.direct.Write(e.t.Context(), change))
+			e.must(e.direct.Write(e.t.Context(), routing.Address{}, change))
 		}
 
 		byHand(func(c *routing.Change) {

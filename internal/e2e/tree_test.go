@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/backend/alertmanager"
 	"github.com/provider-slo/provider-slo/internal/backend/grafana"
 	"github.com/provider-slo/provider-slo/internal/backend/treestore"
@@ -59,7 +60,7 @@ func setupTree(t *testing.T, mode *standin.Mode, edits ...func(*v1alpha1.Provide
 		c.Alertmanager = &v1alpha1.AlertmanagerConfig{URL: e.proxy.URL, Tenant: e.name}
 	}
 	var err error
-	e.direct, err = alertmanager.New(alertmanager.Options{URL: e.url, Tenant: e.name})
+	e.direct, err = alertmanager.Driver.Open(backend.Server{Identity: backend.Identity{URL: e.url, Tenant: e.name}})
 	e.must(err)
 	if mode != nil {
 		// The server stays up for the finalizers.
@@ -68,7 +69,7 @@ func setupTree(t *testing.T, mode *standin.Mode, edits ...func(*v1alpha1.Provide
 		e.proxy.Close()
 		e.proxy, err = testbed.NewProxy(e.url, nil)
 		e.must(err)
-		e.direct, err = grafana.New(grafana.Options{URL: e.url, OrgID: e.org.ID})
+		e.direct, err = grafana.RouterDriver.Open(backend.Server{Identity: backend.Identity{URL: e.url, OrgID: e.org.ID}})
 		e.must(err)
 		section = func(c *v1alpha1.ProviderConfigSpec) {
 			c.Ruler, c.Grafana = v1alpha1.RulerConfig{}, &v1alpha1.GrafanaConfig{URL: e.proxy.URL, OrgID: e.org.ID}
@@ -92,7 +93,7 @@ func (e *tree) record(w http.ResponseWriter, r *http.Request, backend http.Handl
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	backend.ServeHTTP(w, r)
-	if c, err := e.direct.Read(e.t.Context()); err == nil && c.Root != nil {
+	if c, err := e.direct.Read(e.t.Context(), routing.Address{}); err == nil && c.Root != nil {
 		e.states = append(e.states, c)
 	}
 }
@@ -130,7 +131,7 @@ func (e *tree) receivers(c routing.Config, labels string) string {
 func (e *tree) awaitConfig(check func(routing.Config) error) {
 	e.t.Helper()
 	e.eventually(func() error {
-		c, err := e.direct.Read(e.t.Context())
+		c, err := e.direct.Read(e.t.Context(), routing.Address{})
 		if err != nil {
 			return err
 		}

@@ -136,3 +136,13 @@ func settle(current Settings, before, after []Settings, dropped []string) Settin
 	}
 	return current
 }
+
+// Without gives the settings with those of these names unset.
+func (s Settings) Without(names ...string) Settings {
+	for _, f := range settings {
+		if slices.Contains(names, f.name) {
+			_ = f.set(&s, "") // Unsetting cannot fail.
+		}
+	}
+	return s
+}

@@ -12,36 +12,41 @@ import (
 
 	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/backend/httpclient"
-	"github.com/provider-slo/provider-slo/internal/backend/turn"
 	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/routing"
 )
 
 const path = "/api/v1/alerts"
 
-// Options locate one tenant.
-type Options struct {
-	URL    string
-	Tenant string
-	Access backend.Access
+// Driver is the Alertmanager of Mimir or Cortex.
+var Driver = backend.Driver[backend.Router]{
+	Name: string(routing.Alertmanager), Capabilities: capabilities, Open: open,
 }
 
-// A Client talks to one tenant. Its errors are of backend's classes.
-type Client struct {
+var capabilities = backend.Capabilities{CutAnswersParse: true}
+
+// A router talks to one tenant, and implements backend.Router.
+type router struct {
+	*Running
 	http *httpclient.Client
 }
 
-// New returns a client.
-func New(o Options) (*Client, error) {
-	h, err := httpclient.New("alertmanager", o.URL, o.Tenant, o.Access)
+func open(s backend.Server) (backend.Router, error) {
+	h, err := httpclient.New("alertmanager", s.URL, s.Tenant, s.Access)
 	if err != nil {
 		return nil, err
 	}
-	return &Client{http: h}, nil
+	return &router{Running: NewRunning(h, "/alertmanager"), http: h}, nil
+}
+
+func (c *router) Capabilities() backend.Capabilities { return capabilities }
+
+func (c *router) List(ctx context.Context) (backend.Listing[routing.Address, routing.Config], error) {
+	return backend.ListOne(ctx, c.Read, routing.Address{Dialect: routing.Alertmanager})
 }
 
 // Close drops the idle connections.
-func (c *Client) Close() { c.http.Close() }
+func (c *router) Close() { c.http.Close() }
 
 // An envelope is what the API gives and takes.
 type envelope struct {
@@ -60,8 +65,8 @@ func (q quoted) MarshalYAML() (any, error) { return text(string(q)), nil }
 // based on it would wipe the tenant.
 const emptyReads = 4
 
-// Read implements treestore.Backend. The Version is the answer's whole body.
-func (c *Client) Read(ctx context.Context) (routing.Config, error) {
+// Read implements backend.Router. The Version is the answer's whole body.
+func (c *router) Read(ctx context.Context, _ routing.Address) (routing.Config, error) {
 	for attempt := 1; ; attempt++ {
 		r, err := c.http.Do(ctx, http.MethodGet, path, nil)
 		var e envelope
@@ -77,7 +82,10 @@ func (c *Client) Read(ctx context.Context) (routing.Config, error) {
 			// The body is not quoted, since it may be a configuration after all.
 			return routing.Config{}, unexpected("200 OK without alertmanager_config")
 		case *e.Config == "" && attempt < emptyReads:
-			turn.Sleep(ctx, time.Duration(attempt)*40*time.Millisecond)
+			select {
+			case <-ctx.Done(): // The next request reports it.
+			case <-time.After(time.Duration(attempt) * 40 * time.Millisecond):
+			}
 			continue
 		}
 		f, err := parse(string(*e.Config))
@@ -94,8 +102,8 @@ func unexpected(answer string) error {
 		"the answer is not an Alertmanager's (%s); check spec.alertmanager.url, and that its configuration API is enabled", answer)
 }
 
-// Write implements treestore.Backend. The API has no conditional write.
-func (c *Client) Write(ctx context.Context, change routing.Change) error {
+// Write implements backend.Router. The API has no conditional write.
+func (c *router) Write(ctx context.Context, _ routing.Address, change routing.Change) error {
 	e := envelope{Config: new(quoted)}
 	if yaml.Unmarshal([]byte(change.Base.Version), &e) != nil {
 		return problem.Errorf(problem.ErrConflict, "the change is not based on a read of this Alertmanager")

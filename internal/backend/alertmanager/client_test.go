@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/alertmanager/config"
 	yamlv2 "go.yaml.in/yaml/v2"
 
+	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/routing"
@@ -22,18 +23,18 @@ import (
 // The tests in package e2e run the client against Cortex itself.
 type tenant struct {
 	t *testing.T
-	*Client
+	backend.Router
 	stored struct {
 		Templates map[string]string `yaml:"template_files" json:"template_files"`
 		Config    string            `yaml:"alertmanager_config" json:"alertmanager_config"`
 	}
 }
 
-func serve(t *testing.T, h http.HandlerFunc) *Client {
+func serve(t *testing.T, h http.HandlerFunc) backend.Router {
 	t.Helper()
 	server := httptest.NewServer(h)
 	t.Cleanup(server.Close)
-	c, err := New(Options{URL: server.URL})
+	c, err := Driver.Open(backend.Server{Identity: backend.Identity{URL: server.URL}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,7 +45,7 @@ func newTenant(t *testing.T, file string) *tenant {
 	t.Helper()
 	out := &tenant{t: t}
 	out.stored.Config = file
-	out.Client = serve(t, func(w http.ResponseWriter, r *http.Request) {
+	out.Router = serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodGet {
 			body, _ := yamlv2.Marshal(out.stored)
 			_, _ = w.Write(body)
@@ -76,10 +77,10 @@ func (e *tenant) ensure(object string, wants ...routing.Want) {
 		wants[i].Adopt = true
 	}
 	for _, pending := range []bool{true, false} {
-		read, err := e.Read(e.t.Context())
+		read, err := e.Read(e.t.Context(), routing.Address{})
 		plan := routing.Read(read).Apply(c)
 		if err == nil && pending {
-			err = e.Write(e.t.Context(), plan.Document.Change())
+			err = e.Write(e.t.Context(), routing.Address{}, plan.Document.Change())
 		}
 		if err != nil || plan.Changed != pending {
 			e.t.Fatalf("%s: changed is %v, with error %v, in\n%s", object, plan.Changed, err, e.stored.Config)
@@ -213,7 +214,7 @@ func TestOnlyAClearAnswerMeansEmpty(t *testing.T) {
 			w.WriteHeader(tc.status)
 			_, _ = io.WriteString(w, tc.bodies[0])
 			tc.bodies = tc.bodies[min(1, len(tc.bodies)-1):]
-		}).Read(t.Context())
+		}).Read(t.Context(), routing.Address{})
 		if !errors.Is(err, tc.class) || err == nil && (got.Root == nil) != tc.empty || err != nil && strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: have root %v and error %v", name, got.Root, err)
 		}

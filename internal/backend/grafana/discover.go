@@ -22,7 +22,7 @@ type discovery struct {
 // rediscoverAfter is how long an upgrade of Grafana can go unnoticed.
 const rediscoverAfter = 5 * time.Minute
 
-func (c *Client) discover(ctx context.Context) (*discovery, error) {
+func (c *router) discover(ctx context.Context) (*discovery, error) {
 	if d := c.found.Load(); d != nil && time.Since(d.at) < rediscoverAfter {
 		return d, nil
 	}

@@ -52,7 +52,7 @@ func TestNoFailedReadLooksEmpty(t *testing.T) {
 					}
 					server.ServeHTTP(w, req)
 				})
-				_, err := r.client.Read(r.Context())
+				_, err := r.client.Read(r.Context(), routing.Address{})
 				if hit = count.Load() >= n; hit {
 					r.is(fmt.Errorf("%s at request %d: %w", name, n, err), problem.ErrUnavailable)
 				}
@@ -89,7 +89,7 @@ func TestOrganisationWithoutSettings(t *testing.T) {
 			}
 			server.ServeHTTP(w, req)
 		})
-		_, err := r.client.Read(r.Context())
+		_, err := r.client.Read(r.Context(), routing.Address{})
 		r.is(err, problem.ErrUnavailable, "no notification settings")
 	})
 }
@@ -106,9 +106,9 @@ func TestAccess(t *testing.T) {
 		r.is(r.addRoute(), problem.ErrUnauthorized, "spec.grafana.credentials")
 
 		// Grafana would serve the token's own organisation without a word.
-		_, err := r.connect(5, backend.Credentials{Token: r.server.Token(1, standin.Admin)}).Read(r.Context())
+		_, err := r.connect(5, backend.Credentials{Token: r.server.Token(1, standin.Admin)}).Read(r.Context(), routing.Address{})
 		r.is(err, problem.ErrUnauthorized, "organisation 1", "spec.grafana.orgId is 5")
-		_, err = r.connect(1, backend.Credentials{Token: "wrong"}).Read(r.Context())
+		_, err = r.connect(1, backend.Credentials{Token: "wrong"}).Read(r.Context(), routing.Address{})
 		r.is(err, problem.ErrUnauthorized)
 	})
 }

@@ -26,7 +26,7 @@ type receiverList struct {
 }
 
 // readReceivers gives the receivers by name, and their integrations by UID.
-func (c *Client) readReceivers(ctx context.Context, d *discovery, root routing.Route) ([]routing.Receiver, error) {
+func (c *router) readReceivers(ctx context.Context, d *discovery, root routing.Route) ([]routing.Receiver, error) {
 	// The provisioning API lists integrations, so it omits a receiver that has
 	// none. One is the default from Grafana 12.4, which an earlier root needs.
 	byName := map[string][]routing.Integration{}
@@ -66,7 +66,7 @@ func (c *Client) readReceivers(ctx context.Context, d *discovery, root routing.R
 
 // setReceiver gives a name exactly these integrations. It deletes last, so the
 // name never vanishes from under a route.
-func (c *Client) setReceiver(ctx context.Context, base routing.Config, want routing.Receiver) error {
+func (c *router) setReceiver(ctx context.Context, base routing.Config, want routing.Receiver) error {
 	var old []routing.Integration
 	taken := map[string]bool{}
 	for _, r := range base.Receivers {

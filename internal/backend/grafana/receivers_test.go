@@ -90,8 +90,8 @@ func TestTwoCreatorsMakeOneIntegration(t *testing.T) {
 	eachMode(t, func(r *rig) {
 		change := put(hook("a", "x"))
 		change.Base = r.read()
-		r.is(r.client.Write(r.Context(), change), nil)
-		r.is(r.client.Write(r.Context(), change), problem.ErrConflict)
+		r.is(r.client.Write(r.Context(), routing.Address{}, change), nil)
+		r.is(r.client.Write(r.Context(), routing.Address{}, change), problem.ErrConflict)
 		same(r, 1, len(r.org.Integrations("a")))
 	})
 }
@@ -131,7 +131,7 @@ func TestTimingLifecycle(t *testing.T) {
 		edit := routing.Change{PutTimings: []routing.Timing{{Name: name, Intervals: []routing.Interval{{Weekdays: []string{"sunday"}}}}}}
 		r.write(edit)
 		for _, stale := range []routing.Change{{Base: none, PutTimings: edit.PutTimings}, {Base: first, PutTimings: edit.PutTimings}, {Base: first, DeleteTimings: []string{name}}} {
-			r.is(r.client.Write(r.Context(), stale), problem.ErrConflict)
+			r.is(r.client.Write(r.Context(), routing.Address{}, stale), problem.ErrConflict)
 		}
 
 		root := *first.Root

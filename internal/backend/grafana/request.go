@@ -24,7 +24,7 @@ import (
 var errProvenance = problem.Errorf(problem.ErrConflict, "Grafana refuses to clear the provenance of a provisioned object; this is retried through the provisioning API")
 
 // send makes a request, and fails on any status but success.
-func (c *Client) send(ctx context.Context, req httpclient.Request) (httpclient.Response, error) {
+func (c *router) send(ctx context.Context, req httpclient.Request) (httpclient.Response, error) {
 	r, err := c.http.Send(ctx, req)
 	if r.Status < http.StatusMultipleChoices {
 		return r, err
@@ -62,7 +62,7 @@ func (c *Client) send(ctx context.Context, req httpclient.Request) (httpclient.R
 }
 
 // exchange sends a request that the generated client does not have.
-func exchange[T any](ctx context.Context, c *Client, req httpclient.Request, whole func(T) bool) (T, error) {
+func exchange[T any](ctx context.Context, c *router, req httpclient.Request, whole func(T) bool) (T, error) {
 	var out T
 	r, err := c.send(ctx, req)
 	if err == nil && (json.Unmarshal(r.Body, &out) != nil || !whole(out)) {
@@ -71,13 +71,13 @@ func exchange[T any](ctx context.Context, c *Client, req httpclient.Request, who
 	return out, err
 }
 
-func get[T any](ctx context.Context, c *Client, path string, whole func(T) bool) (T, error) {
+func get[T any](ctx context.Context, c *router, path string, whole func(T) bool) (T, error) {
 	return exchange(ctx, c, httpclient.Request{Method: http.MethodGet, Path: path}, whole)
 }
 
 // garbled is the error for a success that cannot be read. Its body is not
 // quoted, since it may be a part of somebody's contact point.
-func (c *Client) garbled(r httpclient.Response) error {
+func (c *router) garbled(r httpclient.Response) error {
 	return org.Unexpected(c.http, httpclient.Response{Status: r.Status, Body: []byte("not the expected JSON, so perhaps a login page")})
 }
 
@@ -85,7 +85,7 @@ func (c *Client) garbled(r httpclient.Response) error {
 // That client's own transport changes the TLS settings of the whole process,
 // and its errors lose Grafana's words.
 type bridge struct {
-	client  *Client
+	client  *router
 	secrets []string
 
 	response httpclient.Response
@@ -113,7 +113,7 @@ func (b *bridge) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 // provision makes one call to the provisioning API. secrets are those in its body.
-func provision[P, R any](c *Client, secrets []string, call func(provisioning.ClientService, P, ...provisioning.ClientOption) (R, error), params P, opts ...provisioning.ClientOption) (R, error) {
+func provision[P, R any](c *router, secrets []string, call func(provisioning.ClientService, P, ...provisioning.ClientOption) (R, error), params P, opts ...provisioning.ClientOption) (R, error) {
 	b := &bridge{client: c, secrets: secrets}
 	// The bridge ignores the host.
 	transport := openapi.NewWithClient("grafana.invalid", "/api", []string{"http"}, &http.Client{Transport: b})

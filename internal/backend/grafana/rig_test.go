@@ -13,12 +13,9 @@ import (
 
 	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/backend/grafana"
-	"github.com/provider-slo/provider-slo/internal/backend/treestore"
 	"github.com/provider-slo/provider-slo/internal/routing"
 	standin "github.com/provider-slo/provider-slo/internal/testbed/grafana"
 )
-
-var _ treestore.Backend = (*grafana.Client)(nil)
 
 const (
 	policies      = "/api/v1/provisioning/policies"
@@ -35,7 +32,7 @@ type rig struct {
 	url       string
 	server    *standin.Server
 	org       *standin.Org
-	client    *grafana.Client
+	client    backend.Router
 	intercept atomic.Pointer[interceptor]
 }
 
@@ -65,9 +62,9 @@ func eachMode(t *testing.T, test func(*rig)) {
 
 func (r *rig) through(f interceptor) { r.intercept.Store(&f) }
 
-func (r *rig) connect(org int64, c backend.Credentials) *grafana.Client {
+func (r *rig) connect(org int64, c backend.Credentials) backend.Router {
 	r.Helper()
-	client, err := grafana.New(grafana.Options{URL: r.url, OrgID: org, Access: backend.Access{Credentials: c}})
+	client, err := grafana.RouterDriver.Open(backend.Server{Identity: backend.Identity{URL: r.url, OrgID: org}, Access: backend.Access{Credentials: c}})
 	r.is(err, nil)
 	r.Cleanup(client.Close)
 	return client
@@ -95,7 +92,7 @@ func same[T any](r *rig, want, got T) {
 
 func (r *rig) read() routing.Config {
 	r.Helper()
-	cfg, err := r.client.Read(r.Context())
+	cfg, err := r.client.Read(r.Context(), routing.Address{})
 	r.is(err, nil)
 	return cfg
 }
@@ -104,7 +101,7 @@ func (r *rig) read() routing.Config {
 func (r *rig) try(c routing.Change) error {
 	r.Helper()
 	c.Base = r.read()
-	return r.client.Write(r.Context(), c)
+	return r.client.Write(r.Context(), routing.Address{}, c)
 }
 
 func (r *rig) write(c routing.Change) {
@@ -118,7 +115,7 @@ func (r *rig) addRoute() error {
 	base := r.read()
 	root := *base.Root
 	root.Routes = append([]routing.Route{{Matchers: []routing.Matcher{{Name: "team", Op: "=", Value: "ours"}}}}, root.Routes...)
-	return r.client.Write(r.Context(), routing.Change{Base: base, Root: &root})
+	return r.client.Write(r.Context(), routing.Address{}, routing.Change{Base: base, Root: &root})
 }
 
 // byHand makes a request as a person or another tool would, and returns the answer.

@@ -10,7 +10,7 @@ import (
 	"github.com/provider-slo/provider-slo/internal/routing"
 )
 
-func (c *Client) readTimings(ctx context.Context) ([]routing.Timing, error) {
+func (c *router) readTimings(ctx context.Context) ([]routing.Timing, error) {
 	var list []routing.Timing
 	_, err := provision(c, nil, provisioning.ClientService.GetMuteTimingsWithParams,
 		provisioning.NewGetMuteTimingsParamsWithContext(ctx), readInto[provisioning.GetMuteTimingsOK](&list))
@@ -24,7 +24,7 @@ func timingVersion(base routing.Config, name string) (version string, exists boo
 	return "", false
 }
 
-func (c *Client) putTiming(ctx context.Context, base routing.Config, t routing.Timing) error {
+func (c *router) putTiming(ctx context.Context, base routing.Config, t routing.Timing) error {
 	var exists bool
 	var err error
 	if t.Version, exists = timingVersion(base, t.Name); exists {
@@ -38,7 +38,7 @@ func (c *Client) putTiming(ctx context.Context, base routing.Config, t routing.T
 	return nil
 }
 
-func (c *Client) deleteTiming(ctx context.Context, base routing.Config, name string) error {
+func (c *router) deleteTiming(ctx context.Context, base routing.Config, name string) error {
 	version, exists := timingVersion(base, name)
 	if !exists {
 		return nil

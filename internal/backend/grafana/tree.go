@@ -66,7 +66,7 @@ func (t routingTree) whole() bool { return t.Spec != nil && t.Metadata.ResourceV
 
 // readTree uses the routing tree API, unless a write through it would fail or
 // would change a matcher.
-func (c *Client) readTree(ctx context.Context, d *discovery) (tree, error) {
+func (c *router) readTree(ctx context.Context, d *discovery) (tree, error) {
 	if d.apis == "" || d.refused {
 		return c.readPolicies(ctx)
 	}
@@ -79,7 +79,7 @@ func (c *Client) readTree(ctx context.Context, d *discovery) (tree, error) {
 	return t, err
 }
 
-func (c *Client) readResource(ctx context.Context, apis string) (tree, error) {
+func (c *router) readResource(ctx context.Context, apis string) (tree, error) {
 	resource, err := get(ctx, c, apis+defaultTree, routingTree.whole)
 	if err != nil {
 		return tree{}, err
@@ -98,7 +98,7 @@ func (c *Client) readResource(ctx context.Context, apis string) (tree, error) {
 	return c.newTree(root, v)
 }
 
-func (c *Client) readPolicies(ctx context.Context) (tree, error) {
+func (c *router) readPolicies(ctx context.Context) (tree, error) {
 	var root object
 	_, err := provision(c, nil, provisioning.ClientService.GetPolicyTreeWithParams,
 		provisioning.NewGetPolicyTreeParamsWithContext(ctx), readInto[provisioning.GetPolicyTreeOK](&root))
@@ -111,7 +111,7 @@ func (c *Client) readPolicies(ctx context.Context) (tree, error) {
 	return c.newTree(root, v)
 }
 
-func (c *Client) newTree(o object, v version) (tree, error) {
+func (c *router) newTree(o object, v version) (tree, error) {
 	root, err := decodeRoute(o, 1)
 	switch {
 	case err != nil:
@@ -147,7 +147,7 @@ func (v version) encode(root *routing.Route) (json.RawMessage, error) {
 }
 
 // unchanged fails with a conflict if the tree is no longer the one that was read.
-func (c *Client) unchanged(ctx context.Context, base version) error {
+func (c *router) unchanged(ctx context.Context, base version) error {
 	var now tree
 	var err error
 	if base.Resource != nil {
@@ -161,7 +161,7 @@ func (c *Client) unchanged(ctx context.Context, base version) error {
 	return err
 }
 
-func (c *Client) writeTree(ctx context.Context, base version, body json.RawMessage) error {
+func (c *router) writeTree(ctx context.Context, base version, body json.RawMessage) error {
 	if base.Resource == nil {
 		return c.writePolicies(ctx, base, body)
 	}
@@ -178,7 +178,7 @@ func (c *Client) writeTree(ctx context.Context, base version, body json.RawMessa
 
 // writePolicies cannot be conditional. A last look leaves only the time of one
 // request in which another's change can be lost.
-func (c *Client) writePolicies(ctx context.Context, base version, body json.RawMessage) error {
+func (c *router) writePolicies(ctx context.Context, base version, body json.RawMessage) error {
 	if err := c.unchanged(ctx, base); err != nil {
 		return err
 	}

@@ -159,7 +159,7 @@ func TestStaleBaseWritesNothing(t *testing.T) {
 		before := r.read()
 		for _, c := range []routing.Change{{Root: base.Root}, put(hook("b", "x")), {DeleteReceivers: []string{"unused"}}} {
 			c.Base = base
-			r.is(r.client.Write(r.Context(), c), problem.ErrConflict)
+			r.is(r.client.Write(r.Context(), routing.Address{}, c), problem.ErrConflict)
 		}
 		same(r, before, r.read())
 	})
@@ -210,7 +210,7 @@ func TestTreeRefusals(t *testing.T) {
 
 		r.write(put(hook("a", "x")))
 		r.byHand("PUT", policies, `{"receiver":"a"`+strings.Repeat(`,"routes":[{"continue":true`, 100)+strings.Repeat("}]", 100)+"}", false)
-		_, err := r.client.Read(r.Context())
+		_, err := r.client.Read(r.Context(), routing.Address{})
 		r.is(err, problem.ErrUnavailable, "more than 100 levels")
 	})
 }

@@ -32,7 +32,7 @@ type treeList struct {
 
 // unused fails if an alert rule or any tree names a contact point. Grafana checks
 // that only for the last integration, when the others have already gone.
-func (c *Client) unused(ctx context.Context, name string) error {
+func (c *router) unused(ctx context.Context, name string) error {
 	d, err := c.discover(ctx)
 	if err != nil {
 		return err

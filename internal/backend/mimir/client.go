@@ -1,5 +1,5 @@
-// Package mimir is the client for Mimir's and Cortex's ruler, and for Grafana's
-// imitation of it.
+// Package mimir is the client for Mimir's and Cortex's ruler. Package grafana
+// uses it too, since Grafana imitates Mimir's API.
 package mimir
 
 import (
@@ -22,59 +22,49 @@ import (
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
-// Options locate one tenant.
-type Options struct {
-	URL    string
-	Tenant string
-	// Cortex selects Cortex's paths instead of Mimir's.
-	Cortex bool
-	// Grafana is set for a Grafana.
-	Grafana *GrafanaOptions
-	Access  backend.Access
-	// Known is optional, and gives the caller's copy of a group. A listing shares
-	// those that have not changed, so that a large tenant is not in memory twice.
-	Known func(rules.Address) rules.Group `json:"-"`
-}
+// Mimir and Cortex have the same API under different paths.
+var (
+	Mimir  = driver("Mimir", "/prometheus/config/v1/rules")
+	Cortex = driver("Cortex", "/api/v1/rules")
+)
 
-// A Client talks to one tenant. Its errors are of backend's classes.
-type Client struct{ flavor }
+var capabilities = backend.Capabilities{CutAnswersParse: true}
 
-// A flavor is one kind of ruler. The methods of mimir say what each does.
-type flavor interface {
-	Get(ctx context.Context, a rules.Address) (rules.Group, error)
-	List(ctx context.Context) (map[rules.Address]rules.Group, error)
-	Set(ctx context.Context, namespace string, g rules.Group) error
-	Delete(ctx context.Context, a rules.Address) error
-	Loaded(ctx context.Context) (map[rules.Address][]LoadedRule, error)
-	queryAPI() (api, error)
-	Close()
-}
-
-// mimir speaks Mimir's API, which Cortex has under another prefix.
-type mimir struct {
-	http   *httpclient.Client
-	prefix string
-	known  func(rules.Address) rules.Group
-}
-
-// New returns a client.
-func New(o Options) (*Client, error) {
-	h, err := httpclient.New("ruler", o.URL, o.Tenant, o.Access)
-	switch {
-	case err != nil:
-		return nil, err
-	case o.Grafana != nil:
-		return &Client{newGrafana(h, *o.Grafana)}, nil
-	case o.Cortex:
-		return &Client{&mimir{http: h, prefix: "/api/v1/rules", known: o.Known}}, nil
+func driver(name, prefix string) backend.Driver[backend.Ruler] {
+	open := func(s backend.Server) (backend.Ruler, error) {
+		h, err := httpclient.New("ruler", s.URL, s.Tenant, s.Access)
+		if err != nil {
+			return nil, err
+		}
+		return NewRuler(h, prefix, "/prometheus"), nil
 	}
-	return &Client{&mimir{http: h, prefix: "/prometheus/config/v1/rules", known: o.Known}}, nil
+	return backend.Driver[backend.Ruler]{Name: name, Capabilities: capabilities, Open: open}
 }
+
+// A Ruler talks to one tenant. It implements backend.Ruler and backend.Reuser.
+type Ruler struct {
+	http *httpclient.Client
+	// prefix is the path of the rule groups, and queries that of the Prometheus API.
+	prefix, queries string
+	known           func(rules.Address) rules.Group
+}
+
+// NewRuler returns a Ruler for a server that has its rule groups under one path,
+// and the Prometheus API under another.
+func NewRuler(h *httpclient.Client, groupsPath, prometheusPath string) *Ruler {
+	return &Ruler{http: h, prefix: groupsPath, queries: prometheusPath}
+}
+
+// Capabilities implements backend.Ruler.
+func (c *Ruler) Capabilities() backend.Capabilities { return capabilities }
+
+// Reuse implements backend.Reuser.
+func (c *Ruler) Reuse(known func(rules.Address) rules.Group) { c.known = known }
 
 // Close drops the idle connections.
-func (c *mimir) Close() { c.http.Close() }
+func (c *Ruler) Close() { c.http.Close() }
 
-func (c *mimir) path(a rules.Address) string {
+func (c *Ruler) path(a rules.Address) string {
 	return c.prefix + "/" + url.PathEscape(a.Namespace) + "/" + url.PathEscape(a.Group)
 }
 
@@ -85,17 +75,17 @@ func isAbsent(r httpclient.Response) bool {
 	return r.Status == http.StatusNotFound && absent.Match(r.Body)
 }
 
-// errNotFound is a 404 without those words.
-var errNotFound = fmt.Errorf("%w: not found", problem.ErrUnavailable)
+// ErrNotFound is the class of a 404 without those words.
+var ErrNotFound = fmt.Errorf("%w: not found", problem.ErrUnavailable)
 
-func (c *mimir) unexpected(r httpclient.Response) error {
+func (c *Ruler) unexpected(r httpclient.Response) error {
 	if r.Status == http.StatusBadRequest {
 		// Rulers answer a read with 400 when their storage fails.
 		return problem.Errorf(problem.ErrUnavailable, "the ruler cannot read its storage (%s); this is retried until it recovers", c.http.Quote(r))
 	}
 	class := problem.ErrUnavailable
 	if r.Status == http.StatusNotFound {
-		class = errNotFound
+		class = ErrNotFound
 	}
 	return problem.Errorf(class, "the answer is not a ruler's (%s); check spec.ruler.url and spec.ruler.flavor, and that the ruler's API is enabled", c.http.Quote(r))
 }
@@ -106,7 +96,7 @@ var errTorn = problem.Errorf(problem.ErrUnavailable, "the ruler gave an incomple
 
 // read gets and decodes an answer, and tries again at once where an overlapping
 // write is the likely cause of a failure.
-func (c *mimir) read(ctx context.Context, path string, decode func(io.Reader) error, whole func() bool) error {
+func (c *Ruler) read(ctx context.Context, path string, decode func(io.Reader) error, whole func() bool) error {
 	for attempt := 1; ; attempt++ {
 		r, body, err := c.http.GetLarge(ctx, path)
 		switch {
@@ -134,64 +124,54 @@ func (c *mimir) read(ctx context.Context, path string, decode func(io.Reader) er
 	}
 }
 
-// Get reads one group.
-func (c *mimir) Get(ctx context.Context, a rules.Address) (rules.Group, error) {
+// Read implements backend.Ruler.
+func (c *Ruler) Read(ctx context.Context, a rules.Address) (rules.Group, error) {
 	var g rules.Group
 	decode := func(body io.Reader) error {
 		g = rules.Group{}
 		text, err := io.ReadAll(body)
 		return errors.Join(err, yaml.Unmarshal(text, &g))
 	}
-	if err := c.read(ctx, c.path(a), decode, func() bool { return g.Name == a.Group && g.Exists() }); err != nil {
+	switch err := c.read(ctx, c.path(a), decode, func() bool { return g.Name == a.Group && g.Exists() }); {
+	case errors.Is(err, problem.ErrAbsent):
+		return rules.Group{Name: a.Group}, nil
+	case err != nil:
 		return rules.Group{}, err
 	}
 	return g, nil
 }
 
 // List reads every group of the tenant.
-func (c *mimir) List(ctx context.Context) (map[rules.Address]rules.Group, error) {
+func (c *Ruler) List(ctx context.Context) (backend.Listing[rules.Address, rules.Group], error) {
 	var all listing
 	switch err := c.read(ctx, c.prefix, func(body io.Reader) error { return all.decode(body, c.known) }, all.whole); {
 	case errors.Is(err, problem.ErrAbsent):
-		return listing{}, nil
+		all = listing{}
 	case err != nil:
-		return nil, err
+		return backend.Listing[rules.Address, rules.Group]{}, err
 	}
-	return all, nil
+	return backend.Listing[rules.Address, rules.Group]{Documents: all}, nil
 }
-
-// A LimitError is a write that one of the tenant's limits forbids.
-type LimitError struct {
-	// Groups is set for the limit on groups, and unset for that on a group's rules.
-	Groups bool
-	Limit  int
-	words  string
-}
-
-func (e *LimitError) Error() string {
-	if e.Groups {
-		return fmt.Sprintf("the tenant is full (%s), and a full tenant refuses updates too; delete a group, or raise the ruler's max-rule-groups-per-tenant", e.words)
-	}
-	return fmt.Sprintf("the group is full (%s); use another group, or raise the ruler's max-rules-per-rule-group", e.words)
-}
-
-func (e *LimitError) Unwrap() error { return problem.ErrRejected }
 
 var limitExceeded = regexp.MustCompile(`per-user (rule groups|rules per rule group) limit \(limit: (\d{1,9}) actual: \d+\) exceeded`)
 
-// Set replaces a whole group.
-func (c *mimir) Set(ctx context.Context, namespace string, g rules.Group) error {
+// Write implements backend.Ruler.
+func (c *Ruler) Write(ctx context.Context, a rules.Address, g rules.Group) error {
+	if !g.Exists() {
+		return c.delete(ctx, a)
+	}
+	g.Name = a.Group
 	body, err := yaml.Marshal(g)
 	if err != nil {
 		return problem.Errorf(problem.ErrRejected, "cannot write the group as YAML: %v", err)
 	}
-	r, err := c.http.Do(ctx, http.MethodPost, c.prefix+"/"+url.PathEscape(namespace), body)
+	r, err := c.http.Do(ctx, http.MethodPost, c.prefix+"/"+url.PathEscape(a.Namespace), body)
 	if err != nil || r.Status == http.StatusAccepted {
 		return err
 	}
 	if m := limitExceeded.FindSubmatch(r.Body); m != nil {
 		limit, _ := strconv.Atoi(string(m[2])) // The pattern admits only digits that fit.
-		return &LimitError{Groups: string(m[1]) == "rule groups", Limit: limit, words: string(m[0])}
+		return &backend.LimitError{Groups: string(m[1]) == "rule groups", Limit: limit, Words: string(m[0])}
 	}
 	if r.Status == http.StatusBadRequest || r.Status == http.StatusRequestEntityTooLarge || r.Status == http.StatusUnprocessableEntity {
 		// Cortex gives no reason for PromQL that it cannot parse.
@@ -200,8 +180,8 @@ func (c *mimir) Set(ctx context.Context, namespace string, g rules.Group) error 
 	return c.unexpected(r)
 }
 
-// Delete removes one group. It is no error if the group has gone already.
-func (c *mimir) Delete(ctx context.Context, a rules.Address) error {
+// delete removes one group. It is no error if the group has gone already.
+func (c *Ruler) delete(ctx context.Context, a rules.Address) error {
 	r, err := c.http.Do(ctx, http.MethodDelete, c.path(a), nil)
 	if err != nil || r.Status == http.StatusAccepted || isAbsent(r) {
 		return err

@@ -4,29 +4,14 @@ import (
 	"context"
 	"encoding/json/jsontext"
 	"encoding/json/v2"
-	"time"
 
+	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
-// A LoadedRule is a rule as the ruler runs it.
-type LoadedRule struct {
-	Name string `json:"name"`
-	// Query is the expression without its comments.
-	Query  string `json:"query"`
-	Labels struct {
-		SLO string `json:"slo"`
-	} `json:"labels"`
-	// Health is ok, err, or unknown before the first evaluation.
-	Health    string `json:"health"`
-	LastError string `json:"lastError"`
-	// LastEvaluation is zero before the first.
-	LastEvaluation time.Time `json:"lastEvaluation"`
-}
-
 // prometheus calls the Prometheus-compatible API.
-func prometheus[T any](ctx context.Context, c *mimir, path string) (T, error) {
+func prometheus[T any](ctx context.Context, c *Ruler, path string) (T, error) {
 	var envelope struct {
 		Status string `json:"status"`
 		Data   T      `json:"data"`
@@ -40,22 +25,23 @@ func prometheus[T any](ctx context.Context, c *mimir, path string) (T, error) {
 
 // Loaded lists the rules that the ruler runs. A stored group is missing until
 // the ruler's next sync.
-func (c *mimir) Loaded(ctx context.Context) (map[rules.Address][]LoadedRule, error) {
-	return c.loadedAt(ctx, "/prometheus/api/v1/rules?exclude_alerts=true")
+func (c *Ruler) Loaded(ctx context.Context) (map[rules.Address][]backend.LoadedRule, error) {
+	return c.LoadedAt(ctx, c.queries+"/api/v1/rules?exclude_alerts=true")
 }
 
-func (c *mimir) loadedAt(ctx context.Context, path string) (map[rules.Address][]LoadedRule, error) {
+// LoadedAt is Loaded for a server that lists its rules under another path.
+func (c *Ruler) LoadedAt(ctx context.Context, path string) (map[rules.Address][]backend.LoadedRule, error) {
 	data, err := prometheus[struct {
 		Groups []struct {
-			Name  string       `json:"name"`
-			File  string       `json:"file"`
-			Rules []LoadedRule `json:"rules"`
+			Name  string               `json:"name"`
+			File  string               `json:"file"`
+			Rules []backend.LoadedRule `json:"rules"`
 		} `json:"groups"`
 	}](ctx, c, path)
 	if err != nil {
 		return nil, err
 	}
-	out := make(map[rules.Address][]LoadedRule, len(data.Groups))
+	out := make(map[rules.Address][]backend.LoadedRule, len(data.Groups))
 	for _, g := range data.Groups {
 		out[rules.Address{Namespace: g.File, Group: g.Name}] = g.Rules
 	}

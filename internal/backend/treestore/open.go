@@ -2,8 +2,7 @@ package treestore
 
 import (
 	"github.com/provider-slo/provider-slo/internal/backend"
-	"github.com/provider-slo/provider-slo/internal/backend/alertmanager"
-	"github.com/provider-slo/provider-slo/internal/backend/grafana"
+	"github.com/provider-slo/provider-slo/internal/backend/drivers"
 	"github.com/provider-slo/provider-slo/internal/routing"
 )
 
@@ -19,13 +18,8 @@ type Server struct {
 
 // Open returns the Store of a server. It makes no request until it is used.
 func Open(s Server, o Options) (*Store, error) {
-	var b Backend
-	var err error
-	if s.Dialect == routing.Grafana {
-		b, err = grafana.New(grafana.Options{URL: s.URL, OrgID: s.OrgID, Access: s.Access})
-	} else {
-		b, err = alertmanager.New(alertmanager.Options{URL: s.URL, Tenant: s.Tenant, Access: s.Access})
-	}
+	id := backend.Identity{URL: s.URL, Tenant: s.Tenant, OrgID: s.OrgID}
+	b, err := drivers.Router(string(s.Dialect)).Open(backend.Server{Identity: id, Access: s.Access})
 	if err != nil {
 		return nil, err
 	}

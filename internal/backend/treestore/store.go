@@ -86,7 +86,7 @@ func (s *Store) Peek(ctx context.Context) (routing.Document, error) {
 // ReadFresh reads the configuration from the backend.
 func (s *Store) ReadFresh(ctx context.Context) (routing.Document, error) {
 	start := time.Now()
-	c, err := s.backend.Read(ctx)
+	c, err := s.backend.Read(ctx, routing.Address{})
 
 	s.mu.Lock()
 	defer s.mu.Unlock()

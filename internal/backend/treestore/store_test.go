@@ -81,8 +81,8 @@ type tampered struct {
 	write func(c routing.Change, pass func() error) error
 }
 
-func (b tampered) Write(ctx context.Context, c routing.Change) error {
-	return b.write(c, func() error { return b.Backend.Write(ctx, c) })
+func (b tampered) Write(ctx context.Context, _ routing.Address, c routing.Change) error {
+	return b.write(c, func() error { return b.Backend.Write(ctx, routing.Address{}, c) })
 }
 
 func (s *Store) tamper(write func(c routing.Change, pass func() error) error) *Store {
@@ -248,9 +248,9 @@ func TestADeathBetweenRequestsLeavesNothingBehind(t *testing.T) {
 func TestALostMarkIsPutBack(t *testing.T) {
 	o := newOrg(t, standin.Old)
 	other := o.open(nil)
-	before, err := other.backend.Read(t.Context())
+	before, err := other.backend.Read(t.Context(), routing.Address{})
 	o.must(err)
-	overwrite := sync.OnceValue(func() error { return other.backend.Write(t.Context(), routing.Change{Base: before, Root: before.Root}) })
+	overwrite := sync.OnceValue(func() error { return other.backend.Write(t.Context(), routing.Address{}, routing.Change{Base: before, Root: before.Root}) })
 	s := o.open(nil).tamper(func(c routing.Change, pass func() error) error {
 		if err := pass(); err != nil || len(c.PutReceivers) == 0 {
 			return err

@@ -17,12 +17,12 @@ type observed struct {
 	reads chan struct{}
 }
 
-func (b observed) Read(ctx context.Context) (routing.Config, error) {
+func (b observed) Read(ctx context.Context, _ routing.Address) (routing.Config, error) {
 	select {
 	case b.reads <- struct{}{}:
 	default:
 	}
-	return b.Backend.Read(ctx)
+	return b.Backend.Read(ctx, routing.Address{})
 }
 
 // The renamed object has all that it wants, so it would never write again.

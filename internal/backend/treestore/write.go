@@ -158,7 +158,7 @@ func (s *Store) clear(ctx context.Context, doc routing.Document) (*routing.Confi
 }
 
 func (s *Store) write(ctx context.Context, c routing.Change) error {
-	err := s.backend.Write(ctx, c)
+	err := s.backend.Write(ctx, routing.Address{}, c)
 	s.writer.Wrote(s.address, false, err)
 	if s.opts.Wrote != nil {
 		s.opts.Wrote(s)

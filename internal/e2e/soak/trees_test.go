@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/backend/alertmanager"
 	"github.com/provider-slo/provider-slo/internal/backend/grafana"
 	"github.com/provider-slo/provider-slo/internal/backend/treestore"
@@ -49,7 +50,7 @@ func meaning(r routing.Route) routing.Route {
 }
 
 func (s treeStore) read(ctx context.Context) (State, error) {
-	cfg, err := s.Read(ctx)
+	cfg, err := s.Read(ctx, routing.Address{})
 	if err != nil {
 		return State{}, err
 	}
@@ -100,7 +101,7 @@ func (s treeStore) read(ctx context.Context) (State, error) {
 }
 
 func (s treeStore) wipe(ctx context.Context) error {
-	base, err := s.Read(ctx)
+	base, err := s.Read(ctx, routing.Address{})
 	if err != nil {
 		return err
 	}
@@ -124,14 +125,14 @@ func (s treeStore) wipe(ctx context.Context) error {
 			change.DeleteTimings = append(change.DeleteTimings, t.Name)
 		}
 	}
-	return s.Write(ctx, change)
+	return s.Write(ctx, routing.Address{}, change)
 }
 
 func (s treeStore) release(ctx context.Context, _ string, h Holder) error {
 	var leave routing.Claim
 	leave.Holder = ownership.Holder{Cluster: h.Cluster, UID: h.UID}
 	for {
-		cfg, err := s.Read(ctx)
+		cfg, err := s.Read(ctx, routing.Address{})
 		if err != nil {
 			return err
 		}
@@ -143,7 +144,7 @@ func (s treeStore) release(ctx context.Context, _ string, h Holder) error {
 		if len(changes) == 0 {
 			return nil
 		}
-		if err := s.Write(ctx, changes[0]); err != nil {
+		if err := s.Write(ctx, routing.Address{}, changes[0]); err != nil {
 			return err
 		}
 	}
@@ -187,7 +188,7 @@ func (r *run) treePlans() []plan {
 	onGrafana := func(name string, mode standin.Mode, lock *v1alpha1.LockConfig) plan {
 		server := httptest.NewServer(standin.New(standin.Options{Mode: mode, Anonymous: true}))
 		r.t.Cleanup(server.Close)
-		client, err := grafana.New(grafana.Options{URL: server.URL})
+		client, err := grafana.RouterDriver.Open(backend.Server{Identity: backend.Identity{URL: server.URL}})
 		r.must(err)
 		return plan{
 			name: name, guarded: true, url: server.URL, store: treeStore{client}, slots: treeSlots(name),
@@ -197,7 +198,7 @@ func (r *run) treePlans() []plan {
 		}
 	}
 	const tenant = "tree-alertmanager"
-	client, err := alertmanager.New(alertmanager.Options{URL: r.stack.RulerURL, Tenant: tenant})
+	client, err := alertmanager.Driver.Open(backend.Server{Identity: backend.Identity{URL: r.stack.RulerURL, Tenant: tenant}})
 	r.must(err)
 	return []plan{
 		onGrafana("tree-grafana", standin.Current, nil), onGrafana("tree-old-grafana", standin.Old, r.leaseLock),

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/backend/alertmanager"
 	"github.com/provider-slo/provider-slo/internal/routing"
 	"github.com/provider-slo/provider-slo/internal/slo"
@@ -76,14 +77,14 @@ func (s *story) deliver(ctx context.Context) error {
 
 // roots watches the tree until done, and lists the receivers that its root had.
 func (s *story) roots(ctx context.Context, done func(routing.Route) bool) ([]string, error) {
-	client, err := alertmanager.New(alertmanager.Options{URL: s.stack.RulerURL, Tenant: s.tenant.Name})
+	client, err := alertmanager.Driver.Open(backend.Server{Identity: backend.Identity{URL: s.stack.RulerURL, Tenant: s.tenant.Name}})
 	if err != nil {
 		return nil, err
 	}
 	defer client.Close()
 	var seen []string
 	err = eventually(ctx, func() error {
-		c, err := client.Read(ctx)
+		c, err := client.Read(ctx, routing.Address{})
 		if err != nil {
 			return err
 		}

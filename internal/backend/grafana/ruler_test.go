@@ -1,4 +1,4 @@
-package mimir_test
+package grafana_test
 
 import (
 	"errors"

@@ -1,5 +1,5 @@
-// Package grafana is the client for the notification settings of one Grafana
-// organisation. docs/grafana.md says which API serves what.
+// Package grafana has the clients for the rules and for the notification settings
+// of one Grafana organisation. docs/grafana.md says which API serves what.
 package grafana
 
 import (
@@ -8,44 +8,68 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/prometheus/alertmanager/api/v2/models"
+
 	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/backend/alertmanager"
 	"github.com/provider-slo/provider-slo/internal/backend/grafana/org"
 	"github.com/provider-slo/provider-slo/internal/backend/httpclient"
 	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/routing"
 )
 
-// Options locate one organisation.
-type Options struct {
-	URL string
-	// OrgID is zero for the credentials' own organisation.
-	OrgID  int64
-	Access backend.Access
+// RouterDriver is the notification settings of a Grafana organisation.
+var RouterDriver = backend.Driver[backend.Router]{Name: string(routing.Grafana), Open: openRouter}
+
+// A router implements backend.Router.
+type router struct {
+	http    *httpclient.Client
+	org     *org.Guard
+	running *alertmanager.Running
+	found   atomic.Pointer[discovery]
+	// conditional is set while the tree is read from the routing tree API.
+	conditional atomic.Bool
 }
 
-// A Client implements treestore.Backend.
-type Client struct {
-	http  *httpclient.Client
-	org   *org.Guard
-	found atomic.Pointer[discovery]
-}
-
-// New returns a client. It makes no request until it is used.
-func New(o Options) (*Client, error) {
-	h, err := httpclient.New("grafana", o.URL, "", o.Access)
+func openRouter(s backend.Server) (backend.Router, error) {
+	h, err := httpclient.New("grafana", s.URL, "", s.Access)
 	if err != nil {
 		return nil, err
 	}
-	return &Client{http: h, org: org.Select(h, o.OrgID)}, nil
+	running := alertmanager.NewRunning(h, "/api/alertmanager/grafana")
+	return &router{http: h, org: org.Select(h, s.OrgID), running: running}, nil
+}
+
+// Capabilities has ConditionalWrite if the last read came from the routing tree API.
+func (c *router) Capabilities() backend.Capabilities {
+	return backend.Capabilities{ConditionalWrite: c.conditional.Load()}
+}
+
+func (c *router) Alerts(ctx context.Context, label, value string) (models.GettableAlerts, error) {
+	if err := c.org.Check(ctx); err != nil {
+		return nil, err
+	}
+	return c.running.Alerts(ctx, label, value)
+}
+
+func (c *router) Silences(ctx context.Context) (models.GettableSilences, error) {
+	if err := c.org.Check(ctx); err != nil {
+		return nil, err
+	}
+	return c.running.Silences(ctx)
+}
+
+func (c *router) List(ctx context.Context) (backend.Listing[routing.Address, routing.Config], error) {
+	return backend.ListOne(ctx, c.Read, routing.Address{Dialect: routing.Grafana})
 }
 
 // Close drops the idle connections.
-func (c *Client) Close() { c.http.Close() }
+func (c *router) Close() { c.http.Close() }
 
 // Read gives the whole configuration. That takes several requests, so it reads
 // the tree before and after the rest: a contact point that is read without the
 // mark that was written just before it would look like somebody else's.
-func (c *Client) Read(ctx context.Context) (routing.Config, error) {
+func (c *router) Read(ctx context.Context, _ routing.Address) (routing.Config, error) {
 	d, err := c.discover(ctx)
 	if err != nil {
 		return routing.Config{}, err
@@ -58,7 +82,7 @@ func (c *Client) Read(ctx context.Context) (routing.Config, error) {
 	return cfg, err
 }
 
-func (c *Client) read(ctx context.Context, d *discovery) (routing.Config, error) {
+func (c *router) read(ctx context.Context, d *discovery) (routing.Config, error) {
 	before, err := c.readTree(ctx, d)
 	if err != nil {
 		return routing.Config{}, err
@@ -78,6 +102,7 @@ func (c *Client) read(ctx context.Context, d *discovery) (routing.Config, error)
 		}
 		if after.version.String() == cfg.Version {
 			slices.SortFunc(cfg.Timings, func(a, b routing.Timing) int { return cmp.Compare(a.Name, b.Name) })
+			c.conditional.Store(after.version.Resource != nil)
 			return cfg, nil
 		}
 		before = after
@@ -86,7 +111,7 @@ func (c *Client) read(ctx context.Context, d *discovery) (routing.Config, error)
 }
 
 // Write makes a change, in the order of its fields.
-func (c *Client) Write(ctx context.Context, change routing.Change) error {
+func (c *router) Write(ctx context.Context, _ routing.Address, change routing.Change) error {
 	base, err := parseVersion(change.Base.Version)
 	if err != nil {
 		return err
