@@ -62,3 +62,21 @@ func TestAMergedContactPointIsTracedToEachSource(t *testing.T) {
 		t.Errorf("want %q, got %+v", want, got)
 	}
 }
+
+// Advice that fits errors would make an SLO count its failures as good.
+func TestAdviceForASelectorThatEqualsTotalFitsItsField(t *testing.T) {
+	const openSLO = `{kind: SLO, metadata: {name: a}, spec: {objectives: [{target: 0.99}], indicator: {spec: {ratioMetric: {
+  counter: true, errors: {metricSource: {spec: {query: sum(x)}}}, total: {metricSource: {spec: {query: sum(x)}}}}}}}}`
+	native := edit(checkout, `,code=~"5.."`, "")
+	for _, c := range []struct{ command, text, want string }{
+		{"convert", edit(openSLO, "errors", "good"), `only the good events, such as code!~"5.."`},
+		{"convert", edit(openSLO, "errors", "bad"), `only the errors, such as code=~"5.."`},
+		{"validate", edit(native, "errors", "good"), `only the good events, such as code!~"5.."`},
+		{"validate", native, `only the errors, such as code=~"5.."`},
+	} {
+		got := run(t, c.text, c.command, "-")
+		if got.Code != ExitFound || !strings.Contains(got.Stdout+got.Stderr, c.want) {
+			t.Errorf("want %q, got %+v", c.want, got)
+		}
+	}
+}

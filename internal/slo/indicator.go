@@ -123,7 +123,11 @@ func (g *generator) ratio(r Ratio) (source, error) {
 		return source{}, err
 	}
 	if some.String() == total.String() {
-		return source{}, problem.Invalid(field, `selects the same series as total; add a matcher that narrows it, such as code=~"5.."`)
+		advice := `the errors, such as code=~"5.."`
+		if field == "good" {
+			advice = `the good events, such as code!~"5.."`
+		}
+		return source{}, problem.Invalid(field, "selects the same series as total; add a matcher that keeps only %s", advice)
 	}
 	s := counting(field, g.rate(some), g.rate(total))
 	if field == "errors" {
