@@ -82,9 +82,10 @@ func (u unit) alertmanagerFile(name string, source metadata) {
 		return
 	}
 
+	global := u.alertmanagerGlobal()
 	var receivers, timings []string
 	for i := range in.Receivers {
-		receivers = append(receivers, u.in(input.Index("receivers", i)).alertmanagerReceiver(source))
+		receivers = append(receivers, u.in(input.Index("receivers", i)).alertmanagerReceiver(source, global))
 	}
 	for _, list := range []struct {
 		field   string
@@ -150,11 +151,6 @@ func (u unit) alertmanagerRest(in alertmanagerFile) {
 	for _, field := range []string{"tracing", "event_recorder", "global.resolve_timeout"} {
 		if u.has(field) {
 			u.warn(field, "sets up the server, not its routing, and is left out")
-		}
-	}
-	for key := range input.Entries(u.node("global")) {
-		if kind, _ := globalSetting(key.Value); kind == "" && key.Value != "resolve_timeout" && key.Value != "http_config" {
-			u.fail("global."+key.Value, "is not a known field; remove it")
 		}
 	}
 }

@@ -1,8 +1,8 @@
 package convert
 
 import (
+	"reflect"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -14,6 +14,7 @@ import (
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/manifest/input"
+	"github.com/provider-slo/provider-slo/internal/routing"
 )
 
 var (
@@ -25,6 +26,10 @@ var (
 	separators  = strings.NewReplacer("_", "", "-", "")
 	notInKey    = regexp.MustCompile(`[^\w.-]`)
 )
+
+func isSecretName(key string) bool {
+	return secretName.MatchString(separators.Replace(strings.ToLower(key)))
+}
 
 // A contact is a ContactPoint in the making, and the Secret for what it must not show.
 type contact struct {
@@ -61,15 +66,7 @@ func (u unit) integrate(c *contact, in v1alpha1.Integration, settings *yaml.Node
 		return
 	}
 	if plain := u.extract(c, &in, settings, ""); len(plain.Content) > 0 {
-		// Both source tools read YAML 1.1, in which yes is true.
-		text, err := yaml.Marshal(plain)
-		if err == nil {
-			text, err = kyaml.YAMLToJSON(text)
-		}
-		if err != nil {
-			u.fail("", "cannot be written as JSON (%v); correct it", err)
-		}
-		in.Settings = &apiextensionsv1.JSON{Raw: text}
+		in.Settings = &apiextensionsv1.JSON{Raw: u.asJSON(plain)}
 	}
 	p := &c.point.ForProvider
 	c.parts[input.Index("integrations", len(p.Integrations))] = u.place
@@ -81,7 +78,7 @@ func (u unit) extract(c *contact, in *v1alpha1.Integration, settings *yaml.Node,
 	plain := &yaml.Node{Kind: yaml.MappingNode}
 	for key, value := range input.Entries(settings) {
 		path := input.Join(parent, key.Value)
-		secret := secretName.MatchString(separators.Replace(strings.ToLower(key.Value))) || hasPassword.MatchString(value.Value) ||
+		secret := isSecretName(key.Value) || hasPassword.MatchString(value.Value) ||
 			in.Type == "slack" && path == "api_url" || in.Type == "jira" && path == "user"
 		_, overridden := in.SecretSettings[path]
 		switch {
@@ -92,6 +89,10 @@ func (u unit) extract(c *contact, in *v1alpha1.Integration, settings *yaml.Node,
 				continue
 			}
 		case !secret || input.IsNull(value) || value.Kind == yaml.ScalarNode && value.Value == "":
+		case value.Kind != yaml.ScalarNode && takesJSON(c, *in, path) && !strings.Contains(key.Value, "."):
+			ref := c.ref(in.Type, path)
+			in.SecretSettings[path], c.secrets[ref.Key] = ref, string(u.asJSON(value))
+			continue
 		case value.Kind != yaml.ScalarNode || strings.Contains(key.Value, "."):
 			u.lose(path, "is secret, but secretSettings cannot reach into a list or past a dot in a key, so it would stay in clear; move it to a plain setting")
 		default:
@@ -102,6 +103,29 @@ func (u unit) extract(c *contact, in *v1alpha1.Integration, settings *yaml.Node,
 		plain.Content = append(plain.Content, key, value)
 	}
 	return plain
+}
+
+// takesJSON reports whether the provider reads the setting's Secret as JSON,
+// which it does where Alertmanager has a list or a map.
+func takesJSON(c *contact, in v1alpha1.Integration, path string) bool {
+	t := routing.AlertmanagerType(in.Type)
+	for key := range strings.SplitSeq(path, ".") {
+		t = routing.SettingType(t, key)
+	}
+	return c.point.ForProvider.Backend == v1alpha1.BackendAlertmanager &&
+		t != nil && (t.Kind() == reflect.Slice || t.Kind() == reflect.Map)
+}
+
+// asJSON reads a value as YAML 1.1, in which yes is true, as both source tools do.
+func (u unit) asJSON(n *yaml.Node) []byte {
+	text, err := yaml.Marshal(n)
+	if err == nil {
+		text, err = kyaml.YAMLToJSON(text)
+	}
+	if err != nil {
+		u.fail("", "cannot be written as JSON (%v); correct it", err)
+	}
+	return text
 }
 
 func hasUnder(settings map[string]v1alpha1.LocalSecretKeyRef, parent string) bool {
@@ -125,19 +149,4 @@ func (u unit) addContact(c *contact) {
 	}
 	u.add(v1alpha1.ContactPointKind, c.point, nil)
 	u.objects[len(u.objects)-1].parts = c.parts
-}
-
-// setting gives a mapping with one more entry.
-func setting(m *yaml.Node, key string, value *yaml.Node) *yaml.Node {
-	var content []*yaml.Node
-	for k, v := range input.Entries(m) {
-		if k.Value != key {
-			content = append(content, k, v)
-		}
-	}
-	return &yaml.Node{Kind: yaml.MappingNode, Content: slices.Concat(content, []*yaml.Node{textNode(key), value})}
-}
-
-func textNode(text string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Style: yaml.DoubleQuotedStyle, Value: text}
 }

@@ -135,15 +135,10 @@ func (u unit) grafanaReceiver(c *contact, in grafanaReceiver) {
 				continue
 			}
 			at.warn("valueFrom.configMapKeyRef", "is replaced by the value that the ConfigMap has now")
-			settings = nested(settings, strings.Split(v.TargetPath, "."), textNode(d.Text("data."+from.ConfigMap.Key)))
+			settings = withNestedSetting(settings, strings.Split(v.TargetPath, "."), textNode(d.Text("data."+from.ConfigMap.Key)))
 		}
 	}
-	u.in("settings").integrate(c, out, settings)
-}
-
-func nested(m *yaml.Node, path []string, value *yaml.Node) *yaml.Node {
-	if len(path) > 1 {
-		value = nested(cmp.Or(input.Doc{Node: m}.At(path[0]), &yaml.Node{}), path[1:], value)
+	if at := u.in("settings"); at.withinLimits(settings) {
+		at.integrate(c, out, settings)
 	}
-	return setting(m, path[0], value)
 }

@@ -42,10 +42,10 @@ func traffic() []*sim.Series {
 	}
 }
 
-// converted loads the samples' SLOs into a Prometheus, and runs it for a while.
-func converted(t *testing.T) *sim.Sim {
+// evaluate converts SLOs, and runs their rules on the series in a Prometheus.
+func evaluate(t *testing.T, text string, until time.Duration, series ...*sim.Series) *sim.Sim {
 	t.Helper()
-	docs, _ := input.Parse("f.yaml", []byte(sample(t, "pyrra")+"---\n"+sample(t, "sloth")+"---\n"+sample(t, "openslo")))
+	docs, _ := input.Parse("f.yaml", []byte(text))
 	var groups []rules.Group
 	for _, u := range Convert(docs, usual).Units {
 		for _, object := range u.Objects {
@@ -62,12 +62,12 @@ func converted(t *testing.T) *sim.Sim {
 			groups = append(groups, rules.Group{Name: o.Name, Rules: parts[0].Want.Content.Body.Rules})
 		}
 	}
-	s, err := sim.New(t.TempDir(), traffic()...)
+	s, err := sim.New(t.TempDir(), series...)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = s.Close() })
-	for err = s.Load(groups...); err == nil && s.Now < 30*time.Minute; {
+	for err = s.Load(groups...); err == nil && s.Now < until; {
 		err = s.Step(t.Context())
 	}
 	if err != nil {
@@ -77,7 +77,7 @@ func converted(t *testing.T) *sim.Sim {
 }
 
 func TestMeaningIsKept(t *testing.T) {
-	s := converted(t)
+	s := evaluate(t, sample(t, "pyrra")+"---\n"+sample(t, "sloth")+"---\n"+sample(t, "openslo"), 30*time.Minute, traffic()...)
 	byHandler := func(expr string) map[string]float64 {
 		vector, err := s.Query(t.Context(), expr)
 		if err != nil || len(vector) == 0 {

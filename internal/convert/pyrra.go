@@ -138,7 +138,8 @@ func (u unit) pyrraIndicator(in pyrraIndicator, p *v1alpha1.SLOParameters) (tota
 		p.Indicator = &v1alpha1.Indicator{Ratio: &v1alpha1.RatioIndicator{Errors: strings.TrimSpace(in.Ratio.Errors.Metric), Total: strings.TrimSpace(in.Ratio.Total.Metric)}}
 	case in.Latency != nil:
 		total, p.GroupBy = u.selector("latency.total.metric", in.Latency.Total.Metric), in.Latency.Grouping
-		p.Indicator = latency(u.selector("latency.success.metric", in.Latency.Success.Metric), total)
+		const field = "latency.success.metric"
+		p.Indicator = u.goodOfTotal(field, u.selector(field, in.Latency.Success.Metric), total)
 	case in.LatencyNative != nil:
 		total, p.GroupBy = u.selector("latencyNative.total.metric", in.LatencyNative.Total.Metric), in.LatencyNative.Grouping
 		threshold := u.duration("latencyNative.latency", in.LatencyNative.Latency)
@@ -151,28 +152,6 @@ func (u unit) pyrraIndicator(in pyrraIndicator, p *v1alpha1.SLOParameters) (tota
 		u.warn(set[1], "is ignored beside %s, as in Pyrra", set[0])
 	}
 	return total
-}
-
-// latency gives a latency indicator if the selectors are one histogram's bucket
-// and count. Any other pair is a ratio, such as fast successes to all requests.
-func latency(bucket, count *parser.VectorSelector) *v1alpha1.Indicator {
-	others := func(s *parser.VectorSelector) []*labels.Matcher {
-		return slices.DeleteFunc(slices.Clone(s.LabelMatchers), func(m *labels.Matcher) bool {
-			return m.Name == model.MetricNameLabel || s == bucket && m.Name == model.BucketLabel
-		})
-	}
-	base, isCount := strings.CutSuffix(count.Name, "_count")
-	histogram := func(s *parser.VectorSelector) string {
-		return (&parser.VectorSelector{Name: base, LabelMatchers: others(s)}).String()
-	}
-	if isCount && bucket.Name == base+"_bucket" && histogram(bucket) == histogram(count) {
-		for _, m := range bucket.LabelMatchers {
-			if bound, ok := input.ParseNumber(m.Value); ok && bound > 0 && m.Name == model.BucketLabel && m.Type == labels.MatchEqual {
-				return &v1alpha1.Indicator{Latency: &v1alpha1.LatencyIndicator{Histogram: histogram(count), Threshold: bound}}
-			}
-		}
-	}
-	return &v1alpha1.Indicator{Ratio: &v1alpha1.RatioIndicator{Good: bucket.String(), Total: count.String()}}
 }
 
 func (u unit) pyrraBurns(in pyrraAlerting, p *v1alpha1.SLOParameters, window time.Duration) {

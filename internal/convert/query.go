@@ -45,7 +45,7 @@ func (u unit) selector(field, text string) *parser.VectorSelector {
 	return &parser.VectorSelector{}
 }
 
-func bare(e parser.Expr) parser.Expr {
+func withoutParens(e parser.Expr) parser.Expr {
 	for {
 		p, ok := e.(*parser.ParenExpr)
 		if !ok {
@@ -57,46 +57,85 @@ func bare(e parser.Expr) parser.Expr {
 
 // summed gives what a plain sum adds up.
 func summed(e parser.Expr) (inner parser.Expr, by []string, ok bool) {
-	sum, ok := bare(e).(*parser.AggregateExpr)
+	sum, ok := withoutParens(e).(*parser.AggregateExpr)
 	if !ok || sum.Op != parser.SUM || sum.Without {
 		return nil, nil, false
 	}
-	return bare(sum.Expr), sum.Grouping, true
+	return withoutParens(sum.Expr), sum.Grouping, true
 }
 
-// counter gives the function and selector of sum(rate(selector[{{.window}}])).
-func (q query) counter() (function, selector string) {
-	inner, _, _ := summed(q.expr)
-	call, ok := inner.(*parser.Call)
+// A counterRate is rate or increase of one selector over the window.
+type counterRate struct {
+	function string
+	selector *parser.VectorSelector
+}
+
+// plainRate reads rate(selector[{{.window}}]), or the same with increase.
+func plainRate(e parser.Expr) (counterRate, bool) {
+	call, ok := withoutParens(e).(*parser.Call)
 	if !ok || call.Func.Name != "rate" && call.Func.Name != "increase" {
-		return "", ""
+		return counterRate{}, false
 	}
 	m, ok := call.Args[0].(*parser.MatrixSelector)
 	if !ok || !slo.IsWindow(m.Range) {
-		return "", ""
+		return counterRate{}, false
 	}
 	s, ok := m.VectorSelector.(*parser.VectorSelector)
-	if !ok || s.OriginalOffset != 0 || s.Timestamp != nil || s.StartOrEnd != 0 {
-		return "", ""
-	}
-	return call.Func.Name, s.String()
+	return counterRate{call.Func.Name, s}, ok && s.OriginalOffset == 0 && s.Timestamp == nil && s.StartOrEnd == 0
 }
 
-// indicator gives a ratio where both queries are plain sums of rates. That
-// needs no escaping in a Helm chart, and sees an error counter's first event.
-func indicator(good bool, part, total query) *v1alpha1.Indicator {
-	partFunction, partSelector := part.counter()
-	totalFunction, totalSelector := total.counter()
-	switch plain := partFunction != "" && partFunction == totalFunction; {
-	case plain && good:
-		return &v1alpha1.Indicator{Ratio: &v1alpha1.RatioIndicator{Good: partSelector, Total: totalSelector}}
-	case plain:
-		return &v1alpha1.Indicator{Ratio: &v1alpha1.RatioIndicator{Errors: partSelector, Total: totalSelector}}
-	case good:
-		return &v1alpha1.Indicator{Query: &v1alpha1.QueryIndicator{Good: part.text, Total: total.text}}
-	default:
-		return &v1alpha1.Indicator{Query: &v1alpha1.QueryIndicator{Errors: part.text, Total: total.text}}
+// summedRate reads a plain sum of what plainRate reads.
+func summedRate(e parser.Expr) (counterRate, bool) {
+	inner, _, _ := summed(e)
+	return plainRate(inner)
+}
+
+// rangeFunctions lists the functions that a query applies to ranges, each once.
+func rangeFunctions(e parser.Expr) []string {
+	var names []string
+	parser.Inspect(e, func(n parser.Node, _ []parser.Node) error {
+		isRange := func(arg parser.Expr) bool { return arg.Type() == parser.ValueTypeMatrix }
+		if call, ok := n.(*parser.Call); ok && slices.ContainsFunc(call.Args, isRange) {
+			names = append(names, call.Func.Name)
+		}
+		return nil
+	})
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+// eventsIndicator gives the indicator for a query of good or bad events, which is
+// at the field, and a query of all events. It prefers latency and ratio to query:
+// they need no escaping in a Helm chart, and see an error counter's first event.
+func (u unit) eventsIndicator(field string, good bool, part, total query) *v1alpha1.Indicator {
+	if latency := u.latencyOfEvents(field, good, part.expr, total.expr); latency != nil {
+		return latency
 	}
+	some, partIsPlain := summedRate(part.expr)
+	if all, ok := summedRate(total.expr); ok && partIsPlain && some.function == all.function {
+		ratio := &v1alpha1.RatioIndicator{Errors: some.selector.String(), Total: all.selector.String()}
+		if good {
+			ratio.Good, ratio.Errors = ratio.Errors, ""
+		}
+		return &v1alpha1.Indicator{Ratio: ratio}
+	}
+	out := &v1alpha1.QueryIndicator{Errors: part.text, Total: total.text}
+	if good {
+		out.Good, out.Errors = out.Errors, ""
+	}
+	return &v1alpha1.Indicator{Query: out}
+}
+
+// ratioIndicator gives the indicator for a query of the share of good or bad events.
+func (u unit) ratioIndicator(field string, good bool, ratio query) *v1alpha1.Indicator {
+	if latency := u.latencyOfRatio(field, good, ratio.expr); latency != nil {
+		return latency
+	}
+	text := ratio.text
+	if good {
+		// The line break ends a comment that the query may finish with.
+		text = "1 - (" + text + "\n)"
+	}
+	return &v1alpha1.Indicator{Query: &v1alpha1.QueryIndicator{ErrorRatio: text}}
 }
 
 // grouping gives the labels by which a query keeps results apart.
@@ -110,7 +149,7 @@ func (u unit) grouping(field string, q query) []string {
 
 // resultLabels lists a result's labels, if the query alone decides them.
 func resultLabels(e parser.Expr) (labels []string, known bool) {
-	switch n := bare(e).(type) {
+	switch n := withoutParens(e).(type) {
 	case *parser.NumberLiteral, *parser.StringLiteral:
 		return nil, true
 	case *parser.UnaryExpr:

@@ -127,12 +127,14 @@ func (u unit) slothSLO(in slothSLO, service slothSpec, source metadata, spell sl
 		events := sli.in("events")
 		stray(events, in.SLI.Events, spell.errorQuery, spell.totalQuery)
 		errors, total := events.query(spell.errorQuery, in.SLI.Events[spell.errorQuery]), events.query(spell.totalQuery, in.SLI.Events[spell.totalQuery])
-		p.Indicator, p.GroupBy = indicator(false, errors, total), events.grouping(spell.totalQuery, total)
+		p.Indicator = events.eventsIndicator(spell.errorQuery, false, errors, total)
+		p.GroupBy = events.grouping(spell.totalQuery, total)
 	default:
 		raw := sli.in("raw")
 		stray(raw, in.SLI.Raw, spell.errorRatioQuery)
 		ratio := raw.query(spell.errorRatioQuery, in.SLI.Raw[spell.errorRatioQuery])
-		p.Indicator, p.GroupBy = &v1alpha1.Indicator{Query: &v1alpha1.QueryIndicator{ErrorRatio: ratio.text}}, raw.grouping(spell.errorRatioQuery, ratio)
+		p.Indicator = raw.ratioIndicator(spell.errorRatioQuery, false, ratio)
+		p.GroupBy = raw.grouping(spell.errorRatioQuery, ratio)
 	}
 
 	alerting := u.in("alerting")

@@ -3,6 +3,7 @@ package input
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,6 +26,15 @@ func Entries(n *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
 			}
 		}
 	}
+}
+
+// Values yields a node and every key and value below it.
+func Values(n *yaml.Node) iter.Seq[*yaml.Node] {
+	return func(yield func(*yaml.Node) bool) { yieldValues(n, yield) }
+}
+
+func yieldValues(n *yaml.Node, yield func(*yaml.Node) bool) bool {
+	return yield(n) && !slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !yieldValues(child, yield) })
 }
 
 // IsNull reports whether a value is absent or empty.
