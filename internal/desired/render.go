@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/prometheus/model/labels"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
 	"github.com/provider-slo/provider-slo/internal/slo"
@@ -27,7 +28,15 @@ type Part struct {
 // Render gives an object's rules, group by group. A container has none. Bad
 // input gives a problem.InvalidError.
 func Render(o Object, links Links, loc Location, flavor v1alpha1.Flavor) ([]Part, error) {
-	r := renderer{loc: loc, flavor: flavor}
+	return renderer{loc: loc, flavor: flavor, newWant: rules.NewWant}.render(o, links)
+}
+
+// Preview is a faster Render for rules that are never written. See rules.PreviewWant.
+func Preview(o Object, links Links, loc Location, flavor v1alpha1.Flavor) ([]Part, error) {
+	return renderer{loc: loc, flavor: flavor, newWant: rules.PreviewWant}.render(o, links)
+}
+
+func (r renderer) render(o Object, links Links) ([]Part, error) {
 	var err error
 	switch o := o.(type) {
 	case *v1alpha1.ServiceLevelObjective:
@@ -42,7 +51,7 @@ func Render(o Object, links Links, loc Location, flavor v1alpha1.Flavor) ([]Part
 			}
 		}
 	}
-	if err == nil && flavor == v1alpha1.FlavorGrafana {
+	if err == nil && r.flavor == v1alpha1.FlavorGrafana {
 		err = grafanaNames(r.parts)
 	}
 	if err != nil {
@@ -52,9 +61,10 @@ func Render(o Object, links Links, loc Location, flavor v1alpha1.Flavor) ([]Part
 }
 
 type renderer struct {
-	loc    Location
-	flavor v1alpha1.Flavor
-	parts  []Part
+	loc     Location
+	flavor  v1alpha1.Flavor
+	parts   []Part
+	newWant func(ownership.Key, rules.Block, bool) rules.Want
 }
 
 func (r *renderer) add(group string, b rules.Block, adopt bool) {
@@ -65,7 +75,7 @@ func (r *renderer) add(group string, b rules.Block, adopt bool) {
 	}
 	r.parts = append(r.parts, Part{
 		Address: rules.Address{Namespace: r.loc.Address.Namespace, Group: group},
-		Want:    rules.NewWant(r.loc.Key, b, adopt),
+		Want:    r.newWant(r.loc.Key, b, adopt),
 	})
 }
 

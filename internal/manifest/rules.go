@@ -42,6 +42,15 @@ type Group struct {
 
 // Wants works out an object's address and rules.
 func Wants(ctx context.Context, c desired.Catalog, o desired.Object, cfg *v1alpha1.ProviderConfigSpec) (desired.Location, []desired.Part, error) {
+	return wants(ctx, c, o, cfg, desired.Render)
+}
+
+// A renderFunc is desired.Render or desired.Preview.
+type renderFunc func(desired.Object, desired.Links, desired.Location, v1alpha1.Flavor) ([]desired.Part, error)
+
+func wants(
+	ctx context.Context, c desired.Catalog, o desired.Object, cfg *v1alpha1.ProviderConfigSpec, render renderFunc,
+) (desired.Location, []desired.Part, error) {
 	links, err := desired.Resolve(ctx, c, o)
 	if err != nil {
 		return desired.Location{}, nil, err
@@ -50,17 +59,18 @@ func Wants(ctx context.Context, c desired.Catalog, o desired.Object, cfg *v1alph
 	if err != nil || desired.Imports(o) {
 		return loc, nil, err
 	}
-	parts, err := desired.Render(o, links, loc, cfg.Ruler.Flavor)
+	parts, err := render(o, links, loc, cfg.Ruler.Flavor)
 	return loc, parts, err
 }
 
 // Rules applies the controllers' checks, and gives the groups in order.
 func (b *Set) Rules(ctx context.Context, assume Assumptions) ([]*Group, input.Problems) {
 	r := ruler{assume: assume, catalog: NewCatalog(Objects[desired.Object](b)), byPlace: map[place]*Group{}}
-	for _, it := range b.Items {
-		if o, ok := it.Object.(v1alpha1.RuleResource); ok {
-			if err := r.add(ctx, b, it, o); err != nil {
-				r.problems = append(r.problems, it.Problem(input.Error, err))
+	// Generating rules is most of the work, so it runs on every core.
+	for chunk := range slices.Chunk(b.Items, ChunkSize) {
+		for i, p := range InParallel(chunk, func(it Item) preview { return r.preview(ctx, b, it) }) {
+			if err := r.add(ctx, b, chunk[i], p); err != nil {
+				r.problems = append(r.problems, chunk[i].Problem(input.Error, err))
 			}
 		}
 	}
@@ -82,28 +92,55 @@ type ruler struct {
 	problems input.Problems
 }
 
-func (r *ruler) add(ctx context.Context, b *Set, it Item, o desired.Object) error {
-	configName, cfg, err := b.config(o, r.assume.Cluster)
-	if err != nil {
-		return err
-	}
-	if _, known := b.Config(configName); known && cfg.Ruler.URL == "" {
-		return problem.Invalid("spec.providerConfigRef", "names a config without a ruler; add spec.ruler to it")
-	}
-	named := cfg.Cluster.Name != ""
-	if !named {
-		// Without a name, a matcher on the cluster's label cannot be judged.
-		cfg.Cluster = v1alpha1.ClusterIdentity{Name: unnamed, Label: new("")}
-	}
+// A preview is one object's rules, before they join their groups.
+type preview struct {
+	configName string
+	cfg        *v1alpha1.ProviderConfigSpec
+	// named is set if the cluster's name is known.
+	named bool
+	loc   desired.Location
+	parts []desired.Part
+	err   error
+}
 
-	loc, parts, err := Wants(ctx, r.catalog, o, cfg)
-	if missing, ok := errors.AsType[*problem.MissingError](err); ok && r.assume.Partial {
+// preview changes nothing, so it can run for several objects at once.
+func (r *ruler) preview(ctx context.Context, b *Set, it Item) (p preview) {
+	o, ok := it.Object.(v1alpha1.RuleResource)
+	if !ok {
+		return p
+	}
+	if p.configName, p.cfg, p.err = b.config(o, r.assume.Cluster); p.err != nil {
+		return p
+	}
+	if _, known := b.Config(p.configName); known && p.cfg.Ruler.URL == "" {
+		p.err = problem.Invalid("spec.providerConfigRef", "names a config without a ruler; add spec.ruler to it")
+		return p
+	}
+	if p.named = p.cfg.Cluster.Name != ""; !p.named {
+		// Without a name, a matcher on the cluster's label cannot be judged.
+		p.cfg.Cluster = v1alpha1.ClusterIdentity{Name: unnamed, Label: new("")}
+	}
+	p.loc, p.parts, p.err = wants(ctx, r.catalog, o, p.cfg, desired.Preview)
+	return p
+}
+
+func (r *ruler) add(ctx context.Context, b *Set, it Item, p preview) error {
+	o, ok := it.Object.(v1alpha1.RuleResource)
+	if !ok {
+		return nil
+	}
+	if _, isMissing := errors.AsType[*problem.MissingError](p.err); isMissing {
+		// The reference may be one that an earlier object has made optional since.
+		p = r.preview(ctx, b, it)
+	}
+	if missing, ok := errors.AsType[*problem.MissingError](p.err); ok && r.assume.Partial {
 		r.problems = append(r.problems, it.unresolved(missing))
 		Relax(o)
-		if loc, parts, err = Wants(ctx, r.catalog, o, cfg); errors.As(err, &missing) {
+		if p = r.preview(ctx, b, it); errors.As(p.err, &missing) {
 			return nil
 		}
 	}
+	configName, cfg, named, loc, parts, err := p.configName, p.cfg, p.named, p.loc, p.parts, p.err
 	if err != nil {
 		return err
 	}

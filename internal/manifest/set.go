@@ -55,13 +55,33 @@ type Set struct {
 
 // Load admits the documents that are meant for the provider.
 func Load(ctx context.Context, docs []input.Doc, o admission.Options) (*Set, input.Problems, error) {
+	b := &Set{byName: map[string]Item{}, secrets: map[types.NamespacedName]map[string][]byte{}}
+	problems, err := b.Add(ctx, docs, o)
+	return b, problems, err
+}
+
+// Add admits further documents to a Set that Load gave.
+func (b *Set) Add(ctx context.Context, docs []input.Doc, o admission.Options) (input.Problems, error) {
 	server, err := admission.New()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	b := &Set{byName: map[string]Item{}, secrets: map[types.NamespacedName]map[string][]byte{}}
+	type admitted struct {
+		object   client.Object
+		problems input.Problems
+	}
+	results := InParallel(docs, func(d input.Doc) (a admitted) {
+		if server.Serves(d) && ctx.Err() == nil {
+			a.object, a.problems = server.Admit(ctx, d, o)
+		}
+		return a
+	})
+	// After a signal, some documents have not been checked.
+	if err := context.Cause(ctx); err != nil {
+		return nil, err
+	}
 	var problems input.Problems
-	for _, d := range docs {
+	for i, d := range docs {
 		if !server.Serves(d) {
 			b.Skipped++
 			if problems = append(problems, foreign(d)...); d.Text("kind") == "Secret" {
@@ -69,7 +89,7 @@ func Load(ctx context.Context, docs []input.Doc, o admission.Options) (*Set, inp
 			}
 			continue
 		}
-		object, found := server.Admit(ctx, d, o)
+		object, found := results[i].object, results[i].problems
 		if problems = append(problems, found...); object == nil {
 			continue
 		}
@@ -87,7 +107,7 @@ func Load(ctx context.Context, docs []input.Doc, o admission.Options) (*Set, inp
 		b.byName[name] = Item{Doc: d, Object: object}
 		b.Items = append(b.Items, b.byName[name])
 	}
-	return b, problems, nil
+	return problems, nil
 }
 
 func foreign(d input.Doc) input.Problems {

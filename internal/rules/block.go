@@ -93,12 +93,20 @@ func (b Block) digest() string {
 
 // NewWant returns the Want for a block of valid rules.
 func NewWant(key ownership.Key, b Block, adopt bool) Want {
+	w := PreviewWant(key, b, adopt)
+	w.Digest = w.Content.Body.digest()
+	return w
+}
+
+// PreviewWant is NewWant for rules that are only checked or printed, and never
+// written. It leaves out the digest, which costs as much as generating the rules.
+func PreviewWant(key ownership.Key, b Block, adopt bool) Want {
 	b.wanted = true
 	b.Rules = slices.Clone(b.Rules)
 	for i, r := range b.Rules {
 		b.Rules[i].Expr = tidy(r.Expr)
 	}
-	return Want{Key: key, Digest: b.digest(), Content: b.content(), Adopt: adopt}
+	return Want{Key: key, Digest: "preview", Content: b.content(), Adopt: adopt}
 }
 
 // tidy trims an expression: leading white space changes on its way through a
