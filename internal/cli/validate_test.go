@@ -131,3 +131,11 @@ func FuzzValidate(f *testing.F) {
 		}
 	})
 }
+
+func TestValidateWarnsOfAnotherClustersSeries(t *testing.T) {
+	text := docs(config, edit(ruleGroup, "expr: up", `expr: 'up{region="us"}'`)+"    scope: Cluster\n")
+	const want = `rule a reads another cluster's series, up{region="us"}, and labels its result region="ap"`
+	if got := run(t, text, "validate", "-"); got.Code != 0 || !strings.Contains(got.Stdout, want) {
+		t.Errorf("got %+v, want %q", got, want)
+	}
+}

@@ -148,6 +148,12 @@ func (r *ruler) add(ctx context.Context, b *Set, it Item, p preview) error {
 		return problem.Invalid(desired.ForProvider+".scope", "is Cluster, so the rules need the cluster's name; give --cluster, or add the %s to the files", configName)
 	}
 	for _, part := range parts {
+		if loc.Cluster.Name != "" && loc.Cluster.Filter && part.SLO == nil {
+			for _, found := range part.Want.Content.Body.OtherClusters() {
+				r.problems = append(r.problems, it.Doc.Problem(input.Warning, desired.ForProvider+".scope",
+					"is Cluster, but %s; if that is not meant, remove the matcher or use scope: Fleet", found))
+			}
+		}
 		if err := r.claim(it, place{configName, part.Address}, desired.Holder(o, cfg.Cluster.Name), part.Want, cfg.Ruler.Limits.RulesPerGroup); err != nil {
 			return err
 		}

@@ -68,8 +68,10 @@ func Selectors(expr parser.Expr) []*parser.VectorSelector {
 	return out
 }
 
-// ForCluster confines a rule to one cluster: selectors without a matcher on
-// the label get one if filter is set, and the rule stamps the label.
+// ForCluster confines a rule to one cluster. The rule stamps the label, and if
+// filter is set, each selector that could read another cluster gets a matcher
+// for this one. A selector that names other clusters alone is meant to read
+// them, and stays as it is: see Block.OtherClusters.
 func (r Rule) ForCluster(label, cluster string, filter bool) (Rule, error) {
 	stamp := cluster
 	if r.Alert != "" {
@@ -87,12 +89,58 @@ func (r Rule) ForCluster(label, cluster string, filter bool) (Rule, error) {
 		return r, problem.Invalid("expr", "%v", err)
 	}
 	for _, s := range Selectors(expr) {
-		if !slices.ContainsFunc(s.LabelMatchers, func(m *labels.Matcher) bool { return m.Name == label }) {
+		names, listed := namedClusters(s, label)
+		if !listed || len(names) > 1 && slices.Contains(names, cluster) {
 			s.LabelMatchers = append(s.LabelMatchers, clusterMatcher(label, []string{cluster}))
 		}
 	}
 	r.Expr = expr.String()
 	return r, nil
+}
+
+// namedClusters gives the clusters that a selector can read, if its matchers list
+// them: "a" and "b" for cluster=~"a|b", and none for cluster="".
+func namedClusters(s *parser.VectorSelector, label string) (names []string, listed bool) {
+	matchers := slices.DeleteFunc(slices.Clone(s.LabelMatchers), func(m *labels.Matcher) bool { return m.Name != label })
+	for _, m := range matchers {
+		switch {
+		case m.Type == labels.MatchEqual:
+			names, listed = []string{m.Value}, true
+		case m.Type == labels.MatchRegexp && len(m.SetMatches()) > 0:
+			names, listed = slices.Clone(m.SetMatches()), true
+		case m.Type == labels.MatchRegexp && m.Value == "", m.Type == labels.MatchNotRegexp && m.Value == ".+":
+			return nil, true
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool {
+		return name == "" || slices.ContainsFunc(matchers, func(m *labels.Matcher) bool { return !m.Matches(name) })
+	}), listed
+}
+
+// OtherClusters describes each selector of a block for one cluster that reads
+// other clusters' series, or whose matchers leave its own cluster out.
+func (b Block) OtherClusters() []string {
+	var found []string
+	for _, r := range b.Rules {
+		expr, err := PromQL.ParseExpr(r.Expr)
+		if err != nil {
+			continue
+		}
+		for _, s := range Selectors(expr) {
+			names, _ := namedClusters(s, b.Cluster.Name)
+			ours := clusterMatcher(b.Cluster.Name, []string{b.Cluster.Value}).String()
+			confined := slices.ContainsFunc(s.LabelMatchers, func(m *labels.Matcher) bool { return m.String() == ours })
+			switch {
+			case len(names) == 0 && confined:
+				found = append(found, fmt.Sprintf("rule %s reads nothing from %s, whose matchers leave out this cluster",
+					r.Name(), s))
+			case len(names) > 0 && !slices.Contains(names, b.Cluster.Value):
+				found = append(found, fmt.Sprintf("rule %s reads another cluster's series, %s, and labels its result %s",
+					r.Name(), s, ours))
+			}
+		}
+	}
+	return found
 }
 
 func clusterMatcher(label string, clusters []string) *labels.Matcher {
