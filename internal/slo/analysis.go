@@ -25,6 +25,13 @@ func calls(expr parser.Expr, names ...string) bool {
 	})
 }
 
+func subtracts(expr parser.Expr) bool {
+	return anyNode(expr, func(n parser.Node) bool {
+		b, ok := n.(*parser.BinaryExpr)
+		return ok && b.Op == parser.SUB
+	})
+}
+
 var countingFunctions = []string{"increase", "sum_over_time", "count_over_time"}
 
 // countsEvents reports whether the query gives events per window, not per second.

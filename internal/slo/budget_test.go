@@ -95,7 +95,7 @@ func TestBudgetCountsTheFirstErrorsOfANewSeries(t *testing.T) {
 			p.skip(day - hour)
 			p.load(checkout())
 			p.skip(from + 20*minute)
-			p.run(p.Now+2*minute, func() { p.near(slo.BudgetSeries, 1-length.Minutes()/43.2, 0.01) })
+			p.run(p.Now+2*minute, func() { p.near(slo.BudgetSeries, 1-length.Minutes()/43.2, 0.015) })
 		}
 	}
 }

@@ -195,7 +195,7 @@ func TestLongWindowsReadNoRawSeries(t *testing.T) {
 		})
 	}
 
-	// Once five minutes are on record, each further minute costs the same more
+	// Between the checks for gaps at 30 and 60 minutes, each further minute costs the same more
 	// with 9,000 series as with 2.
 	growth := func(pods int) int64 {
 		p := newProm(t, outage(pods, 0, day, 0.01).Series()...)
@@ -206,8 +206,8 @@ func TestLongWindowsReadNoRawSeries(t *testing.T) {
 			p.run(at)
 			return p.Cost.Samples
 		}
-		early := cost(10 * minute)
-		return cost(30*minute) - early
+		early := cost(35 * minute)
+		return cost(55*minute) - early
 	}
 	if few, many := growth(1), growth(4500); few != many || few <= 0 {
 		t.Errorf("20 more minutes of history cost %d samples with 2 series, and %d with 9,000", few, many)

@@ -204,13 +204,16 @@ func (g *generator) records() []rules.Rule {
 		objective = rules.Roster(g.Cluster.Label, g.Cluster.Name) + " * " + num(1-g.budget)
 	}
 	failed := finite(g.src.errors(baseWindow))
+	if g.src.firstErrors != "" {
+		failed = g.sum(or(failed, g.firstErrorRate()))
+	}
 	if g.Indicator.Query != nil {
 		// A query's fallback, such as "or vector(0)", can invent a group.
 		failed += " and" + g.on() + events
 	}
 	return []rules.Rule{
 		{Record: EventsSeries, Labels: g.identity(), Expr: finite(g.src.events(baseWindow)) + " or" + g.on() + g.idle()},
-		{Record: ErrorsSeries, Labels: g.identity(), Expr: failed + " or" + g.on() + g.src.missing(events)},
+		{Record: ErrorsSeries, Labels: g.identity(), Expr: failed + " or" + g.on() + g.src.missing(events, baseWindow)},
 		{Record: ObjectiveSeries, Labels: g.labels(), Expr: objective},
 		{Record: BudgetSeries, Labels: g.labels(), Expr: fmt.Sprintf("1 - (%s >= 0 or%s0 * %s) / %s", g.budgetRatio(), g.on(), errors, num(g.budget))},
 	}

@@ -3,9 +3,7 @@ package slo
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -23,7 +21,14 @@ type source struct {
 	events func(window time.Duration) string
 	errors func(window time.Duration) string
 	// missing gives the errors where errors has no result, from the events.
-	missing func(events string) string
+	missing func(events string, window time.Duration) string
+	// firstErrors gives the number of errors that new counters showed at their
+	// first scrape, which errors cannot see. It is empty if there are no counters.
+	firstErrors string
+	// justScraped has a result from the first scrape of those counters on.
+	justScraped string
+	// subtracts is set if the errors are the total less the good events.
+	subtracts bool
 	// present has a result while the raw data exists.
 	present string
 	// additive sources give the same whether summed over time before or after.
@@ -32,9 +37,9 @@ type source struct {
 	countless bool
 }
 
-func noErrors(events string) string  { return "0 * " + events }
-func allFailed(events string) string { return events }
-func noData(events string) string    { return "(" + events + " == 0)" }
+func noErrors(events string, _ time.Duration) string  { return "0 * " + events }
+func allFailed(events string, _ time.Duration) string { return events }
+func noData(events string, _ time.Duration) string    { return "(" + events + " == 0)" }
 
 func (g *generator) source() (source, error) {
 	in := g.Indicator
@@ -63,7 +68,12 @@ func (g *generator) source() (source, error) {
 }
 
 func (g *generator) sum(expr string) string {
-	return "sum by " + labelList(g.by()) + " (" + expr + ")"
+	return call("sum by "+labelList(g.by())+" ", expr)
+}
+
+// difference is the sum of a less the sum of b, also where b has no series.
+func (g *generator) difference(a, b string) string {
+	return g.sum(or(a, withLabel("-"+group(b), "slo_subtracted", "true")))
 }
 
 func over(fn string, s *parser.VectorSelector, w time.Duration) string {
@@ -72,18 +82,6 @@ func over(fn string, s *parser.VectorSelector, w time.Duration) string {
 
 func (g *generator) rate(s *parser.VectorSelector) func(time.Duration) string {
 	return func(w time.Duration) string { return g.sum(over("rate", s, w)) }
-}
-
-// rateFromBirth is rate for counters that appear with their first event, as
-// error counters do. rate cannot see what such a counter was born with, so a new
-// series counts from zero, if its growth shows that it is new and not renamed.
-func (g *generator) rateFromBirth(s *parser.VectorSelector) func(time.Duration) string {
-	// rate's samples span one scrape less than its window. Counting over about
-	// the same span loses no errors when rate takes over.
-	const scrape = 15 * time.Second
-	return func(w time.Duration) string {
-		return g.sum(fmt.Sprintf("((%s unless %[1]s offset %s) / %s <= 2 * %s) > %[4]s or %[4]s", s, dur(w), num((w - scrape).Seconds()), over("rate", s, w)))
-	}
 }
 
 // part picks the one of errors and good that is set.
@@ -105,7 +103,7 @@ func counting(field string, part, total func(time.Duration) string) source {
 	return source{
 		events:  total,
 		errors:  func(w time.Duration) string { return "clamp_min(" + total(w) + " - " + part(w) + ", 0)" },
-		missing: allFailed,
+		missing: allFailed, subtracts: true,
 	}
 }
 
@@ -130,11 +128,32 @@ func (g *generator) ratio(r Ratio) (source, error) {
 		return source{}, problem.Invalid(field, "selects the same series as total; add a matcher that keeps only %s", advice)
 	}
 	s := counting(field, g.rate(some), g.rate(total))
-	if field == "errors" {
-		s.errors = g.rateFromBirth(some)
-	}
 	s.present, s.additive = total.String(), true
-	return s, nil
+	failed := some
+	if field == "good" {
+		failed = complement(total, some)
+	}
+	if failed != nil {
+		s.firstErrors, s.justScraped = g.sum(firstCounts(failed)), g.justScraped(failed)
+	} else {
+		s.firstErrors, s.justScraped = g.difference(firstCounts(total), firstCounts(some)), g.justScraped(total)
+	}
+
+	bucket := wholeBucket(some, []*parser.VectorSelector{total})
+	if bucket == nil {
+		return s, nil
+	}
+	if field == "good" && countsAllOf(total, bucket) {
+		// A target that lacks the bucket is left out, instead of counting all its requests as slow.
+		withBucket := func(expr string, w time.Duration) string {
+			return expr + "\nand ignoring (le) " + over("present_over_time", bucket, w)
+		}
+		s.errors = func(w time.Duration) string {
+			return call("clamp_min", g.difference(withBucket(over("rate", total, w), w), over("rate", some, w)), "0")
+		}
+		s.firstErrors = g.difference(withBucket(group(firstCounts(total)), baseWindow), firstCounts(some))
+	}
+	return g.needsBuckets(s, g.by(), bucket), nil
 }
 
 func (g *generator) latency(l Latency) (source, error) {
@@ -184,22 +203,10 @@ func (g *generator) latency(l Latency) (source, error) {
 		errors: func(w time.Duration) string {
 			return g.sum(fmt.Sprintf("clamp_min(%s - sum without (le) (%s), 0)", over("rate", count, w), over("rate", bucket, w)))
 		},
-		missing: noData, present: bucket.String(), additive: true,
+		missing: noData, present: bucket.String(), additive: true, subtracts: true,
+		firstErrors: g.sum(group(firstCounts(count)) + "\n- max without (le) (" + over("min_over_time", bucket, baseWindow) + ")"),
+		justScraped: g.justScraped(count),
 	}, nil
-}
-
-// spellings matches every way in which client libraries and Prometheus write
-// a bucket bound: 1, 1.0, 0.50, 1e+06.
-func spellings(bound float64) string {
-	plain := strconv.FormatFloat(bound, 'f', -1, 64)
-	pattern := plain + `(\.0+)?`
-	if strings.Contains(plain, ".") {
-		pattern = regexp.QuoteMeta(plain) + "0*"
-	}
-	if short := strconv.FormatFloat(bound, 'g', -1, 64); short != plain {
-		pattern += "|" + regexp.QuoteMeta(short)
-	}
-	return pattern
 }
 
 func (g *generator) probe(p Probe) (source, error) {
@@ -230,6 +237,7 @@ func (g *generator) selector(field, text string) (*parser.VectorSelector, error)
 	if !ok || s.OriginalOffset != 0 || s.StartOrEnd != 0 || s.Timestamp != nil {
 		return nil, problem.Invalid(field, `must be a plain selector such as http_requests_total{job="shop"}; for other PromQL, use indicator.query`)
 	}
+	matchAllSpellings(s)
 	return s, problem.Within(field, g.confine(s))
 }
 

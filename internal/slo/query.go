@@ -61,6 +61,7 @@ func (g *generator) template(field, text string) (template, error) {
 			return template{}, problem.Invalid(field, "drops the groupBy label %q; keep it, as in sum by (%s) (...)", label, label)
 		}
 	}
+	matchAllSpellings(expr)
 	return t, problem.Within(field, g.confine(expr))
 }
 
@@ -98,9 +99,10 @@ func (g *generator) query(q Query) (source, error) {
 		}
 	}
 	s := counting(field, rate(some), rate(total))
+	s.subtracts = s.subtracts || subtracts(some.expr)
 	s.present = "(" + total.at(baseWindow) + ")"
 	s.additive = additive(some.expr, counts) && additive(total.expr, counts)
-	return s, nil
+	return g.needsBuckets(s, g.clusterBy(), wholeBuckets(some.expr, total.expr)...), nil
 }
 
 // errorRatio treats a ready-made ratio as one event a second, so every moment
@@ -114,11 +116,12 @@ func (g *generator) errorRatio(text string) (source, error) {
 	ratio := func(w time.Duration) string {
 		return "avg by " + labelList(g.by()) + " (" + finite("("+t.at(w)+")") + ")"
 	}
-	return source{
+	s := source{
 		events:  func(w time.Duration) string { return "(0 * " + ratio(w) + " + 1)" },
 		errors:  ratio,
 		missing: noErrors, present: "(" + t.at(baseWindow) + ")", countless: true,
-	}, nil
+	}
+	return g.needsBuckets(s, g.clusterBy(), wholeBuckets(t.expr)...), nil
 }
 
 // foldQueries makes the queries keep clusters apart, or turns folding off.

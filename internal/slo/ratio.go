@@ -98,8 +98,20 @@ func (g *generator) exactRatio(window time.Duration) string {
 	return fmt.Sprintf("clamp_max(%s / %s, 1)", g.exactErrors(window), g.src.events(window))
 }
 
+// exactErrors gives the errors a second over the window. The raw series miss
+// what a counter showed at its first scrape, and let a surplus of good events
+// cancel errors at other times. The recorded rate has neither fault, so the
+// larger of the two counts.
 func (g *generator) exactErrors(window time.Duration) string {
-	return "(" + finite(g.src.errors(window)) + " or " + g.src.missing(g.src.events(window)) + ")"
+	raw := group(or(finite(g.src.errors(window)), g.src.missing(g.src.events(window), window)))
+	if window < baseWindow || g.src.firstErrors == "" && !g.src.subtracts {
+		return raw
+	}
+	recorded := g.recorded(ErrorsSeries)
+	if window > baseWindow {
+		recorded = total(recorded, window, errorStep(window)) + " / " + num(window.Minutes())
+	}
+	return call("max by "+labelList(g.by())+" ", or(raw, recorded))
 }
 
 func (g *generator) budgetRatio() string {
