@@ -9,7 +9,7 @@ PARALLEL ?= 16
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help demo test race soak up down build package push packaged-stack tools generate verify lint bench bench-rules bench-scale $(BIN)/stack $(BIN)/xpkg
+.PHONY: help demo test race soak up down build package push packaged-stack tools generate verify lint bench bench-rules bench-scale bench-files $(BIN)/stack $(BIN)/xpkg
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -79,13 +79,16 @@ lint: $(BIN)/golangci-lint $(BIN)/actionlint ## Run go vet, golangci-lint and ac
 	$(BIN)/golangci-lint run ./...
 	$(BIN)/actionlint .github/workflows/*.yaml
 
-bench: bench-rules bench-scale ## Measure the rules' cost beside Sloth's, and the provider at scale
+bench: bench-rules bench-scale bench-files ## Measure the rules' cost beside Sloth's, and the provider and the plugin at scale
 
 bench-rules: $(BIN)/sloth
 	go run ./internal/slo/bench -sloth $(BIN)/sloth
 
 bench-scale: tools build
 	go run ./internal/testbed/cmd/scale
+
+bench-files:
+	go test -run '^$$' -bench . -benchtime 1x ./cmd/kubectl-slo
 
 $(BIN)/stack:
 	@go build -o $@ ./internal/testbed/cmd/stack

@@ -3,11 +3,14 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // Kubeconfigs may use OIDC.
@@ -15,14 +18,31 @@ import (
 	"github.com/provider-slo/provider-slo/internal/cli"
 )
 
+// cleanUpTime is how long a command has to end by itself after a signal, and to
+// give back a lock. Parsing and reading from a pipe cannot be interrupted, so
+// main then ends the program. A lock that is still held expires by itself.
+const cleanUpTime = 500 * time.Millisecond
+
 func main() {
+	// Commands keep all of their input in memory. By default Go lets the heap grow
+	// to twice that before it collects garbage; this allows one and a half times.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
 	args := os.Args[1:]
 	// kubectl asks a program of this name for a plugin's completions.
 	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl_complete-") {
 		args = append([]string{"__complete"}, args...)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// A second signal ends the program at once, even while it waits for input.
-	context.AfterFunc(ctx, stop)
+	context.AfterFunc(ctx, func() {
+		// A second signal ends the program at once.
+		stop()
+		time.Sleep(cleanUpTime)
+		// The message may never be written if standard error is a full pipe.
+		time.AfterFunc(cleanUpTime/10, func() { os.Exit(cli.ExitFailed) })
+		fmt.Fprintf(os.Stderr, "error: %v\n", context.Cause(ctx))
+		os.Exit(cli.ExitFailed)
+	})
 	os.Exit(cli.Run(ctx, args, genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}))
 }
