@@ -1,15 +1,14 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/convert"
@@ -57,59 +56,96 @@ exit code is 1.`,
 		docs, problems := input.Read(files, a.In)
 		result := convert.Convert(docs, o)
 		result.Problems = append(result.Problems, problems...)
-		nodes, err := a.screen(ctx, &result)
+		manifests, err := a.validateConverted(ctx, &result)
 		if err != nil {
 			return err
 		}
-		return a.printConverted(result, nodes, o.Scope == v1alpha1.ScopeFleet && !flags.Changed("scope"))
+		return a.printConverted(result, manifests, o.Scope == v1alpha1.ScopeFleet && !flags.Changed("scope"))
 	})
 }
 
-// screen validates the converted objects, refuses the units that fail, and gives
-// the others' manifests.
-func (a *app) screen(ctx context.Context, r *convert.Result) ([]*yaml.Node, error) {
-	type made struct {
-		convert.Object
-		unit *convert.Unit
+// A converted is one object that convert has made.
+type converted struct {
+	convert.Object
+	unit *convert.Unit
+	// doc has the manifest under a made-up file name, by which problems are traced back.
+	doc  input.Doc
+	text []byte
+	err  error
+}
+
+func (c *converted) encode() *converted {
+	if c.doc.Node, c.err = c.Node(); c.err == nil {
+		c.text, c.err = encodeYAML(c.doc.Node)
 	}
-	var all []made
-	var docs []input.Doc
-	origin := map[string]made{}
+	return c
+}
+
+// validateConverted validates the converted objects, and refuses the units that
+// fail. It gives the YAML of each manifest that is left.
+func (a *app) validateConverted(ctx context.Context, r *convert.Result) ([][]byte, error) {
+	var all []*converted
+	byFile := map[string]*converted{}
 	for _, u := range r.Units {
 		for _, o := range u.Objects {
-			n, err := o.Node()
-			if err != nil {
-				return nil, err
-			}
-			name := "manifest " + strconv.Itoa(len(all)+1)
-			origin[name] = made{o, u}
-			all, docs = append(all, origin[name]), append(docs, input.Doc{File: name, Node: n})
+			c := &converted{Object: o, unit: u, doc: input.Doc{File: "manifest " + strconv.Itoa(len(all)+1)}}
+			all, byFile[c.doc.File] = append(all, c), c
 		}
 	}
-	b, problems, err := manifest.Load(ctx, docs, admission.Options{Namespace: a.namespace()})
+	problems, err := a.check(ctx, all)
 	if err != nil {
 		return nil, err
 	}
 	refused := map[*convert.Unit]bool{}
-	for _, p := range append(problems, b.Check(ctx, "")...) {
-		o := origin[p.File]
-		r.Problems = append(r.Problems, o.Trace(p))
+	for _, p := range problems {
+		c := byFile[p.File]
+		r.Problems = append(r.Problems, c.Trace(p))
 		if p.Severity == input.Error {
-			refused[o.unit] = true
+			refused[c.unit] = true
 		}
 	}
 	r.Refused += len(refused)
 	r.Units = slices.DeleteFunc(r.Units, func(u *convert.Unit) bool { return refused[u] })
-	var nodes []*yaml.Node
-	for i, o := range all {
-		if !refused[o.unit] {
-			nodes = append(nodes, docs[i].Node)
+	var manifests [][]byte
+	for _, c := range all {
+		if !refused[c.unit] {
+			manifests = append(manifests, c.text)
 		}
 	}
-	return nodes, nil
+	return manifests, nil
 }
 
-func (a *app) printConverted(r convert.Result, nodes []*yaml.Node, scopeAssumed bool) error {
+// check encodes the objects, and gives the problems that validate would find in them.
+func (a *app) check(ctx context.Context, all []*converted) (input.Problems, error) {
+	options := admission.Options{Namespace: a.namespace()}
+	set, problems, err := manifest.Load(ctx, nil, options)
+	if err != nil {
+		return nil, err
+	}
+	for chunk := range slices.Chunk(all, manifest.ChunkSize) {
+		var docs []input.Doc
+		for _, c := range manifest.InParallel(chunk, (*converted).encode) {
+			if c.err != nil {
+				return nil, c.err
+			}
+			docs = append(docs, c.doc)
+		}
+		found, err := set.Add(ctx, docs, options)
+		if err != nil {
+			return nil, err
+		}
+		problems = append(problems, found...)
+		// The nodes are ten times the size of the text. Later checks would use
+		// them only for line numbers, and a problem gets its source's line instead.
+		for _, d := range docs {
+			d.Node.Content = nil
+		}
+	}
+	problems = append(problems, set.Check(ctx, "")...)
+	return problems, context.Cause(ctx)
+}
+
+func (a *app) printConverted(r convert.Result, manifests [][]byte, scopeAssumed bool) error {
 	list := struct {
 		APIVersion string             `json:"apiVersion"`
 		Kind       string             `json:"kind"`
@@ -123,22 +159,19 @@ func (a *app) printConverted(r convert.Result, nodes []*yaml.Node, scopeAssumed 
 			scoped = scoped || isRules
 		}
 	}
-	var text strings.Builder
-	if err := writeYAML(&text, nodes...); err != nil {
-		return err
-	}
-	if err := a.printFile(list, text.String); err != nil {
+	text := func() string { return string(bytes.Join(manifests, []byte("---\n"))) }
+	if err := a.printFile(list, text); err != nil {
 		return err
 	}
 
-	if len(nodes) == 0 && !r.Problems.Failed() {
+	if len(manifests) == 0 && !r.Problems.Failed() {
 		r.Problems = append(r.Problems, input.Problem{Severity: input.Error, Message: "the files have no SLO, rules or routing to convert"})
 	}
 	found := a.report(r.Problems)
 	if scoped && scopeAssumed {
 		a.note("Selectors are kept as written (scope: Fleet). If each cluster ran these against its own Prometheus, use --scope Cluster.")
 	}
-	summary := "Wrote " + count(len(nodes), "manifest")
+	summary := "Wrote " + count(len(manifests), "manifest")
 	if r.Refused > 0 {
 		summary += "; refused " + count(r.Refused, "source")
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -83,18 +84,16 @@ func foundIf(wrong bool) error {
 	return nil
 }
 
-func writeYAML(w io.Writer, docs ...*yaml.Node) error {
-	if len(docs) == 0 {
-		return nil
-	}
-	encoder := yaml.NewEncoder(w)
+// encodeYAML gives one document. The library's encoder keeps all that it has
+// written in memory, so each document gets its own.
+func encodeYAML[T any](document T) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	for _, d := range docs {
-		if err := encoder.Encode(d); err != nil {
-			return fmt.Errorf("cannot write YAML: %w", err)
-		}
+	if err := errors.Join(encoder.Encode(document), encoder.Close()); err != nil {
+		return nil, fmt.Errorf("cannot write YAML: %w", err)
 	}
-	return encoder.Close()
+	return out.Bytes(), nil
 }
 
 // count gives a number and a noun that takes an s.

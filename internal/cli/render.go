@@ -1,18 +1,20 @@
 package cli
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
-	"go.yaml.in/yaml/v3"
 	kyaml "sigs.k8s.io/yaml"
 
 	"github.com/provider-slo/provider-slo/internal/manifest"
-	"github.com/provider-slo/provider-slo/internal/manifest/input"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
@@ -40,44 +42,87 @@ default ruler namespace.`,
 		if err := a.report(append(problems, found...)); err != nil {
 			return err
 		}
-		text, err := ruleFile(groups)
-		if err != nil {
-			return err
-		}
-		asJSON, err := kyaml.YAMLToJSON(text)
-		if err != nil {
-			return fmt.Errorf("cannot write JSON: %w", err)
-		}
-		return a.printFile(json.RawMessage(asJSON), func() string { return string(text) })
+		return a.printRuleFile(ctx, groups)
 	})
 }
 
-// ruleFile writes the groups as one file. That has no namespaces, so they go
-// in comments, and in front of a name that several groups have.
-func ruleFile(groups []*manifest.Group) ([]byte, error) {
-	uses := map[string]int{}
+// printRuleFile prints the groups as one file, a few at a time: the YAML library
+// needs many times a document's size in memory.
+func (a *app) printRuleFile(ctx context.Context, groups []*manifest.Group) error {
+	if len(groups) == 0 {
+		return a.printFile(map[string][]rules.Group{"groups": {}}, func() string { return "groups: []\n" })
+	}
+	start, between, end, encode := "groups:\n", "", "", groupAsYAML
+	if a.output == formatJSON {
+		start, between, end, encode = "{\n  \"groups\": [\n    ", ",\n    ", "\n  ]\n}\n", groupAsJSON
+	}
+	type encoded struct {
+		text []byte
+		err  error
+	}
+	out := bufio.NewWriter(a.Out)
+	before := start
+	for chunk := range slices.Chunk(withUniqueNames(groups), manifest.ChunkSize) {
+		for _, e := range manifest.InParallel(chunk, func(g *manifest.Group) (e encoded) {
+			e.text, e.err = encode(g)
+			return e
+		}) {
+			if err := cmp.Or(context.Cause(ctx), e.err); err != nil {
+				return err
+			}
+			if _, err := fmt.Fprintf(out, "%s%s", before, e.text); err != nil {
+				return err
+			}
+			before = between
+		}
+	}
+	_, err := out.WriteString(end)
+	return cmp.Or(err, out.Flush())
+}
+
+// withUniqueNames puts the namespace in front of a name that several groups
+// have, since a rule file has no namespaces. It changes the groups.
+func withUniqueNames(groups []*manifest.Group) []*manifest.Group {
+	uses, taken := map[string]int{}, map[string]int{}
 	for _, g := range groups {
 		uses[g.Group.Name]++
 	}
-	list := make([]rules.Group, len(groups))
-	taken := map[string]int{}
-	for i, g := range groups {
-		if list[i] = g.Group; uses[g.Group.Name] > 1 {
-			list[i].Name = g.Address.Namespace + "/" + g.Address.Group
+	for _, g := range groups {
+		name := g.Group.Name
+		if uses[name] > 1 {
+			name = g.Address.Namespace + "/" + g.Address.Group
 		}
 		// Two configs can have the same address, in different tenants.
-		if taken[list[i].Name]++; taken[list[i].Name] > 1 {
-			list[i].Name += "/" + strconv.Itoa(taken[list[i].Name])
+		if taken[name]++; taken[name] > 1 {
+			name += "/" + strconv.Itoa(taken[name])
 		}
+		g.Group.Name = name
 	}
-	var root yaml.Node
-	if err := root.Encode(map[string][]rules.Group{"groups": list}); err != nil {
-		return nil, fmt.Errorf("cannot write the rules: %w", err)
+	return groups
+}
+
+// groupAsYAML gives a group as an item of a rule file's list, below a comment with its namespace.
+func groupAsYAML(g *manifest.Group) ([]byte, error) {
+	text, err := encodeYAML(map[string][]rules.Group{"groups": {g.Group}})
+	namespace := g.Address.Namespace
+	if strings.ContainsAny(namespace, "\u2028\u2029") {
+		// In YAML these characters would end the comment.
+		namespace = strconv.Quote(namespace)
 	}
-	for i, n := range (input.Doc{Node: &root}).At("groups").Content {
-		n.HeadComment = "ruler namespace: " + groups[i].Address.Namespace
+	return fmt.Appendf(nil, "  # ruler namespace: %s\n%s", namespace, bytes.TrimPrefix(text, []byte("groups:\n"))), err
+}
+
+func groupAsJSON(g *manifest.Group) ([]byte, error) {
+	text, err := encodeYAML(g.Group)
+	if err == nil {
+		text, err = kyaml.YAMLToJSON(text)
 	}
 	var out bytes.Buffer
-	err := writeYAML(&out, &root)
-	return out.Bytes(), err
+	if err == nil {
+		err = json.Indent(&out, text, "    ", "  ")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot write %s as JSON: %w", g.Address, err)
+	}
+	return out.Bytes(), nil
 }

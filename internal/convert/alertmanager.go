@@ -49,7 +49,7 @@ func (c *converter) wrappedAlertmanager(d input.Doc) {
 	u := c.unit(d, field)
 	defer u.finish()
 	n := d.At(field)
-	file, text := d.File+"#"+field, []byte(n.Value)
+	file, text, linesBefore := d.File+"#"+field, []byte(n.Value), 0
 	if d.Text("kind") == "Secret" && strings.HasPrefix(field, "data.") {
 		var err error
 		if text, err = base64.StdEncoding.DecodeString(n.Value); err != nil {
@@ -57,10 +57,13 @@ func (c *converter) wrappedAlertmanager(d input.Doc) {
 			return
 		}
 	} else if n.Style&yaml.LiteralStyle != 0 {
-		// With this padding, lines are those of the file around it.
-		file, text = d.File, []byte(strings.Repeat("\n", n.Line)+n.Value)
+		// A literal block's lines are those of the file around it.
+		file, linesBefore = d.File, n.Line
 	}
-	docs, problems := input.Parse(file, text)
+	if c.embedded[d.File] == nil {
+		c.embedded[d.File] = &input.Usage{}
+	}
+	docs, problems := c.embedded[d.File].Parse(file, text, linesBefore)
 	if u.note(problems...); len(docs) > 0 {
 		u.from(docs[0], "").alertmanagerFile(cmp.Or(d.Text("metadata.name"), "alertmanager"), metadata{Namespace: d.Text("metadata.namespace")})
 	}
@@ -102,6 +105,9 @@ func (u unit) alertmanagerFile(name string, source metadata) {
 }
 
 func (u unit) alertmanagerRoute(in alertmanagerRoute, receivers, timings []string) v1alpha1.RouteTree {
+	if u.hasTooManyErrors() {
+		return v1alpha1.RouteTree{}
+	}
 	matchers := matchersOf(in.Match, "=")
 	for i, text := range in.Matchers {
 		parsed, err := routing.ParseMatchers(text)

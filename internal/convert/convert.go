@@ -34,9 +34,12 @@ type Result struct {
 
 type converter struct {
 	Options
-	// docs are all documents, since some refer to others.
-	docs   []input.Doc
-	result Result
+	// byKind and byName find the documents that others refer to. Kinds are in lower case.
+	byKind map[string][]input.Doc
+	byName map[kindAndName][]input.Doc
+	// embedded counts, for each file, the size of the alertmanager.yml files inside it.
+	embedded map[string]*input.Usage
+	result   Result
 	// used has the documents that another has drawn on.
 	used map[input.Doc]bool
 	// said has the messages that are given only once.
@@ -70,9 +73,10 @@ func Convert(docs []input.Doc, o Options) Result {
 
 func pass(docs []input.Doc, o Options, shared map[string]bool) *converter {
 	c := &converter{
-		Options: o, docs: docs, shared: shared,
+		Options: o, shared: shared, embedded: map[string]*input.Usage{},
 		used: map[input.Doc]bool{}, said: map[string]bool{}, names: map[string]string{}, homes: map[string][]string{},
 	}
+	c.byKind, c.byName = index(docs)
 	// What is left over may still draw on other documents, which so come last.
 	var rest, selected []input.Doc
 	for _, d := range docs {

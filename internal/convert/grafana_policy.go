@@ -84,7 +84,7 @@ func (c *converter) grafanaPolicy(d input.Doc) {
 func (c *converter) grafanaRoute(d input.Doc) {
 	u := c.unit(d, "")
 	defer u.finish()
-	if slices.ContainsFunc(c.docs, func(d input.Doc) bool { return d.Text("kind") == "GrafanaNotificationPolicy" }) {
+	if len(c.ofKind("GrafanaNotificationPolicy")) > 0 {
 		u.warn("metadata.labels", "no policy in the input selects this route, so it has no effect, and is left out")
 		return
 	}
@@ -172,7 +172,7 @@ func selects(selector *yaml.Node, d input.Doc) bool {
 
 // selectedByRoute reports whether a route object selects the document.
 func (c *converter) selectedByRoute(d input.Doc) bool {
-	return d.Text("kind") == grafanaRouteKind && slices.ContainsFunc(c.docs, func(other input.Doc) bool {
+	return d.Text("kind") == grafanaRouteKind && slices.ContainsFunc(c.ofKind(grafanaRouteKind), func(other input.Doc) bool {
 		return other.Text("kind") == grafanaRouteKind && selectsAnywhere(other.At("spec"), d)
 	})
 }
@@ -192,7 +192,7 @@ func selectsAnywhere(route *yaml.Node, d input.Doc) bool {
 // selected gives the objects of a selector by namespace and name, which is the
 // order of NotificationRoutes of one priority.
 func (u unit) selected(a *assembly) []branch {
-	docs := slices.DeleteFunc(slices.Clone(u.docs), func(d input.Doc) bool {
+	docs := slices.DeleteFunc(slices.Clone(u.ofKind(grafanaRouteKind)), func(d input.Doc) bool {
 		return d.Text("kind") != grafanaRouteKind || !a.anywhere && u.namespaceOf(d) != a.namespace || !selects(u.node(""), d)
 	})
 	slices.SortStableFunc(docs, func(x, y input.Doc) int {

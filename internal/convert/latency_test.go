@@ -115,7 +115,17 @@ func errorRatios(t *testing.T, s *sim.Sim, i int) (out []float64) {
 }
 
 func TestEverySpellingOfABoundMatchesAndAMissingBucketIsNoData(t *testing.T) {
-	sources := latencies
+	const okAndFast = `ms_bucket{job="a",code="200",le="2500"}`
+	sources := append([]string{
+		// These stay free queries.
+		openSLOWith("", "good", "(FAST + FAST) / 2", "total", "ALL"),
+		slothEvents("ALL - (FAST + FAST) / 2", "ALL"),
+		slothRaw("1 - ((FAST + FAST) or vector(0)) / 2 / ALL"),
+		slothRaw("1 - (FAST + FAST) / 2 / ALL"),
+		// These become a ratio, since only some answers count as good.
+		pyrraLatency(okAndFast, `ms_count{job="a"}`),
+		slothEvents("ALL - sum(rate("+okAndFast+"[W]))", "ALL"),
+	}, latencies...)
 	for stored, want := range map[string]string{"2500": "[0.1]", "2500.0": "[0.1]", "250": "[]"} {
 		s := evaluate(t, numbered(sources), 7*time.Minute,
 			sim.Steady(10, "ms_count", "job", "a", "code", "200"),

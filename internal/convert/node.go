@@ -3,12 +3,18 @@ package convert
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/provider-slo/provider-slo/internal/manifest/input"
 )
+
+// sexagesimal matches text such as 09:00, which is a number in YAML 1.1.
+var sexagesimal = regexp.MustCompile(`^[-+]?\d[\d_]*(:[0-5]?\d)+(\.[\d_]*)?$`)
 
 // Node gives the manifest as YAML, with its fields in the API's order.
 func (o Object) Node() (*yaml.Node, error) {
@@ -52,8 +58,12 @@ func nodeOf(d *json.Decoder) (*yaml.Node, error) {
 		if t == "<<" || strings.IndexFunc(t, unicode.IsSpace) == 0 || strings.ContainsAny(t, "\r\u0085\u2028\u2029") {
 			return textNode(t), nil
 		}
-		n := &yaml.Node{}
-		return n, n.Encode(t)
+		n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: t}
+		// The library quotes what YAML 1.2 would misread, and kubectl reads YAML 1.1.
+		if input.IsOldBoolean(t) || sexagesimal.MatchString(t) {
+			n.Style = yaml.DoubleQuotedStyle
+		}
+		return n, nil
 	case nil:
 		return &yaml.Node{Kind: yaml.ScalarNode, Value: "null"}, nil
 	default:

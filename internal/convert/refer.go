@@ -2,7 +2,6 @@ package convert
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/provider-slo/provider-slo/internal/manifest/input"
@@ -12,11 +11,28 @@ func (c *converter) namespaceOf(d input.Doc) string {
 	return cmp.Or(d.Text("metadata.namespace"), c.Namespace)
 }
 
+type kindAndName struct{ kind, name string }
+
+func index(docs []input.Doc) (byKind map[string][]input.Doc, byName map[kindAndName][]input.Doc) {
+	byKind, byName = map[string][]input.Doc{}, map[kindAndName][]input.Doc{}
+	for _, d := range docs {
+		kind := strings.ToLower(d.Text("kind"))
+		byKind[kind] = append(byKind[kind], d)
+		if name := d.Text("metadata.name"); name != "" {
+			byName[kindAndName{kind, name}] = append(byName[kindAndName{kind, name}], d)
+		}
+	}
+	return byKind, byName
+}
+
+// ofKind gives the documents of a kind. The caller must not change the result.
+func (c *converter) ofKind(kind string) []input.Doc { return c.byKind[strings.ToLower(kind)] }
+
 // all gives the documents of a kind that pass a test.
 func (c *converter) all(kind string, test func(input.Doc) bool) []input.Doc {
 	var out []input.Doc
-	for _, d := range c.docs {
-		if strings.EqualFold(d.Text("kind"), kind) && test(d) {
+	for _, d := range c.ofKind(kind) {
+		if test(d) {
 			out = append(out, d)
 		}
 	}
@@ -26,11 +42,19 @@ func (c *converter) all(kind string, test func(input.Doc) bool) []input.Doc {
 // named gives the documents that a name can mean from the unit's own: those in
 // its namespace, or else those that have none.
 func (u unit) named(kind, name string) []input.Doc {
-	docs := u.all(kind, func(d input.Doc) bool { return name != "" && d.Text("metadata.name") == name })
-	if own := slices.DeleteFunc(slices.Clone(docs), func(d input.Doc) bool { return u.namespaceOf(d) != u.namespaceOf(u.doc) }); len(own) > 0 {
+	var own, withoutNamespace []input.Doc
+	namespace := u.namespaceOf(u.doc)
+	for _, d := range u.byName[kindAndName{strings.ToLower(kind), name}] {
+		if u.namespaceOf(d) == namespace {
+			own = append(own, d)
+		} else if d.Text("metadata.namespace") == "" {
+			withoutNamespace = append(withoutNamespace, d)
+		}
+	}
+	if len(own) > 0 {
 		return own
 	}
-	return slices.DeleteFunc(docs, func(d input.Doc) bool { return d.Text("metadata.namespace") != "" })
+	return withoutNamespace
 }
 
 func (c *converter) use(docs []input.Doc) {

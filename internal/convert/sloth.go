@@ -71,7 +71,7 @@ func (c *converter) slothFile(d input.Doc) {
 	u := c.unit(d, "")
 	defer u.finish()
 	var spec slothSpec
-	if u.decode(&spec, input.Warning) {
+	if u.decodeAnySize(&spec, input.Warning) {
 		u.sloth(spec, metadata{}, slothFileSpelling)
 	}
 }
@@ -80,10 +80,12 @@ func (c *converter) slothObject(d input.Doc) {
 	u := c.unit(d, "")
 	defer u.finish()
 	var in object[slothSpec]
-	if u.decode(&in, input.Warning) {
+	if u.decodeAnySize(&in, input.Warning) {
 		u.in("spec").sloth(in.Spec, in.Metadata, slothObjectSpelling)
 	}
 }
+
+const maxSlothSLOs = 20_000
 
 // sloth converts each SLO of a service as a unit of its own.
 func (u unit) sloth(spec slothSpec, source metadata, spell slothSpelling) {
@@ -93,6 +95,9 @@ func (u unit) sloth(spec slothSpec, source metadata, spell slothSpelling) {
 	}
 	if len(spec.SLOs) == 0 {
 		u.fail("slos", "is missing or empty; add an SLO")
+	}
+	if len(spec.SLOs) > maxSlothSLOs {
+		u.fail("slos", "is over the limit of %d SLOs in one service; split it", maxSlothSLOs)
 	}
 	for i := 0; i < len(spec.SLOs) && !u.failed; i++ {
 		one := u.unit(u.doc, input.Index(input.Join(u.path, "slos"), i))

@@ -78,6 +78,8 @@ type unit struct {
 type progress struct {
 	objects []Object
 	failed  bool
+	// errors counts the unit's errors. Beyond input.MaxProblems they are not reported.
+	errors int
 }
 
 func (c *converter) unit(d input.Doc, path string) unit {
@@ -101,9 +103,21 @@ func (u unit) node(field string) *yaml.Node { return u.doc.At(input.Join(u.path,
 func (u unit) has(field string) bool { return !input.IsNull(u.node(field)) }
 
 func (u unit) note(problems ...input.Problem) {
-	u.result.Problems = append(u.result.Problems, problems...)
-	u.failed = u.failed || input.Problems(problems).Failed()
+	for _, p := range problems {
+		if u.hasTooManyErrors() {
+			return
+		}
+		if p.Severity == input.Error {
+			u.failed, u.errors = true, u.errors+1
+		}
+		if u.hasTooManyErrors() {
+			p = u.doc.TooManyProblems()
+		}
+		u.result.Problems = append(u.result.Problems, p)
+	}
 }
+
+func (u unit) hasTooManyErrors() bool { return u.errors > input.MaxProblems }
 
 func (u unit) report(s input.Severity, field, format string, args ...any) {
 	u.note(u.doc.Problem(s, input.Join(u.path, field), format, args...))
@@ -136,6 +150,16 @@ func (u unit) fail(field, format string, args ...any) { u.report(input.Error, fi
 
 // decode reads the unit's place, and reports whether that worked.
 func (u unit) decode(into any, unknown input.Severity) bool {
+	if n := u.node(""); n != nil && input.Count(n) > input.MaxObjectValues {
+		u.fail("", "is over the limit of %d values in one object, which is more than Kubernetes stores; split it",
+			input.MaxObjectValues)
+		return false
+	}
+	return u.decodeAnySize(into, unknown)
+}
+
+// decodeAnySize is decode for a list of sources, each of which is decoded again on its own.
+func (u unit) decodeAnySize(into any, unknown input.Severity) bool {
 	problems := u.doc.Decode(u.path, into, unknown)
 	u.note(problems...)
 	return !problems.Failed()

@@ -30,6 +30,9 @@ type Assumptions struct {
 	// Partial is for files that are only checked. A reference may then lead to
 	// an object in the cluster, and the cluster's name may be unknown.
 	Partial bool
+
+	// problemsOnly is set if the caller does not use the groups.
+	problemsOnly bool
 }
 
 // A Group is what the set puts in one group of an empty ruler, without marks.
@@ -121,6 +124,15 @@ func (r *ruler) preview(ctx context.Context, b *Set, it Item) (p preview) {
 		p.cfg.Cluster = v1alpha1.ClusterIdentity{Name: unnamed, Label: new("")}
 	}
 	p.loc, p.parts, p.err = wants(ctx, r.catalog, o, p.cfg, desired.Preview)
+	for _, part := range p.parts {
+		if r.assume.problemsOnly && part.SLO != nil {
+			// Only the number and names of an SLO's rules matter from here on, and their text is large.
+			generated := part.Want.Content.Body.Rules
+			for i, rule := range generated {
+				generated[i] = rules.Rule{Record: rule.Record, Alert: rule.Alert, Expr: "1"}
+			}
+		}
+	}
 	return p
 }
 

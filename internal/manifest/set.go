@@ -142,7 +142,7 @@ func (b *Set) Config(name string) (v1alpha1.Config, bool) {
 
 // Check applies the controllers' checks, for the named cluster if there is one.
 func (b *Set) Check(ctx context.Context, cluster string) input.Problems {
-	_, problems := b.Rules(ctx, Assumptions{Cluster: cluster, Partial: true})
+	_, problems := b.Rules(ctx, Assumptions{Cluster: cluster, Partial: true, problemsOnly: true})
 	return append(problems, b.routing(ctx, cluster)...)
 }
 

@@ -46,13 +46,15 @@ func (m Matcher) Validate(d Dialect) error {
 
 // ValidateNode checks a route, but for its matchers and the routes under it.
 func (r Route) ValidateNode() error {
+	listed := map[string]bool{}
 	for i, label := range r.GroupBy {
 		switch field := fmt.Sprintf("groupBy[%d]", i); {
 		case label == "..." && len(r.GroupBy) > 1:
 			return problem.Invalid(field, `is "...", which groups by all labels; remove it or the others`)
-		case !model.UTF8Validation.IsValidLabelName(label) || slices.Index(r.GroupBy, label) < i:
+		case !model.UTF8Validation.IsValidLabelName(label) || listed[label]:
 			return problem.Invalid(field, "is %q, which is no label name or is listed twice; remove it", label)
 		}
+		listed[label] = true
 	}
 	positive := func(field string, d *model.Duration) error {
 		if d != nil && *d == 0 {

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 
-	"go.yaml.in/yaml/v3"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
@@ -113,16 +112,22 @@ func (s *Server) Admit(ctx context.Context, d input.Doc, o Options) (client.Obje
 	case d.Text("apiVersion") != v1alpha1.GroupVersion.String():
 		return nil, input.Problems{d.Problem(input.Error, "apiVersion", "is %q; use %s", d.Text("apiVersion"), v1alpha1.GroupVersion)}
 	}
+	if input.Count(d.Node) > input.MaxObjectValues {
+		return nil, input.Problems{d.Problem(input.Error, "",
+			"is over the limit of %d values in one object, which is more than Kubernetes stores; split it", input.MaxObjectValues)}
+	}
 	problems := shapes(d, k.structural, o.Lenient)
 	if problems.Failed() {
 		return nil, problems
 	}
 	object, errs := s.create(ctx, d, k, o.Namespace)
-	for _, err := range errs {
+	// The API server's code gives errors in no set order.
+	slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Field, b.Field) })
+	for _, err := range errs[:min(len(errs), input.MaxProblems+1)] {
 		problems = append(problems, word(d, err))
 	}
-	if problems.Failed() {
-		return nil, problems
+	if len(errs) > 0 {
+		return nil, d.Capped(problems)
 	}
 	return object, problems
 }
@@ -130,7 +135,7 @@ func (s *Server) Admit(ctx context.Context, d input.Doc, o Options) (client.Obje
 // create follows the order of the API server's handler and strategy.
 func (s *Server) create(ctx context.Context, d input.Doc, k kind, namespace string) (client.Object, field.ErrorList) {
 	unreadable := func(err error) field.ErrorList { return field.ErrorList{field.InternalError(nil, err)} }
-	content, err := asKubectlSends(d.Node)
+	content, err := mappingAsKubectlSends(d.Node)
 	if err != nil {
 		return nil, unreadable(err)
 	}
@@ -143,7 +148,7 @@ func (s *Server) create(ctx context.Context, d input.Doc, k kind, namespace stri
 	}
 	defaulting.PruneNonNullableNullsWithoutDefaults(content, k.structural)
 	defaulting.Default(content, k.structural)
-	errs = append(errs, validation.ValidateCustomResource(nil, content, k.openAPI)...)
+	errs = append(errs, k.schemaErrors(content, input.Count(d.Node))...)
 	errs = append(errs, listtype.ValidateListSetsAndMaps(nil, k.structural, content)...)
 	if len(errs) == 0 {
 		errs, _ = k.rules().Validate(ctx, nil, k.structural, content, nil, celconfig.RuntimeCELCostBudget)
@@ -174,18 +179,4 @@ func (s *Server) create(ctx context.Context, d input.Doc, k kind, namespace stri
 		object.SetName(object.GetGenerateName() + "xxxxx")
 	}
 	return object, metavalidation.ValidateObjectMetaAccessor(object, k.namespaced, metavalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
-}
-
-// asKubectlSends reads a document as YAML 1.1, in which yes and on are booleans.
-func asKubectlSends(n *yaml.Node) (content map[string]any, err error) {
-	text, err := yaml.Marshal(n)
-	if err != nil {
-		return nil, err
-	}
-	data, err := kyaml.YAMLToJSON(text)
-	if err != nil {
-		return nil, err
-	}
-	err = json.Unmarshal(data, &content)
-	return content, err
 }

@@ -36,7 +36,7 @@ func shapes(d input.Doc, root *schema.Structural, lenient bool) input.Problems {
 	s.Properties["metadata"], s.Properties["status"] = metadata, schema.Structural{}
 	w := walker{doc: d, lenient: lenient}
 	w.value("", d.Node, &s)
-	return w.problems
+	return d.Capped(w.problems)
 }
 
 type walker struct {
@@ -54,7 +54,7 @@ func tag(n *yaml.Node) string {
 	switch t := n.ShortTag(); {
 	case t == "!!timestamp" || t == "!!binary":
 		return "!!str"
-	case t == "!!str" && n.Style == 0 && slices.Contains(strings.Fields("y Y yes Yes YES n N no No NO on On ON off Off OFF"), n.Value):
+	case t == "!!str" && n.Style == 0 && input.IsOldBoolean(n.Value):
 		return "!!bool"
 	default:
 		return t
@@ -70,7 +70,7 @@ func (w *walker) value(path string, n *yaml.Node, s *schema.Structural) {
 		return ok
 	}
 	switch {
-	case input.IsNull(n):
+	case input.IsNull(n) || len(w.problems) > input.MaxProblems:
 	case s.XIntOrString:
 		expect(input.Text, "!!str", "!!int")
 	case s.Type == "string":
@@ -107,6 +107,8 @@ func (w *walker) unquote(path string, n *yaml.Node) {
 func (w *walker) mapping(path string, n *yaml.Node, s *schema.Structural) {
 	for key, value := range input.Entries(n) {
 		switch field, known := s.Properties[key.Value]; {
+		case len(w.problems) > input.MaxProblems:
+			return
 		case known:
 			w.value(input.Join(path, key.Value), value, &field)
 		case s.AdditionalProperties != nil && s.AdditionalProperties.Structural != nil:

@@ -65,7 +65,7 @@ func (d Doc) Decode(path string, into any, unknown Severity) Problems {
 	if n == nil {
 		return nil
 	}
-	problems := d.conform(path, n, reflect.TypeOf(into), unknown)
+	problems := d.Capped(d.conform(path, n, reflect.TypeOf(into), unknown))
 	if problems.Failed() {
 		return problems
 	}
@@ -87,8 +87,8 @@ func (d Doc) conform(path string, n *yaml.Node, t reflect.Type, unknown Severity
 		return Problems{{File: d.File, Line: n.Line, Field: path, Severity: Error, Message: Mismatch(n, want)}}
 	}
 	if want == List {
-		for i, item := range n.Content {
-			problems = append(problems, d.conform(Index(path, i), item, t.Elem(), unknown)...)
+		for i := 0; i < len(n.Content) && len(problems) <= MaxProblems; i++ {
+			problems = append(problems, d.conform(Index(path, i), n.Content[i], t.Elem(), unknown)...)
 		}
 	}
 	if want != Mapping {
@@ -96,6 +96,9 @@ func (d Doc) conform(path string, n *yaml.Node, t reflect.Type, unknown Severity
 	}
 	known, others := fields(t)
 	for key, value := range Entries(n) {
+		if len(problems) > MaxProblems {
+			break
+		}
 		field, ok := known[key.Value]
 		if !ok {
 			field = others

@@ -37,6 +37,21 @@ func yieldValues(n *yaml.Node, yield func(*yaml.Node) bool) bool {
 	return yield(n) && !slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !yieldValues(child, yield) })
 }
 
+// Count counts a node and every key and value below it.
+func Count(n *yaml.Node) int {
+	count := 1
+	for _, child := range n.Content {
+		count += Count(child)
+	}
+	return count
+}
+
+// IsOldBoolean reports whether YAML 1.1, which kubectl reads, takes this unquoted
+// text for true or false, although YAML 1.2 does not.
+func IsOldBoolean(text string) bool { return slices.Contains(oldBooleans, text) }
+
+var oldBooleans = strings.Fields("y Y yes Yes YES n N no No NO on On ON off Off OFF")
+
 // IsNull reports whether a value is absent or empty.
 func IsNull(n *yaml.Node) bool { return n == nil || n.ShortTag() == "!!null" }
 
@@ -93,4 +108,21 @@ func (d Doc) Text(path string) string {
 func (d Doc) Problem(s Severity, field, format string, args ...any) Problem {
 	_, line := d.walk(field)
 	return Problem{File: d.File, Line: line, Field: field, Severity: s, Message: fmt.Sprintf(format, args...)}
+}
+
+// MaxProblems is how many problems one document gets before its check stops.
+const MaxProblems = 200
+
+// Capped gives the problems of a check that stopped after MaxProblems, with an
+// error that says so. A shorter list is returned as it is.
+func (d Doc) Capped(problems Problems) Problems {
+	if len(problems) <= MaxProblems {
+		return problems
+	}
+	return append(problems[:MaxProblems:MaxProblems], d.TooManyProblems())
+}
+
+// TooManyProblems is the error that ends a document's check after MaxProblems.
+func (d Doc) TooManyProblems() Problem {
+	return d.Problem(Error, "", "has over %d problems, so the rest of it is not checked; correct these first", MaxProblems)
 }

@@ -21,6 +21,9 @@ const (
 	MaxKeys = 5000
 	// MaxValues bounds a file with its aliases written out, as does MaxBytes.
 	MaxValues = 2_000_000
+	// MaxObjectValues bounds one object. By default, etcd stores objects of up to
+	// 1.5 MiB, and real ones have over ten bytes for each value.
+	MaxObjectValues = 200_000
 )
 
 const helmFix = "is an unrendered Helm template; render it first, as in: helm template CHART | kubectl slo COMMAND -"
@@ -40,11 +43,24 @@ var (
 
 // Parse splits a file into documents. Empty documents are dropped, lists are
 // replaced by their items, and aliases by what they stand for.
-func Parse(file string, data []byte) ([]Doc, Problems) {
+func Parse(file string, data []byte) ([]Doc, Problems) { return new(Usage).Parse(file, data, 0) }
+
+// Usage counts the values and bytes of a file with its aliases written out. The
+// texts that one file has inside it share a Usage, and so the limits of one file.
+type Usage struct{ values, bytes int }
+
+// Parse is the function Parse for a text that follows a number of other lines.
+func (u *Usage) Parse(file string, data []byte, linesBefore int) ([]Doc, Problems) {
 	if len(data) > MaxBytes {
 		return nil, Problems{{File: file, Severity: Error, Message: fmt.Sprintf("is over the limit of %d MiB; split it", MaxBytes>>20)}}
 	}
-	p := parser{file: file}
+	if countSeparators(data) > MaxValues {
+		return nil, Problems{{File: file, Severity: Error, Message: fmt.Sprintf(
+			"is over the limit of %d values, counting one for each comma, bracket, key and list item, "+
+				"in text too; split it",
+			MaxValues)}}
+	}
+	p := parser{Usage: u, file: file, linesBefore: linesBefore}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	for !p.problems.Failed() {
 		var root yaml.Node
@@ -53,7 +69,7 @@ func Parse(file string, data []byte) ([]Doc, Problems) {
 			return p.docs, p.problems
 		}
 		if err != nil {
-			return nil, Problems{syntax(file, data, err)}
+			return nil, Problems{syntax(file, data, linesBefore, err)}
 		}
 		for _, n := range root.Content {
 			if n = p.expand(n, 0, false); !p.problems.Failed() {
@@ -64,7 +80,25 @@ func Parse(file string, data []byte) ([]Doc, Problems) {
 	return nil, p.problems
 }
 
-func syntax(file string, data []byte, err error) Problem {
+// countSeparators estimates the number of values before parsing, since the YAML
+// library builds a whole document, at over 150 bytes a value, before it returns.
+// A document has at most two values for each separator. Those in text count too.
+func countSeparators(data []byte) (count int) {
+	for i, c := range data {
+		switch c {
+		case ',', '[', '{':
+			count++
+		case '-', ':', '?':
+			// These separate values only before white space, which may be outside ASCII.
+			if i+1 == len(data) || data[i+1] <= ' ' || data[i+1] > '~' {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+func syntax(file string, data []byte, linesBefore int, err error) Problem {
 	p := Problem{File: file, Severity: Error}
 	cause := err.Error()
 	if m := syntaxError.FindStringSubmatch(cause); m != nil {
@@ -83,8 +117,11 @@ func syntax(file string, data []byte, err error) Problem {
 		p.Line = max(p.Line, 1)
 		p.Message = "is not valid YAML (" + cause + "); around this line, check the quotes, and look for tabs and no-break spaces in the indentation and after colons"
 		if line := nearestAction(data, p.Line); line > 0 {
-			p.Message += fmt.Sprintf(". If the {{ in line %d is Helm's, this %s", line, helmFix)
+			p.Message += fmt.Sprintf(". If the {{ in line %d is Helm's, this %s", line+linesBefore, helmFix)
 		}
+	}
+	if p.Line > 0 {
+		p.Line += linesBefore
 	}
 	return p
 }
@@ -105,12 +142,14 @@ func nearestAction(data []byte, to int) (nearest int) {
 }
 
 type parser struct {
-	file     string
-	docs     []Doc
-	problems Problems
-	// values and bytes count what expand has produced.
-	values, bytes int
-	stopped       bool
+	*Usage
+	file        string
+	docs        []Doc
+	problems    Problems
+	linesBefore int
+	// aliasDepth is how many aliases lead to the node that is being expanded.
+	aliasDepth int
+	stopped    bool
 }
 
 func (p *parser) report(s Severity, n *yaml.Node, message string) {
@@ -118,10 +157,18 @@ func (p *parser) report(s Severity, n *yaml.Node, message string) {
 	p.stopped = p.stopped || s == Error
 }
 
-// expand copies a tree without its aliases, merge keys and comments.
+// expand gives a tree without its aliases, merge keys and comments. It changes
+// the tree in place, and copies only what an alias stands for.
 func (p *parser) expand(n *yaml.Node, depth int, inProse bool) *yaml.Node {
 	p.values, p.bytes = p.values+1, p.bytes+len(n.Value)
-	out := &yaml.Node{Kind: n.Kind, Style: n.Style, Tag: n.Tag, Value: n.Value, Line: n.Line, Column: n.Column}
+	out := n
+	if p.aliasDepth > 0 {
+		out = new(*n)
+		out.Content = slices.Clone(n.Content)
+	} else {
+		n.Line += p.linesBefore
+		n.Anchor, n.HeadComment, n.LineComment, n.FootComment = "", "", "", ""
+	}
 	switch {
 	case p.stopped:
 	case depth > MaxDepth:
@@ -129,12 +176,14 @@ func (p *parser) expand(n *yaml.Node, depth int, inProse bool) *yaml.Node {
 	case p.values > MaxValues || p.bytes > MaxBytes:
 		p.report(Error, n, fmt.Sprintf("is over the limit of %d values or %d MiB once its aliases are written out; split it", MaxValues, MaxBytes>>20))
 	case n.Kind == yaml.AliasNode:
-		return p.expand(n.Alias, depth+1, inProse)
+		p.aliasDepth++
+		out = p.expand(n.Alias, depth+1, inProse)
+		p.aliasDepth--
 	case n.Kind == yaml.MappingNode:
 		out.Content = p.entries(n, depth, inProse)
 	case n.Kind == yaml.SequenceNode:
-		for _, item := range n.Content {
-			out.Content = append(out.Content, p.expand(item, depth+1, inProse))
+		for i := 0; i < len(n.Content) && !p.stopped; i++ {
+			out.Content[i] = p.expand(n.Content[i], depth+1, inProse)
 		}
 	case !strings.Contains(n.Value, "{{") || !helmValue.MatchString(n.Value):
 	case inProse:

@@ -82,6 +82,8 @@ func TestProblemsNameTheLineAndTheCause(t *testing.T) {
 		"far too deep":       {"a: " + strings.Repeat("[", 1<<20), "limit of 100 levels"},
 		"too wide":           {"{" + strings.Repeat("a: b, ", MaxKeys+1) + "}", "limit of 5000 keys"},
 		"alias that repeats": {bomb, "once its aliases are written out"},
+		"too many values":    {"a: [" + strings.Repeat("1,", MaxValues), "limit of 2000000 values, counting one for each"},
+		"too many items":     {"a:\n" + strings.Repeat("-\n", MaxValues) + "]", "limit of 2000000 values, counting one for each"},
 		"alias in itself":    {"a: &a [*a]\n", "limit of 100 levels"},
 	} {
 		if _, problems := decodeAll(c.text); len(problems) != 1 || !strings.Contains(problems[0].String(), c.want) {
@@ -147,4 +149,11 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestProblemsOfOneDocumentAreCapped(t *testing.T) {
+	_, problems := decodeAll("tags: [" + strings.Repeat("[], ", 10*MaxProblems) + "]")
+	if len(problems) != MaxProblems+1 || !strings.Contains(problems[MaxProblems].Message, "has over 200 problems") {
+		t.Errorf("got %d problems, the last being %v", len(problems), problems[len(problems)-1])
+	}
 }

@@ -64,15 +64,17 @@ func (ps Problems) Sorted() Problems {
 	return slices.Compact(out)
 }
 
+var withoutSeparators = strings.NewReplacer("_", "", "-", "")
+
 // Nearest gives the known name that a name is most likely a misspelling of, if any.
 func Nearest(name string, known []string) string {
-	fold := strings.NewReplacer("_", "", "-", "")
 	best, least := "", min(len(name)/3+1, 3)+1
+	fold := func(s string) string { return strings.ToLower(withoutSeparators.Replace(s)) }
 	for _, k := range slices.Sorted(slices.Values(known)) {
 		if len(name) > 2*len(k) {
 			continue
 		}
-		if d := levenshtein.ComputeDistance(strings.ToLower(fold.Replace(name)), strings.ToLower(fold.Replace(k))); d < least {
+		if d := levenshtein.ComputeDistance(fold(name), fold(k)); d < least {
 			best, least = k, d
 		}
 	}
