@@ -7,12 +7,14 @@ import (
 	"net/http"
 	"os"
 	"runtime/debug"
+	"time"
 
 	xpcontroller "github.com/crossplane/crossplane-runtime/v2/pkg/controller"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/logging"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/ratelimiter"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/statemetrics"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
@@ -57,6 +59,20 @@ func run(ctx context.Context, f flags) error {
 	return mgr.Start(ctx)
 }
 
+func managerOptions(f flags, scheme *runtime.Scheme) ctrl.Options {
+	cache := controller.CacheOptions()
+	cache.SyncPeriod = &f.sync
+	return ctrl.Options{
+		Scheme: scheme, Cache: cache,
+		Metrics: server.Options{BindAddress: f.metricsAddress}, HealthProbeBindAddress: f.probeAddress,
+		LeaderElection: f.leaderElection, LeaderElectionID: "crossplane-leader-election-provider-slo",
+		LeaderElectionNamespace: os.Getenv("POD_NAMESPACE"), LeaderElectionReleaseOnCancel: true,
+		// These are Crossplane's times. With the defaults, the provider exits as soon
+		// as a busy API server takes 10 seconds to renew the Lease.
+		LeaseDuration: new(60 * time.Second), RenewDeadline: new(50 * time.Second),
+	}
+}
+
 func newManager(f flags) (ctrl.Manager, error) {
 	cfg, err := ctrl.GetConfig()
 	if err != nil {
@@ -67,14 +83,7 @@ func newManager(f flags) (ctrl.Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	cache := controller.CacheOptions()
-	cache.SyncPeriod = &f.sync
-	mgr, err := ctrl.NewManager(ratelimiter.LimitRESTConfig(cfg, f.reconcileRate), ctrl.Options{
-		Scheme: scheme, Cache: cache,
-		Metrics: server.Options{BindAddress: f.metricsAddress}, HealthProbeBindAddress: f.probeAddress,
-		LeaderElection: f.leaderElection, LeaderElectionID: "crossplane-leader-election-provider-slo",
-		LeaderElectionNamespace: os.Getenv("POD_NAMESPACE"), LeaderElectionReleaseOnCancel: true,
-	})
+	mgr, err := ctrl.NewManager(ratelimiter.LimitRESTConfig(cfg, f.reconcileRate), managerOptions(f, scheme))
 	if err != nil {
 		return nil, fmt.Errorf("cannot create the controller manager: %w", err)
 	}

@@ -44,5 +44,5 @@ func run(m *testing.M) error {
 	}
 	defer stack.Stop()
 	m.Run()
-	return nil
+	return stack.Crashed()
 }

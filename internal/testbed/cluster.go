@@ -163,7 +163,7 @@ func (c *Cluster) installProvider(ctx context.Context) error {
 }
 
 // StartProvider starts the provider, or starts it again after a Kill, and waits
-// until it reconciles.
+// until it reconciles. From then on it is restarted if it exits by itself.
 func (c *Cluster) StartProvider(ctx context.Context) error {
 	kubeconfig, err := c.writeKubeconfig("provider.kubeconfig", c.providerToken)
 	if err != nil {
@@ -187,6 +187,7 @@ func (c *Cluster) StartProvider(ctx context.Context) error {
 	if err := c.Provider.await(ctx, func() error { return c.Client.Create(ctx, probe) }); err != nil {
 		return err
 	}
+	defer c.Provider.keepRunning()
 	return c.Provider.await(ctx, func() error {
 		err := c.Client.Get(ctx, client.ObjectKeyFromObject(probe), probe)
 		switch {

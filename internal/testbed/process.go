@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net"
 	"os"
@@ -21,32 +22,48 @@ import (
 
 // A Process is a server that the stack has started.
 type Process struct {
-	name   string
-	log    string
-	cmd    *exec.Cmd
-	exited chan struct{}
+	name string
+	log  string
+	// stopping is closed when somebody ends the process on purpose, and exited when
+	// it has ended and will not be started again.
+	stopping, exited chan struct{}
+	stop             func()
+
+	mu  sync.Mutex
+	cmd *exec.Cmd
+	// restart is set if the process is started again when it exits by itself, and
+	// crashes has the exit status of each such exit.
+	restart bool
+	crashes []string
 }
 
 // start runs one of the stack's programs, with its output in <name>.log.
 func (s *Stack) start(name, program string, env []string, args ...string) (*Process, error) {
-	p := &Process{name: name, log: filepath.Join(s.Dir, name+".log"), exited: make(chan struct{})}
+	p := &Process{
+		name: name, log: filepath.Join(s.Dir, name+".log"), stopping: make(chan struct{}), exited: make(chan struct{}),
+	}
+	p.stop = sync.OnceFunc(func() { close(p.stopping) })
 	log, err := os.OpenFile(p.log, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	defer log.Close() //nolint:errcheck // The child has its own descriptor.
-
-	p.cmd = exec.Command(s.Program(program), args...) //nolint:noctx // Stop ends it, not the context of the start.
-	p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = s.Dir, append(os.Environ(), env...), log, log
-	p.cmd.SysProcAttr = dieWithParent()
+	command := func() *exec.Cmd {
+		cmd := exec.Command(s.Program(program), args...) //nolint:noctx // Stop ends it, not the start's context.
+		cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.Dir, append(os.Environ(), env...), log, log
+		cmd.SysProcAttr = dieWithParent()
+		return cmd
+	}
 	started := make(chan error)
 	go func() {
 		// The child dies with the thread that started it: https://go.dev/issue/27505
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
-		started <- p.cmd.Start()
-		_ = p.cmd.Wait()
-		close(p.exited)
+		defer close(p.exited)
+		defer log.Close() //nolint:errcheck // Nothing is buffered.
+		err := p.launch(command())
+		if started <- err; err == nil {
+			p.supervise(command, log)
+		}
 	}()
 	if err := <-started; err != nil {
 		return nil, fmt.Errorf("cannot start %s; run make tools build: %w", name, err)
@@ -57,15 +74,97 @@ func (s *Stack) start(name, program string, env []string, args ...string) (*Proc
 	return p, nil
 }
 
-// Kill ends the process at once. The stack keeps no data worth a clean exit.
+// launch starts a command, unless the process is being ended.
+func (p *Process) launch(cmd *exec.Cmd) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.isStopping() {
+		return os.ErrProcessDone
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	p.cmd = cmd
+	return nil
+}
+
+func (p *Process) isStopping() bool {
+	select {
+	case <-p.stopping:
+		return true
+	default:
+		return false
+	}
+}
+
+func (p *Process) current() *exec.Cmd {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.cmd
+}
+
+// keepRunning has the process started again whenever it exits by itself, as a
+// kubelet does for a container.
+func (p *Process) keepRunning() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.restart = true
+}
+
+// supervise returns when the process has ended for good. Like a kubelet, it makes
+// the first restart at once, and waits longer before each later one.
+func (p *Process) supervise(command func() *exec.Cmd, log io.Writer) {
+	for delay := time.Duration(0); ; delay = min(2*delay+time.Second, time.Minute) {
+		cmd := p.current()
+		_ = cmd.Wait()
+		p.mu.Lock()
+		again := p.restart && !p.isStopping()
+		if again {
+			p.crashes = append(p.crashes, cmd.ProcessState.String())
+		}
+		p.mu.Unlock()
+		if !again {
+			return
+		}
+		_, _ = fmt.Fprintf(log, "%s exited by itself (%s), and is started again\n", p.name, cmd.ProcessState)
+		select {
+		case <-p.stopping:
+		case <-time.After(delay):
+		}
+		if p.launch(command()) != nil {
+			return
+		}
+	}
+}
+
+// Crashed fails if a process has exited by itself and been started again. A
+// test suite calls it at its end, so that a restart hides no crash.
+func (s *Stack) Crashed() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var all []error
+	for _, p := range s.processes {
+		p.mu.Lock()
+		if len(p.crashes) > 0 {
+			all = append(all, fmt.Errorf("%s exited by itself (%s); see %s", p.name, strings.Join(p.crashes, ", "), p.log))
+		}
+		p.mu.Unlock()
+	}
+	return errors.Join(all...)
+}
+
+// Kill ends the process at once, and for good. The stack keeps no data worth a
+// clean exit.
 func (p *Process) Kill() {
-	_ = p.cmd.Process.Kill()
+	p.stop()
+	_ = p.current().Process.Kill()
 	<-p.exited
 }
 
-// Terminate ends the process as a kubelet would.
+// Terminate ends the process for good, as a kubelet would.
 func (p *Process) Terminate() {
-	_ = p.cmd.Process.Signal(syscall.SIGTERM)
+	p.stop()
+	_ = p.current().Process.Signal(syscall.SIGTERM)
 	select {
 	case <-p.exited:
 	case <-time.After(30 * time.Second):
@@ -73,19 +172,18 @@ func (p *Process) Terminate() {
 	}
 }
 
-// Signal sends the process a signal.
+// Signal sends the process a signal, such as SIGSTOP. To end it, use Kill or Terminate.
 func (p *Process) Signal(s os.Signal) error {
-	err := p.cmd.Process.Signal(s)
+	err := p.current().Process.Signal(s)
 	if errors.Is(err, os.ErrProcessDone) {
-		<-p.exited
-		return fmt.Errorf("%s has ended (%s); see %s", p.name, p.cmd.ProcessState, p.log)
+		return fmt.Errorf("%s has ended; see %s", p.name, p.log)
 	}
 	return err
 }
 
-// PeakMemory is the most bytes that the process has had resident.
+// PeakMemory is the most bytes that the process has had resident since it last started.
 func (p *Process) PeakMemory() (uint64, error) {
-	proc, err := procfs.NewProc(p.cmd.Process.Pid)
+	proc, err := procfs.NewProc(p.current().Process.Pid)
 	if err != nil {
 		return 0, err
 	}

@@ -34,6 +34,7 @@ func TestPackages(t *testing.T) {
 	})
 	must(t, err)
 	defer s.Stop()
+	defer func() { must(t, s.Crashed()) }()
 	s.proxy, err = testbed.NewProxy(s.RulerURL, nil)
 	must(t, err)
 	s.tenant, err = s.Tenant(testbed.DefaultTenant)

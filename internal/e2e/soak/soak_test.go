@@ -80,6 +80,7 @@ func start(t *testing.T) *run {
 		ProviderArgs: []string{fmt.Sprint("--poll=", poll), fmt.Sprint("--write-window=", writeWindow)},
 	})
 	r.must(err)
+	t.Cleanup(func() { r.must(r.stack.Crashed()) })
 	r.clusters = []*cluster{{Cluster: r.stack.EU}, {Cluster: r.stack.US}}
 	r.connectLocks()
 	for _, p := range slices.Concat(r.rulePlans(), r.treePlans()) {
