@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -119,14 +118,14 @@ func (e *env) polls(n int) {
 	})
 }
 
-// writes returns the writes that Cortex accepts during an action and the polls after it.
+// writes returns the writes that reach the backend during an action and the polls
+// after it, with those that it refuses.
 func (e *env) writes(action func()) []testbed.Write {
 	e.t.Helper()
-	// A write can show in the ruler before the proxy lists it.
-	start := time.Now()
+	before := len(e.proxy.Writes())
 	action()
 	e.polls(4)
-	return slices.DeleteFunc(e.proxy.Writes(), func(w testbed.Write) bool { return !w.Accepted() || w.Began.Before(start) })
+	return e.proxy.Writes()[before:]
 }
 
 // quiet checks that an action, and the polls after it, write nothing.

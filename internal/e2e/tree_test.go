@@ -308,9 +308,5 @@ func (e *env) muteTiming(name string, intervals ...v1alpha1.TimeInterval) *v1alp
 // silent checks that the polls to come bring no write, not even a refused one.
 func (e *tree) silent() {
 	e.t.Helper()
-	before := len(e.proxy.Writes())
-	e.polls(4)
-	for _, w := range e.proxy.Writes()[before:] {
-		e.t.Fatalf("want no write, have %s %s\n%s", w.Method, w.Path, w.Body)
-	}
+	e.settled()
 }

@@ -27,6 +27,8 @@ type Proxy struct {
 	// writing gives writes an order. Cortex's file storage, unlike a bucket,
 	// would mix the bytes of two that overlap.
 	writing sync.Mutex
+	// inFlight is held for reading by each write that is on its way to the backend.
+	inFlight sync.RWMutex
 
 	mu     sync.Mutex
 	writes []Write
@@ -81,8 +83,12 @@ func (p *Proxy) Intercept(f Interceptor) { p.intercept.Store(&f) }
 // Down is the Interceptor of a backend that drops every connection.
 func Down(http.ResponseWriter, *http.Request, http.Handler) { panic(http.ErrAbortHandler) }
 
-// Writes lists the writes so far, in the order in which they took effect.
+// Writes lists the writes so far, accepted or refused, in the order in which the
+// backend got them. It waits for those that are in flight, so a write whose
+// effect a test has seen is always listed.
 func (p *Proxy) Writes() []Write {
+	p.inFlight.Lock()
+	defer p.inFlight.Unlock()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return slices.Clone(p.writes)
@@ -128,16 +134,28 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request) {
 	// A write that has arrived lands, even if its sender has given up.
 	r = r.WithContext(context.WithoutCancel(r.Context()))
 	r.Body = io.NopCloser(bytes.NewReader(body))
-	answer := httptest.NewRecorder()
+	Relay(w, p.write(r, body))
+}
 
+// write sends a write to the backend, and records it.
+func (p *Proxy) write(r *http.Request, body []byte) *httptest.ResponseRecorder {
+	p.inFlight.RLock()
+	defer p.inFlight.RUnlock()
 	p.writing.Lock()
-	began := time.Now()
+	defer p.writing.Unlock()
+	answer, began := httptest.NewRecorder(), time.Now()
 	p.backend.ServeHTTP(answer, r)
-	p.mu.Lock()
-	p.writes = append(p.writes, Write{Method: r.Method, Path: r.URL.Path, Body: body, Status: answer.Code, Began: began, Ended: time.Now()})
-	p.mu.Unlock()
-	p.writing.Unlock()
 
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.writes = append(p.writes, Write{
+		Method: r.Method, Path: r.URL.Path, Body: body, Status: answer.Code, Began: began, Ended: time.Now(),
+	})
+	return answer
+}
+
+// Relay sends a recorded answer on as it is.
+func Relay(w http.ResponseWriter, answer *httptest.ResponseRecorder) {
 	maps.Copy(w.Header(), answer.Header())
 	w.WriteHeader(answer.Code)
 	_, _ = answer.Body.WriteTo(w)
