@@ -3,13 +3,12 @@ package backend
 import (
 	"bytes"
 	"crypto/tls"
-	"crypto/x509"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 
+	"github.com/prometheus/common/config"
 	"golang.org/x/net/http/httpguts"
 	"golang.org/x/text/encoding/unicode"
 )
@@ -40,38 +39,24 @@ func ParseCredentials(data []byte) (Credentials, error) {
 	if c.Token != "" && c.Username+c.Password != "" {
 		return Credentials{}, errors.New("has both a token and a username or password; keep one")
 	}
-	for name, values := range c.Header() {
-		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(values[0]) {
-			return Credentials{}, errors.New("has a line break or another character that an HTTP header cannot carry; remove it")
-		}
+	valid := httpguts.ValidHeaderFieldValue(c.Token)
+	for name, value := range c.Headers {
+		valid = valid && httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(value)
+	}
+	if !valid {
+		return Credentials{}, errors.New(
+			"has a line break or another character that an HTTP header cannot carry; remove it")
 	}
 	return c, nil
 }
 
-func (c Credentials) basic() string {
-	if c.Username+c.Password == "" {
-		return ""
-	}
-	return base64.StdEncoding.EncodeToString([]byte(c.Username + ":" + c.Password))
-}
-
-// Header gives the headers that authenticate a request.
-func (c Credentials) Header() http.Header {
-	h := http.Header{}
-	for name, value := range c.Headers {
-		h.Set(name, value)
-	}
-	if c.Token != "" {
-		h.Set("Authorization", "Bearer "+c.Token)
-	} else if basic := c.basic(); basic != "" {
-		h.Set("Authorization", "Basic "+basic)
-	}
-	return h
-}
-
 // Secrets lists the strings that must not reach a message.
 func (c Credentials) Secrets() []string {
-	out := []string{c.Token, c.basic(), c.Password}
+	out := []string{c.Token, c.Password}
+	if c.Username+c.Password != "" {
+		// A server may echo the header of basic authentication.
+		out = append(out, base64.StdEncoding.EncodeToString([]byte(c.Username+":"+c.Password)))
+	}
 	for _, v := range c.Headers {
 		out = append(out, v)
 	}
@@ -88,21 +73,21 @@ type Certificates struct {
 // Empty reports whether there are none.
 func (c Certificates) Empty() bool { return len(c.CA)+len(c.Cert)+len(c.Key) == 0 }
 
-// Config gives the TLS settings. Without a CA it trusts the system's.
-func (c Certificates) Config() (*tls.Config, error) {
-	cfg := &tls.Config{MinVersion: tls.VersionTLS12}
-	if len(c.CA) > 0 {
-		cfg.RootCAs = x509.NewCertPool()
-		if !cfg.RootCAs.AppendCertsFromPEM(c.CA) {
-			return nil, errors.New("has no PEM certificate in ca.crt; correct it")
-		}
+func (c Certificates) settings() config.TLSConfig {
+	return config.TLSConfig{
+		CA: string(c.CA), Cert: string(c.Cert), Key: config.Secret(c.Key), MinVersion: tls.VersionTLS12,
 	}
-	if len(c.Cert)+len(c.Key) > 0 {
-		pair, err := tls.X509KeyPair(c.Cert, c.Key)
-		if err != nil {
-			return nil, fmt.Errorf("has no matching pair in tls.crt and tls.key (%w); correct them", err)
-		}
-		cfg.Certificates = []tls.Certificate{pair}
+}
+
+// Config gives the TLS settings. Without a CA it trusts the system's. Its errors
+// name the Secret's key that is wrong.
+func (c Certificates) Config() (*tls.Config, error) {
+	if _, err := config.NewTLSConfig(new(Certificates{CA: c.CA}.settings())); err != nil {
+		return nil, errors.New("has no PEM certificate in ca.crt; correct it")
+	}
+	cfg, err := config.NewTLSConfig(new(c.settings()))
+	if err != nil {
+		return nil, fmt.Errorf("has no matching pair in tls.crt and tls.key (%w); correct them", err)
 	}
 	return cfg, nil
 }
@@ -111,4 +96,24 @@ func (c Certificates) Config() (*tls.Config, error) {
 type Access struct {
 	Credentials  Credentials
 	Certificates Certificates
+}
+
+// HTTPConfig gives the settings of a client that authenticates with the token, or
+// the username and password, and that has the certificates. It names no file, so
+// nothing but the Secrets' own content is ever sent. The headers are left to the
+// caller, because the library forbids some that Secrets may set.
+func (a Access) HTTPConfig() config.HTTPClientConfig {
+	cfg := config.HTTPClientConfig{
+		TLSConfig: a.Certificates.settings(), EnableHTTP2: true,
+		ProxyConfig: config.ProxyConfig{ProxyFromEnvironment: true},
+		// A redirect could carry the credentials to another host, and turns a POST
+		// into a GET that looks like success.
+		FollowRedirects: false,
+	}
+	if c := a.Credentials; c.Token != "" {
+		cfg.Authorization = &config.Authorization{Type: "Bearer", Credentials: config.Secret(c.Token)}
+	} else if c.Username+c.Password != "" {
+		cfg.BasicAuth = &config.BasicAuth{Username: c.Username, Password: config.Secret(c.Password)}
+	}
+	return cfg
 }

@@ -7,16 +7,16 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
-	"net"
 	"net/http"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/klauspost/compress/gzhttp"
+	"github.com/prometheus/common/config"
+
 	"github.com/provider-slo/provider-slo/internal/backend"
-	"github.com/provider-slo/provider-slo/internal/metrics"
 	"github.com/provider-slo/provider-slo/internal/problem"
 )
 
@@ -31,43 +31,51 @@ const (
 // A Client talks to one tenant of one server.
 type Client struct {
 	// name is the server's section in the provider config, such as ruler.
-	name    string
-	base    string
-	header  http.Header
-	secrets []string
-	client  *http.Client
+	name      string
+	base      string
+	header    http.Header
+	secrets   []string
+	client    *http.Client
+	closeIdle func()
 	// quietUntil is when a Retry-After ends, in Unix nanoseconds.
 	quietUntil atomic.Int64
 }
 
 // New returns a client for the server that the config's spec.<name> describes.
 func New(name, baseURL, tenant string, a backend.Access) (*Client, error) {
-	tlsConfig, err := a.Certificates.Config()
-	if err != nil {
+	if _, err := a.Certificates.Config(); err != nil {
 		return nil, fmt.Errorf("spec.%s.tls: the Secret %w", name, err)
 	}
-	header := a.Credentials.Header()
-	header.Set("User-Agent", "provider-slo")
+	cfg := a.HTTPConfig()
+	plain, err := config.NewClientFromConfig(cfg, name,
+		config.WithUserAgent("provider-slo"), config.WithIdleConnTimeout(90*time.Second))
+	if err != nil {
+		return nil, fmt.Errorf("spec.%s: %w", name, err)
+	}
+	// The library turns compression off, and a listing can have tens of megabytes.
+	client := *plain
+	client.Transport = gzhttp.Transport(plain.Transport, gzhttp.TransportEnableZstd(false))
+	client.Timeout = requestTimeout
+
+	header := http.Header{}
+	for name, value := range a.Credentials.Headers {
+		header.Set(name, value)
+	}
+	if cfg.Authorization != nil || cfg.BasicAuth != nil {
+		// A token or a password wins over an Authorization among the headers.
+		header.Del("Authorization")
+	}
 	if tenant != "" {
 		header.Set("X-Scope-OrgID", tenant)
 	}
 	return &Client{
 		name: name, base: strings.TrimRight(baseURL, "/"), header: header, secrets: a.Credentials.Secrets(),
-		client: &http.Client{
-			Timeout: requestTimeout,
-			Transport: &http.Transport{
-				Proxy: http.ProxyFromEnvironment, TLSClientConfig: tlsConfig, ForceAttemptHTTP2: true,
-				MaxIdleConnsPerHost: 16, IdleConnTimeout: 90 * time.Second,
-			},
-			// A redirect could carry the credentials to another host, and turns a
-			// POST into a GET that looks like success.
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		},
+		client: &client, closeIdle: plain.CloseIdleConnections,
 	}, nil
 }
 
 // Close drops the idle connections.
-func (h *Client) Close() { h.client.CloseIdleConnections() }
+func (h *Client) Close() { h.closeIdle() }
 
 // A Response is a complete answer whose meaning depends on the request.
 type Response struct {
@@ -100,65 +108,26 @@ func (h *Client) Do(ctx context.Context, method, path string, yamlBody []byte) (
 // Send makes a request. It returns an Error for each failure that means the
 // same on every path, and the response if a complete one arrived.
 func (h *Client) Send(ctx context.Context, in Request) (Response, error) {
-	resp, parts, err := h.exchange(ctx, in)
+	a, err := h.confirmed(ctx, in)
 	if err != nil {
 		return Response{}, err
 	}
-	r := Response{Status: resp.status, Body: bytes.Join(parts, nil)}
+	r := Response{Status: a.status, Body: bytes.Join(a.parts, nil)}
 	if r.Status >= http.StatusMultipleChoices {
 		r.Body = []byte(redact(string(r.Body), in.Secrets))
 	}
-	return r, h.judge(r, resp.retryAfter)
+	return r, h.judge(r, a.retryAfter)
 }
 
 // GetLarge is Send for an answer that may be too large to hold twice. The
 // Response has only its start. The reader has all of it, and frees what it has given.
 func (h *Client) GetLarge(ctx context.Context, path string) (Response, io.Reader, error) {
-	resp, parts, err := h.exchange(ctx, Request{Method: http.MethodGet, Path: path})
+	a, err := h.confirmed(ctx, Request{Method: http.MethodGet, Path: path})
 	if err != nil {
 		return Response{}, nil, err
 	}
-	r := Response{Status: resp.status, Body: parts[0]}
-	return r, &parts, h.judge(r, resp.retryAfter)
-}
-
-type head struct {
-	status     int
-	retryAfter string
-}
-
-// exchange gives a complete body, in one or more parts.
-func (h *Client) exchange(ctx context.Context, in Request) (head, net.Buffers, error) {
-	if time.Now().UnixNano() < h.quietUntil.Load() {
-		return head{}, nil, h.throttled()
-	}
-	req, err := http.NewRequestWithContext(ctx, in.Method, h.base+in.Path, bytes.NewReader(in.Body))
-	if err != nil {
-		return head{}, nil, problem.Errorf(problem.ErrUnavailable, "spec.%s.url is not a URL; correct it", h.name)
-	}
-	req.Header = h.header.Clone()
-	maps.Copy(req.Header, in.Header)
-	start := time.Now()
-	resp, err := h.client.Do(req)
-	metrics.RequestSeconds.WithLabelValues(h.name).Observe(time.Since(start).Seconds())
-	if err != nil {
-		metrics.Requests.WithLabelValues(h.name, in.Method, "none").Inc()
-		return head{}, nil, h.unreachable(err)
-	}
-	metrics.Requests.WithLabelValues(h.name, in.Method, strconv.Itoa(resp.StatusCode)).Inc()
-	defer resp.Body.Close() //nolint:errcheck // The body has been read, or has failed already.
-
-	var parts net.Buffers
-	for range MaxResponseBytes / partBytes {
-		part, err := io.ReadAll(io.LimitReader(resp.Body, partBytes))
-		if err != nil {
-			return head{}, nil, h.unreachable(err)
-		}
-		if parts = append(parts, part); len(part) < partBytes {
-			return head{resp.StatusCode, resp.Header.Get("Retry-After")}, parts, nil
-		}
-	}
-	return head{}, nil, problem.Errorf(problem.ErrUnavailable, "the %s's answer reaches the limit of %d MiB; spread the rules over more tenants", h.name, MaxResponseBytes>>20)
+	r := Response{Status: a.status, Body: a.parts[0]}
+	return r, &a.parts, h.judge(r, a.retryAfter)
 }
 
 // judge finds the failures that mean the same on every path.

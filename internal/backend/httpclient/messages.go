@@ -1,6 +1,7 @@
 package httpclient
 
 import (
+	"cmp"
 	"crypto/tls"
 	"encoding/json"
 	"errors"
@@ -52,11 +53,12 @@ func (h *Client) Quote(r Response) string {
 	// Beside its message, Grafana gives a trace ID that is new each time.
 	var words struct {
 		Message string `json:"message"`
+		// Error is the Prometheus API's.
+		Error string `json:"error"`
 	}
-	if json.Unmarshal(r.Body, &words) != nil || words.Message == "" {
-		words.Message = string(r.Body)
-	}
-	text := strings.Join(strings.Fields(redact(words.Message, h.secrets)), " ")
+	_ = json.Unmarshal(r.Body, &words) // Any other body is quoted as it is.
+	text := cmp.Or(words.Message, words.Error, string(r.Body))
+	text = strings.Join(strings.Fields(redact(text, h.secrets)), " ")
 	if len(text) > maxQuoted {
 		text = text[:maxQuoted] + "..."
 	}
