@@ -32,6 +32,9 @@ type Capabilities struct {
 	// NamespaceLabel is a label that the server adds to each alert, with the
 	// group's namespace as its value.
 	NamespaceLabel string
+	// NamespaceIsFileName is set if the server saves each namespace to a file of
+	// that name, which must then pass rules.ValidateFileName.
+	NamespaceIsFileName bool
 	// NoAlertsSeries is set if the server does not record the series ALERTS.
 	NoAlertsSeries bool
 	// BuiltIntoGrafana is set if the ruler belongs to a Grafana organisation, and

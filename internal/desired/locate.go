@@ -9,6 +9,7 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/backend/drivers"
 	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
@@ -98,5 +99,10 @@ func Locate(ctx context.Context, c Catalog, o Object, links Links, cfg *v1alpha1
 		"${cluster}", cmp.Or(loc.Cluster.Name, "fleet"), "${namespace}", o.GetNamespace(), "${group}", loc.Address.Group,
 	).Replace(pattern)
 	loc.Address.Namespace = cmp.Or(loc.Address.Namespace, fallback, loc.Address.Group)
+	if drivers.Ruler(string(cfg.Ruler.Flavor)).Capabilities.NamespaceIsFileName {
+		if err := rules.ValidateFileName(namespaceField, loc.Address.Namespace); err != nil {
+			return loc, err
+		}
+	}
 	return loc, rules.ValidateName(namespaceField, loc.Address.Namespace)
 }

@@ -8,7 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/backend/mimir"
+	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/backend/drivers"
 	"github.com/provider-slo/provider-slo/internal/rules"
 	"github.com/provider-slo/provider-slo/internal/testbed"
 	"github.com/provider-slo/provider-slo/internal/testbed/grafana"
@@ -20,7 +21,8 @@ func setupGrafanaRuler(t *testing.T) (*env, *grafana.Org) {
 	t.Parallel()
 	e, org := bare(t), stack.Grafana.NewOrg()
 	var err error
-	e.tenant.Client, err = mimir.New(mimir.Options{URL: stack.GrafanaURL, Grafana: &mimir.GrafanaOptions{OrgID: org.ID}})
+	id := backend.Identity{URL: stack.GrafanaURL, OrgID: org.ID}
+	e.tenant.Ruler, err = drivers.Ruler("Grafana").Open(backend.Server{Identity: id})
 	e.must(err)
 	e.proxy.Close()
 	e.proxy, err = testbed.NewProxy(stack.GrafanaURL, nil)

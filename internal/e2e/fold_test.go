@@ -12,7 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/backend/mimir"
+	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/rules"
 	"github.com/provider-slo/provider-slo/internal/slo"
 	"github.com/provider-slo/provider-slo/internal/testbed"
@@ -24,7 +24,7 @@ func (e *env) runs(address string) {
 	stored := e.stored(address).Rules
 	e.eventually(func() error {
 		loaded, err := e.tenant.Loaded(e.t.Context())
-		if err == nil && !slices.EqualFunc(stored, loaded[at(address)], func(s rules.Rule, l mimir.LoadedRule) bool {
+		if err == nil && !slices.EqualFunc(stored, loaded[at(address)], func(s rules.Rule, l backend.LoadedRule) bool {
 			return l.Health == "ok" && rules.SameExpr(s.Expr, l.Query)
 		}) {
 			err = fmt.Errorf("the ruler runs %+v", loaded[at(address)])

@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"unicode"
@@ -106,6 +107,22 @@ func ValidateName(field, name string) error {
 		return problem.Invalid(field, "gives the name %q; remove its control characters and outer white space", name)
 	case slices.ContainsFunc(strings.Split(name, "/"), func(s string) bool { return s == "" || s == "." || s == ".." }):
 		return problem.Invalid(field, "gives the name %q, which rulers read as a path; remove its slashes and dots", name)
+	}
+	return nil
+}
+
+// maxFileNameBytes is the longest name of a file on Linux.
+const maxFileNameBytes = 255
+
+// ValidateFileName checks a namespace for a ruler that saves each namespace to a
+// file of that name, escaped as in a URL. Such a ruler accepts a name that is too
+// long for a file, and from then on loads no change to any of the tenant's rules.
+// Groups need no such check, since their names are only inside the file.
+func ValidateFileName(field, namespace string) error {
+	if n := len(url.PathEscape(namespace)); n > maxFileNameBytes {
+		return problem.Invalid(field, "gives the ruler namespace %q, whose file name in the ruler would have %d bytes, "+
+			"and the limit is %d; shorten it, or use ASCII letters and digits, since most other bytes count three times",
+			namespace, n, maxFileNameBytes)
 	}
 	return nil
 }

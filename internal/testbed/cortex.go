@@ -14,12 +14,12 @@ import (
 
 	"github.com/klauspost/compress/snappy"
 	"github.com/prometheus/prometheus/prompb"
-
-	"github.com/provider-slo/provider-slo/internal/backend/mimir"
 )
 
 //go:embed cortex.yaml
 var cortexConfig string
+
+func (s *Stack) rulesDir() string { return filepath.Join(s.Dir, "cortex", "rules", "rules") }
 
 func (s *Stack) startCortex(ctx context.Context) error {
 	overrides := "overrides:\n"
@@ -28,7 +28,7 @@ func (s *Stack) startCortex(ctx context.Context) error {
 	}
 	// Cortex removes empty folders without locking, which can lose another
 	// tenant's first write. A spare folder keeps the shared one in place.
-	if err := os.MkdirAll(filepath.Join(s.Dir, "cortex", "rules", "rules", "spare"), 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Join(s.rulesDir(), "spare"), 0o700); err != nil {
 		return err
 	}
 	for name, content := range map[string]string{"cortex.yaml": cortexConfig, "cortex-overrides.yaml": overrides} {
@@ -48,19 +48,6 @@ func (s *Stack) startCortex(ctx context.Context) error {
 	}
 	s.say("Cortex is up")
 	return nil
-}
-
-// A Tenant is one tenant of the stack's Cortex.
-type Tenant struct {
-	*mimir.Client
-	Name string
-	url  string
-}
-
-// Tenant returns a tenant. Cortex creates it on first use.
-func (s *Stack) Tenant(name string) (*Tenant, error) {
-	c, err := mimir.New(mimir.Options{URL: s.RulerURL, Tenant: name, Cortex: true})
-	return &Tenant{Client: c, Name: name, url: s.RulerURL}, err
 }
 
 // A Counter is a series that rises at a steady rate.

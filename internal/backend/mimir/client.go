@@ -24,19 +24,21 @@ import (
 
 // Mimir and Cortex have the same API under different paths.
 var (
-	Mimir  = driver("Mimir", "/prometheus/config/v1/rules")
-	Cortex = driver("Cortex", "/api/v1/rules")
+	Mimir  = driver("Mimir", Ruler{prefix: "/prometheus/config/v1/rules"})
+	Cortex = driver("Cortex", Ruler{prefix: "/api/v1/rules", dropsLineBreak: true})
 )
 
-var capabilities = backend.Capabilities{CutAnswersParse: true}
+var capabilities = backend.Capabilities{CutAnswersParse: true, NamespaceIsFileName: true}
 
-func driver(name, prefix string) backend.Driver[backend.Ruler] {
+func driver(name string, flavor Ruler) backend.Driver[backend.Ruler] {
 	open := func(s backend.Server) (backend.Ruler, error) {
 		h, err := httpclient.New("ruler", s.URL, s.Tenant, s.Access)
 		if err != nil {
 			return nil, err
 		}
-		return NewRuler(h, prefix, "/prometheus"), nil
+		r := flavor
+		r.http, r.queries = h, "/prometheus"
+		return &r, nil
 	}
 	return backend.Driver[backend.Ruler]{Name: name, Capabilities: capabilities, Open: open}
 }
@@ -46,7 +48,10 @@ type Ruler struct {
 	http *httpclient.Client
 	// prefix is the path of the rule groups, and queries that of the Prometheus API.
 	prefix, queries string
-	known           func(rules.Address) rules.Group
+	// dropsLineBreak is set if the server is known to print a value without its
+	// leading line break. See whitespace.go.
+	dropsLineBreak bool
+	known          func(rules.Address) rules.Group
 }
 
 // NewRuler returns a Ruler for a server that has its rule groups under one path,
@@ -90,13 +95,17 @@ func (c *Ruler) unexpected(r httpclient.Response) error {
 	return problem.Errorf(class, "the answer is not a ruler's (%s); check spec.ruler.url and spec.ruler.flavor, and that the ruler's API is enabled", c.http.Quote(r))
 }
 
-// errTorn is a read that overlapped a write, which Cortex answers with 200 and
-// an empty group.
-var errTorn = problem.Errorf(problem.ErrUnavailable, "the ruler gave an incomplete answer, as it does during another's write; this is retried")
+// errIncomplete is a read that overlapped a write, which Cortex answers with 200
+// and an empty group.
+var errIncomplete = problem.Errorf(problem.ErrUnavailable,
+	"the ruler gave an incomplete answer, as it does during another's write; this is retried")
+
+const readAttempts = 4
 
 // read gets and decodes an answer, and tries again at once where an overlapping
-// write is the likely cause of a failure.
-func (c *Ruler) read(ctx context.Context, path string, decode func(io.Reader) error, whole func() bool) error {
+// write is the likely cause of a failure. An error of decode that has no class
+// means that the answer is not a ruler's.
+func (c *Ruler) read(ctx context.Context, path string, decode func(io.Reader) error) error {
 	for attempt := 1; ; attempt++ {
 		r, body, err := c.http.GetLarge(ctx, path)
 		switch {
@@ -106,14 +115,16 @@ func (c *Ruler) read(ctx context.Context, path string, decode func(io.Reader) er
 			return problem.Errorf(problem.ErrAbsent, "%s", bytes.TrimSpace(r.Body))
 		case r.Status == http.StatusBadRequest:
 			err = c.unexpected(r)
-		case r.Status != http.StatusOK || decode(body) != nil:
+		case r.Status != http.StatusOK:
 			return c.unexpected(r)
-		case whole():
-			return nil
 		default:
-			err = errTorn
+			if err = decode(body); err != nil && !errors.Is(err, problem.ErrUnavailable) {
+				return c.unexpected(r)
+			} else if !errors.Is(err, errIncomplete) {
+				return err
+			}
 		}
-		if attempt == 4 {
+		if attempt == readAttempts {
 			return err
 		}
 		select {
@@ -126,13 +137,25 @@ func (c *Ruler) read(ctx context.Context, path string, decode func(io.Reader) er
 
 // Read implements backend.Ruler.
 func (c *Ruler) Read(ctx context.Context, a rules.Address) (rules.Group, error) {
+	return c.readGroup(ctx, a, c.dropsLineBreak)
+}
+
+func (c *Ruler) readGroup(ctx context.Context, a rules.Address, dropsLineBreak bool) (rules.Group, error) {
 	var g rules.Group
-	decode := func(body io.Reader) error {
+	err := c.read(ctx, c.path(a), func(body io.Reader) error {
 		g = rules.Group{}
-		text, err := io.ReadAll(body)
-		return errors.Join(err, yaml.Unmarshal(text, &g))
-	}
-	switch err := c.read(ctx, c.path(a), decode, func() bool { return g.Name == a.Group && g.Exists() }); {
+		text, _ := io.ReadAll(body) // The body is in memory.
+		switch err := yaml.Unmarshal(repairIndentation(text, dropsLineBreak), &g); {
+		case err != nil && bytes.HasPrefix(text, []byte("name: ")):
+			return unreadable(err)
+		case err != nil:
+			return err
+		case g.Name != a.Group || !g.Exists():
+			return errIncomplete
+		}
+		return nil
+	})
+	switch {
 	case errors.Is(err, problem.ErrAbsent):
 		return rules.Group{Name: a.Group}, nil
 	case err != nil:
@@ -141,16 +164,19 @@ func (c *Ruler) Read(ctx context.Context, a rules.Address) (rules.Group, error) 
 	return g, nil
 }
 
-// List reads every group of the tenant.
+// List implements backend.Ruler.
 func (c *Ruler) List(ctx context.Context) (backend.Listing[rules.Address, rules.Group], error) {
-	var all listing
-	switch err := c.read(ctx, c.prefix, func(body io.Reader) error { return all.decode(body, c.known) }, all.whole); {
+	all := listing{known: c.known, dropsLineBreak: c.dropsLineBreak}
+	switch err := c.read(ctx, c.prefix, all.decode); {
 	case errors.Is(err, problem.ErrAbsent):
 		all = listing{}
+		all.start()
+	case errors.Is(err, errIncomplete) && all.Documents != nil:
+		// A group that stays empty is listed as unreadable.
 	case err != nil:
 		return backend.Listing[rules.Address, rules.Group]{}, err
 	}
-	return backend.Listing[rules.Address, rules.Group]{Documents: all}, nil
+	return all.Listing, nil
 }
 
 var limitExceeded = regexp.MustCompile(`per-user (rule groups|rules per rule group) limit \(limit: (\d{1,9}) actual: \d+\) exceeded`)
@@ -161,7 +187,10 @@ func (c *Ruler) Write(ctx context.Context, a rules.Address, g rules.Group) error
 		return c.delete(ctx, a)
 	}
 	g.Name = a.Group
-	body, err := yaml.Marshal(g)
+	if err := c.checkWhiteSpace(ctx, a, g); err != nil {
+		return err
+	}
+	body, err := encode(g)
 	if err != nil {
 		return problem.Errorf(problem.ErrRejected, "cannot write the group as YAML: %v", err)
 	}

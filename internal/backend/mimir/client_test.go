@@ -3,11 +3,14 @@ package mimir_test
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -29,11 +32,14 @@ var (
 
 const groupYAML = "{name: 'x+y?', rules: [{record: a, expr: '1'}]}"
 
-func serve(t *testing.T, h http.HandlerFunc) *mimir.Client {
+func serve(t *testing.T, h http.HandlerFunc) backend.Ruler {
 	t.Helper()
 	server := httptest.NewServer(h)
 	t.Cleanup(server.Close)
-	c, err := mimir.New(mimir.Options{URL: server.URL + "/", Tenant: "prod", Access: backend.Access{Credentials: backend.Credentials{Token: token}}})
+	c, err := mimir.Mimir.Open(backend.Server{
+		Identity: backend.Identity{URL: server.URL + "/", Tenant: "prod"},
+		Access:   backend.Access{Credentials: backend.Credentials{Token: token}},
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -61,12 +67,12 @@ func TestMimirRequests(t *testing.T) {
 			_, _ = fmt.Fprint(w, groupYAML)
 		}
 	})
-	got, getErr := c.Get(t.Context(), address)
+	got, getErr := c.Read(t.Context(), address)
 	all, listErr := c.List(t.Context())
-	if err := errors.Join(getErr, listErr, c.Set(t.Context(), address.Namespace, group), c.Delete(t.Context(), address)); err != nil {
+	if err := errors.Join(getErr, listErr, c.Write(t.Context(), address, group), c.Write(t.Context(), address, rules.Group{})); err != nil {
 		t.Fatal(err)
 	}
-	if !got.Identical(group) || len(all) != 0 {
+	if !got.Identical(group) || len(all.Documents) != 0 {
 		t.Errorf("got %v and %v", got, all)
 	}
 	for _, want := range []string{"GET %s/a%%2Fb%%20c/x+y%%3F", "GET %s", "POST %s/a%%2Fb%%20c", "DELETE %s/a%%2Fb%%20c/x+y%%3F"} {
@@ -82,10 +88,10 @@ func TestOnlyTheRulersOwnWordsMeanAbsent(t *testing.T) {
 		handler http.HandlerFunc
 		want    error
 	}{
-		"absent":          {answer(404, "group does not exist\n"), problem.ErrAbsent},
+		"absent":          {answer(404, "group does not exist\n"), nil},
 		"a wrong path":    {answer(404, "404 page not found"), problem.ErrUnavailable},
 		"failing storage": {answer(400, "failed to get rule group"), problem.ErrUnavailable},
-		"torn":            {answer(200, "name: \"\"\nrules: []\n"), problem.ErrUnavailable},
+		"incomplete":      {answer(200, "name: \"\"\nrules: []\n"), problem.ErrUnavailable},
 		"empty":           {answer(200, ""), problem.ErrUnavailable},
 		"a login page":    {answer(200, "<html>Sign in</html>"), problem.ErrUnavailable},
 		"an echoed token": {answer(401, "bad token "+token), problem.ErrUnauthorized},
@@ -96,16 +102,17 @@ func TestOnlyTheRulersOwnWordsMeanAbsent(t *testing.T) {
 		}, problem.ErrUnavailable},
 	} {
 		client := serve(t, c.handler)
-		if _, err := client.Get(t.Context(), address); !errors.Is(err, c.want) || strings.Contains(err.Error(), token) {
-			t.Errorf("%s: Get gives %v, want %v", name, err, c.want)
+		g, err := client.Read(t.Context(), address)
+		if g.Exists() || !errors.Is(err, c.want) || strings.Contains(fmt.Sprint(err), token) {
+			t.Errorf("%s: Read gives %v, want %v", name, err, c.want)
 		}
-		if _, err := client.List(t.Context()); (err == nil) != errors.Is(c.want, problem.ErrAbsent) {
+		if _, err := client.List(t.Context()); !errors.Is(err, c.want) {
 			t.Errorf("%s: List gives %v", name, err)
 		}
 	}
 }
 
-func TestATornReadIsRepeated(t *testing.T) {
+func TestAnIncompleteReadIsRepeated(t *testing.T) {
 	t.Parallel()
 	var calls atomic.Int32
 	c := serve(t, func(w http.ResponseWriter, _ *http.Request) {
@@ -113,7 +120,7 @@ func TestATornReadIsRepeated(t *testing.T) {
 			_, _ = fmt.Fprint(w, groupYAML)
 		}
 	})
-	if got, err := c.Get(t.Context(), address); err != nil || !got.Identical(group) {
+	if got, err := c.Read(t.Context(), address); err != nil || !got.Identical(group) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
@@ -131,8 +138,8 @@ func TestWriteErrors(t *testing.T) {
 		"a protected namespace": {answer(403, "namespace is protected, no modification allowed"), problem.ErrUnauthorized, 0},
 		"a login page":          {answer(200, "<html>Sign in</html>"), problem.ErrUnavailable, 0},
 	} {
-		err := serve(t, c.handler).Set(t.Context(), "n", group)
-		limit, limited := errors.AsType[*mimir.LimitError](err)
+		err := serve(t, c.handler).Write(t.Context(), address, group)
+		limit, limited := errors.AsType[*backend.LimitError](err)
 		if !errors.Is(err, c.want) || limited != (c.limit > 0) || limited && limit.Limit != c.limit {
 			t.Errorf("%s: got %v", name, err)
 		}
@@ -144,7 +151,7 @@ func TestARedirectIsNotFollowed(t *testing.T) {
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") }))
 	defer elsewhere.Close()
 	c := serve(t, http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect).ServeHTTP)
-	if err := c.Set(t.Context(), "n", group); !errors.Is(err, problem.ErrUnavailable) {
+	if err := c.Write(t.Context(), address, group); !errors.Is(err, problem.ErrUnavailable) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -159,8 +166,8 @@ func TestALargeListingIsWhole(t *testing.T) {
 		want[rules.Address{Namespace: name, Group: name}] = rules.Group{Name: name, Rules: []rules.Rule{{Record: "a", Expr: expr}}}
 		fmt.Fprintf(&text, "%s:\n- name: %[1]s\n  rules:\n  - {record: a, expr: %s}\n", name, expr)
 	}
-	if got, err := serve(t, answer(200, text.String())).List(t.Context()); err != nil || !cmp.Equal(want, got) {
-		t.Errorf("got %d groups that differ, %v", len(got), err)
+	if got, err := serve(t, answer(200, text.String())).List(t.Context()); err != nil || !cmp.Equal(want, got.Documents) {
+		t.Errorf("got %d groups that differ, %v", len(got.Documents), err)
 	}
 }
 
@@ -188,8 +195,118 @@ func TestRetryAfterIsHonoured(t *testing.T) {
 		w.WriteHeader(http.StatusTooManyRequests)
 	})
 	for range 3 {
-		if _, err := c.Get(t.Context(), address); !errors.Is(err, problem.ErrUnavailable) || calls.Load() != 1 {
+		if _, err := c.Read(t.Context(), address); !errors.Is(err, problem.ErrUnavailable) || calls.Load() != 1 {
 			t.Errorf("got %v after %d requests", err, calls.Load())
+		}
+	}
+}
+
+func TestOneUnreadableGroupHidesNoOther(t *testing.T) {
+	t.Parallel()
+	item := func(name, rest string) string { return "    - name: " + name + "\n      " + rest + "\n" }
+	const whole = "rules: [{record: a, expr: '1'}]"
+	for name, broken := range map[string]string{
+		"not YAML":      "rules:\n        - expr: |-\n            \tup\n            > 0",
+		"a wrong type":  "rules: [{alert: A, expr: up, for: soon}]",
+		"a label of <<": "rules: [{alert: A, expr: up, labels: {<<: x}}]",
+		"no rules":      "rules: []",
+	} {
+		for key, namespace := range map[string]string{"shop:\n ": "shop", "<<:\n ": "<<", "? long\n:": "long"} {
+			text := "a:\n" + item("g", whole) + key + item("bad", broken)[1:] + item("g", whole) + "z:\n" + item("g", whole)
+			all, err := serve(t, answer(200, text)).List(t.Context())
+			reason := all.Unreadable[rules.Address{Namespace: namespace, Group: "bad"}]
+			if err != nil || len(all.Documents) != 3 || len(all.Unreadable) != 1 ||
+				!all.Documents[rules.Address{Namespace: namespace, Group: "g"}].Exists() ||
+				!errors.Is(reason, problem.ErrUnavailable) {
+				t.Errorf("%s in %s: got %+v, %v", name, namespace, all, err)
+			}
+		}
+	}
+}
+
+// Each of these may lack groups that the tenant has, so none is a listing.
+func TestAListingThatMayLackGroupsFails(t *testing.T) {
+	t.Parallel()
+	const first = "a:\n    - name: g\n      rules: [{record: a, expr: '1'}]\n"
+	for _, rest := range []string{"b:\n", "    - name: ''\n      rules: []\n", "    - name: h\n      rules: [{expr: '1"} {
+		if all, err := serve(t, answer(200, first+rest)).List(t.Context()); !errors.Is(err, problem.ErrUnavailable) {
+			t.Errorf("%q: got %+v, %v", rest, all, err)
+		}
+	}
+}
+
+func TestANeighbourThatWouldChangeIsNamed(t *testing.T) {
+	t.Parallel()
+	c := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the group was sent") })
+	const marked = "up\n# provider-slo:v1 key=RuleGroup~node"
+	tabbed := map[string]string{"summary": "\tis\ndown"}
+	for want, rule := range map[string]rules.Rule{
+		`"Down", which is hand-made.* its expr has several lines`:  {Expr: " up\n== 0"},
+		`is hand-made.* its label team has several lines`:          {Expr: "up", Labels: map[string]string{"team": "\ta\nb"}},
+		`has the mark of RuleGroup/node.* its annotation summary `: {Expr: marked, Annotations: tabbed},
+		`has the mark of a newer provider`:                         {Expr: " up\n# provider-slo:v9"},
+	} {
+		rule.Alert = "Down"
+		err := c.Write(t.Context(), address, rules.Group{Rules: []rules.Rule{group.Rules[0], rule}})
+		if !errors.Is(err, problem.ErrRejected) ||
+			!regexp.MustCompile(want+".*; remove the white space").MatchString(err.Error()) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+// Mimir's versions print a leading line break in two ways. Only one of them can be
+// told from the answer.
+func TestAnUnknownNumberOfEmptyLinesIsNotWritten(t *testing.T) {
+	t.Parallel()
+	const start = "name: x+y?\nrules:\n    - alert: Down\n      expr: up\n      annotations:\n        a: |4-\n"
+	for block, refused := range map[string]bool{"            text\n": false, "\n            text\n": true} {
+		c := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			if r.Method == http.MethodGet {
+				answer(200, start+block)(w, r)
+			} else if w.WriteHeader(http.StatusAccepted); refused || !strings.Contains(string(body), `"\ntext"`) {
+				t.Errorf("%q is written as %s", block, body)
+			}
+		})
+		g, err := c.Read(t.Context(), address)
+		if err == nil {
+			err = c.Write(t.Context(), address, g)
+		}
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), `"Down", which is hand-made`) {
+			t.Errorf("%q gives %v", block, err)
+		}
+	}
+}
+
+func TestQueryErrorsAreInTheBackendsWords(t *testing.T) {
+	t.Parallel()
+	failure := func(status int, kind, words string) http.HandlerFunc {
+		return answer(status, fmt.Sprintf(`{"status":"error","errorType":%q,"error":%q}`, kind, words))
+	}
+	scalar := answer(200, `{"status":"success","data":{"resultType":"scalar","result":[0,"1"]}}`)
+	for words, c := range map[string]struct {
+		handler http.HandlerFunc
+		class   error
+	}{
+		"fails (400 Bad Request: unclosed parenthesis)":     {failure(400, "bad_data", "unclosed parenthesis"), problem.ErrRejected},
+		"fails (422 Unprocessable Entity: too many series)": {failure(422, "execution", "too many series"), problem.ErrUnavailable},
+		"(500 Internal Server Error: no store-gateway)":     {failure(500, "internal", "no store-gateway"), problem.ErrUnavailable},
+		"unknown user [redacted]":                           {failure(422, "execution", "unknown user "+token), problem.ErrUnavailable},
+		"refuses access":                                    {answer(403, ""), problem.ErrUnauthorized},
+		"gives no result (404":                              {answer(404, "404 page not found"), problem.ErrUnavailable},
+		"gives no result (200 OK: <html>)":                  {answer(200, "<html>"), problem.ErrUnavailable},
+		"gives no result (200 OK: {})":                      {answer(200, "{}"), problem.ErrUnavailable},
+		"gives a scalar":                                    {scalar, problem.ErrRejected},
+	} {
+		_, err := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if got := r.Method + " " + r.RequestURI; got != "GET /prometheus/api/v1/query?query=a%2Bb" {
+				t.Errorf("the request is %s", got)
+			}
+			c.handler(w, r)
+		}).Query(t.Context(), "a+b", time.Time{})
+		if !errors.Is(err, c.class) || !strings.Contains(err.Error(), words) {
+			t.Errorf("got %v, want %q", err, words)
 		}
 	}
 }

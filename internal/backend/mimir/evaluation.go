@@ -6,44 +6,46 @@ import (
 	"encoding/json/v2"
 
 	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/backend/httpclient"
 	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
-// prometheus calls the Prometheus-compatible API.
-func prometheus[T any](ctx context.Context, c *Ruler, path string) (T, error) {
-	var envelope struct {
-		Status string `json:"status"`
-		Data   T      `json:"data"`
-	}
-	r, body, err := c.http.GetLarge(ctx, path)
-	if err == nil && (json.UnmarshalRead(body, &envelope, jsontext.AllowInvalidUTF8(true)) != nil || envelope.Status != "success") {
-		err = problem.Errorf(problem.ErrUnavailable, "the Prometheus API under spec.ruler.url gives no result (%s); check that it is served there", c.http.Quote(r))
-	}
-	return envelope.Data, err
-}
-
-// Loaded lists the rules that the ruler runs. A stored group is missing until
-// the ruler's next sync.
+// Loaded implements backend.Ruler.
 func (c *Ruler) Loaded(ctx context.Context) (map[rules.Address][]backend.LoadedRule, error) {
 	return c.LoadedAt(ctx, c.queries+"/api/v1/rules?exclude_alerts=true")
 }
 
 // LoadedAt is Loaded for a server that lists its rules under another path.
+//
+// Prometheus's client is not used here. It would hold the whole answer, and every
+// rule's labels and annotations, in memory at once.
 func (c *Ruler) LoadedAt(ctx context.Context, path string) (map[rules.Address][]backend.LoadedRule, error) {
-	data, err := prometheus[struct {
-		Groups []struct {
-			Name  string               `json:"name"`
-			File  string               `json:"file"`
-			Rules []backend.LoadedRule `json:"rules"`
-		} `json:"groups"`
-	}](ctx, c, path)
+	var answer struct {
+		Status string `json:"status"`
+		Data   struct {
+			Groups []struct {
+				Name  string               `json:"name"`
+				File  string               `json:"file"`
+				Rules []backend.LoadedRule `json:"rules"`
+			} `json:"groups"`
+		} `json:"data"`
+	}
+	r, body, err := c.http.GetLarge(ctx, path)
 	if err != nil {
 		return nil, err
 	}
-	out := make(map[rules.Address][]backend.LoadedRule, len(data.Groups))
-	for _, g := range data.Groups {
+	if json.UnmarshalRead(body, &answer, jsontext.AllowInvalidUTF8(true)) != nil || answer.Status != "success" {
+		return nil, c.noPrometheusAPI(r)
+	}
+	out := make(map[rules.Address][]backend.LoadedRule, len(answer.Data.Groups))
+	for _, g := range answer.Data.Groups {
 		out[rules.Address{Namespace: g.File, Group: g.Name}] = g.Rules
 	}
 	return out, nil
+}
+
+func (c *Ruler) noPrometheusAPI(r httpclient.Response) error {
+	return problem.Errorf(problem.ErrUnavailable,
+		"the Prometheus API under spec.ruler.url gives no result (%s); check that it is served there", c.http.Quote(r))
 }

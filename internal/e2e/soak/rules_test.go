@@ -12,14 +12,16 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/backend/mimir"
+	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/backend/drivers"
 	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/rules"
+	"github.com/provider-slo/provider-slo/internal/testbed"
 )
 
 // A ruleStore is a ruler's tenant. Its documents are named namespace/group.
 type ruleStore struct {
-	client *mimir.Client
+	client *testbed.Tenant
 	// foreign are the groups that have foreign rules.
 	foreign []string
 }
@@ -194,7 +196,7 @@ func (r *run) rulePlans() []plan {
 		r.must(err)
 		return plan{
 			name: name, guarded: lock != nil, url: r.stack.RulerURL, slots: ruleSlots(name, true),
-			store: ruleStore{client: tenant.Client, foreign: []string{"shared/g0", "shared/r1", "shared/theirs"}},
+			store: ruleStore{client: tenant, foreign: []string{"shared/g0", "shared/r1", "shared/theirs"}},
 			configure: func(spec *v1alpha1.ProviderConfigSpec, url string) {
 				spec.Ruler = v1alpha1.RulerConfig{URL: url, Flavor: v1alpha1.FlavorCortex, Tenant: name, DefaultNamespace: "shared"}
 				spec.Lock = lock
@@ -202,13 +204,14 @@ func (r *run) rulePlans() []plan {
 		}
 	}
 	org := r.stack.Grafana.NewOrg()
-	grafana, err := mimir.New(mimir.Options{URL: r.stack.GrafanaURL, Grafana: &mimir.GrafanaOptions{OrgID: org.ID}})
+	id := backend.Identity{URL: r.stack.GrafanaURL, OrgID: org.ID}
+	grafana, err := drivers.Ruler("Grafana").Open(backend.Server{Identity: id})
 	r.must(err)
 	return []plan{
 		cortex("rules-etcd", r.etcdLock), cortex("rules-lease", r.leaseLock), cortex(unlocked, nil),
 		{
 			name: "rules-grafana", guarded: true, url: r.stack.GrafanaURL, slots: ruleSlots("rules-grafana", false),
-			store: ruleStore{client: grafana, foreign: []string{"eu/theirs"}},
+			store: ruleStore{client: &testbed.Tenant{Ruler: grafana}, foreign: []string{"eu/theirs"}},
 			configure: func(spec *v1alpha1.ProviderConfigSpec, url string) {
 				spec.Ruler = v1alpha1.RulerConfig{URL: url, Flavor: v1alpha1.FlavorGrafana}
 				spec.Grafana, spec.Lock = &v1alpha1.GrafanaConfig{URL: url, OrgID: org.ID}, r.etcdLock

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/provider-slo/provider-slo/internal/backend/mimir"
+	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
@@ -189,7 +189,7 @@ func (s *story) euLeaves(ctx context.Context) error {
 	// The page proves nothing until the ruler runs the new rules.
 	if err := eventually(ctx, func() error {
 		loaded, err := s.tenant.Loaded(ctx)
-		if err == nil && (len(loaded[group]) == 0 || slices.ContainsFunc(loaded[group], func(r mimir.LoadedRule) bool {
+		if err == nil && (len(loaded[group]) == 0 || slices.ContainsFunc(loaded[group], func(r backend.LoadedRule) bool {
 			return r.Health != "ok" || strings.Contains(r.Query, "eu|us")
 		})) {
 			err = errors.New("the ruler has not evaluated the new rules")
