@@ -50,9 +50,11 @@ func run(ctx context.Context, f flags) error {
 	o.PollInterval, o.MaxConcurrentReconciles = f.timing.Poll, f.reconcileRate
 	o.GlobalRateLimiter = ratelimiter.NewGlobal(f.reconcileRate)
 	o.MetricOptions = &xpcontroller.MetricOptions{
-		PollStateMetricInterval: f.statePoll, MRMetrics: managed.NewMRMetricRecorder(), MRStateMetrics: statemetrics.NewMRStateMetrics(),
+		PollStateMetricInterval: f.statePoll, MRMetrics: managed.NewMRMetricRecorder(),
+		MRStateMetrics: statemetrics.NewMRStateMetrics(),
 	}
-	crmetrics.Registry.MustRegister(append(metrics.Collectors(), o.MetricOptions.MRMetrics, o.MetricOptions.MRStateMetrics)...)
+	crmetrics.Registry.MustRegister(metrics.Collectors()...)
+	crmetrics.Registry.MustRegister(o.MetricOptions.MRMetrics, o.MetricOptions.MRStateMetrics)
 	if err := controller.Setup(mgr, o, f.timing); err != nil {
 		return fmt.Errorf("cannot set up the controllers: %w", err)
 	}
@@ -87,11 +89,12 @@ func newManager(f flags) (ctrl.Manager, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot create the controller manager: %w", err)
 	}
-	// Neither probe asks a backend: a restart would not mend one.
-	return mgr, errors.Join(mgr.AddHealthzCheck("process", healthz.Ping), mgr.AddReadyzCheck("cache", func(r *http.Request) error {
+	// Neither probe asks a backend, since restarting the provider would not repair one.
+	cacheFilled := func(r *http.Request) error {
 		if !mgr.GetCache().WaitForCacheSync(r.Context()) {
 			return errors.New("the cache has not been filled")
 		}
 		return nil
-	}))
+	}
+	return mgr, errors.Join(mgr.AddHealthzCheck("process", healthz.Ping), mgr.AddReadyzCheck("cache", cacheFilled))
 }

@@ -33,7 +33,8 @@ func ParseCredentials(data []byte) (Credentials, error) {
 		dec := json.NewDecoder(bytes.NewReader(data))
 		dec.DisallowUnknownFields()
 		if dec.Decode(&c) != nil {
-			return Credentials{}, errors.New("is not JSON with the fields token, username, password and headers; correct it, or use a bare token")
+			return Credentials{}, errors.New(
+				"is not JSON with the fields token, username, password and headers; correct it, or use a bare token")
 		}
 	}
 	if c.Token != "" && c.Username+c.Password != "" {

@@ -33,7 +33,8 @@ func TestParseCredentials(t *testing.T) {
 func TestBadCredentialsAreRefusedUnquoted(t *testing.T) {
 	t.Parallel()
 	for _, in := range []string{
-		" \n", `{"token": "s3cret"`, `{"s3cret": "x"}`, `{"token": "s3cret", "username": "u"}`, "s3cret\nmore", `{"headers": {"a b": "s3cret"}}`,
+		" \n", `{"token": "s3cret"`, `{"s3cret": "x"}`, `{"token": "s3cret", "username": "u"}`, "s3cret\nmore",
+		`{"headers": {"a b": "s3cret"}}`,
 	} {
 		if _, err := backend.ParseCredentials([]byte(in)); err == nil || strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("%q: got %v", in, err)

@@ -25,10 +25,10 @@ type Lease struct {
 	mu sync.Mutex
 	// seen has the version of each contended Lease, and when we first saw it.
 	// Expiry is measured from then, so clusters' clocks need not agree.
-	seen map[string]sighting
+	seen map[string]observedVersion
 }
 
-type sighting struct {
+type observedVersion struct {
 	version string
 	at      time.Time
 }
@@ -42,7 +42,9 @@ func NewLease(hub *rest.Config, namespace, holder string, ttl time.Duration) (*L
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a client for the hub: %w", err)
 	}
-	return &Lease{leases: c.Leases(namespace), holder: holder, ttl: seconds(ttl), seen: map[string]sighting{}}, nil
+	return &Lease{
+		leases: c.Leases(namespace), holder: holder, ttl: seconds(ttl), seen: map[string]observedVersion{},
+	}, nil
 }
 
 // ParseKubeconfig reads a kubeconfig from a Secret. It refuses one that would
@@ -60,7 +62,8 @@ func ParseKubeconfig(data []byte) (*rest.Config, error) {
 		local = local || c.CertificateAuthority != ""
 	}
 	if local {
-		return nil, errors.New("refers to a program or a file; embed a token or certificates, as kubectl config view --flatten does")
+		return nil, errors.New(
+			"refers to a program or a file; embed a token or certificates, as kubectl config view --flatten does")
 	}
 	cfg, err := clientcmd.NewDefaultClientConfig(*file, nil).ClientConfig()
 	if err != nil {
@@ -76,7 +79,8 @@ func (l *Lease) Lock(ctx context.Context, name string) (Hold, error) {
 		start := time.Now()
 		lease, err := l.try(ctx, name)
 		if err == nil {
-			return Hold{Expires: start.Add(time.Duration(l.ttl) * time.Second), Release: func() { l.release(lease) }}, nil
+			expires := start.Add(time.Duration(l.ttl) * time.Second)
+			return Hold{Expires: expires, Release: func() { l.release(lease) }}, nil
 		}
 		lostRace := kerrors.IsAlreadyExists(err) || kerrors.IsConflict(err)
 		if !lostRace && !errors.Is(err, errBusy) {
@@ -91,11 +95,14 @@ func (l *Lease) Lock(ctx context.Context, name string) (Hold, error) {
 }
 
 func (l *Lease) try(ctx context.Context, name string) (*coordinationv1.Lease, error) {
-	spec := coordinationv1.LeaseSpec{HolderIdentity: &l.holder, LeaseDurationSeconds: &l.ttl, AcquireTime: new(metav1.NowMicro())}
+	spec := coordinationv1.LeaseSpec{
+		HolderIdentity: &l.holder, LeaseDurationSeconds: &l.ttl, AcquireTime: new(metav1.NowMicro()),
+	}
 	lease, err := l.leases.Get(ctx, name, metav1.GetOptions{})
 	switch {
 	case kerrors.IsNotFound(err):
-		return l.leases.Create(ctx, &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec}, metav1.CreateOptions{})
+		lease = &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec}
+		return l.leases.Create(ctx, lease, metav1.CreateOptions{})
 	case err != nil:
 		return nil, err
 	case !l.expired(lease):
@@ -109,7 +116,7 @@ func (l *Lease) expired(lease *coordinationv1.Lease) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.seen[lease.Name].version != lease.ResourceVersion {
-		l.seen[lease.Name] = sighting{version: lease.ResourceVersion, at: time.Now()}
+		l.seen[lease.Name] = observedVersion{version: lease.ResourceVersion, at: time.Now()}
 	}
 	ttl := l.ttl
 	if lease.Spec.LeaseDurationSeconds != nil {

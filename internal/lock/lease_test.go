@@ -10,7 +10,8 @@ import (
 // A tenant's kubeconfig must not use the provider's files, or run its programs.
 func TestAKubeconfigMustEmbedItsCredentials(t *testing.T) {
 	t.Parallel()
-	const file = `{apiVersion: v1, kind: Config, current-context: hub, contexts: [{name: hub, context: {cluster: hub, user: hub}}],
+	const file = `{apiVersion: v1, kind: Config, current-context: hub,
+		contexts: [{name: hub, context: {cluster: hub, user: hub}}],
   clusters: [{name: hub, cluster: {server: "https://hub.example.org", %s}}], users: [{name: hub, user: {%s}}]}`
 	for _, c := range []struct {
 		cluster, user string

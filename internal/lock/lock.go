@@ -1,5 +1,5 @@
-// Package lock lets clusters take turns at a document that has no conditional
-// write. A lock ends by itself, so a dead holder blocks nobody for long.
+// Package lock lets only one cluster at a time update a document that has no
+// conditional write. A lock expires, so a dead holder blocks nobody for long.
 package lock
 
 import (
@@ -37,7 +37,9 @@ func seconds(ttl time.Duration) int32 {
 }
 
 func unreachable(field string, err error) error {
-	return problem.Errorf(problem.ErrUnavailable, "cannot take the lock, so nothing is written (%v); check the lock server and %s", err, field)
+	return problem.Errorf(problem.ErrUnavailable,
+		"cannot take the lock, so nothing is written (%v); check the lock server and %s", err, field)
 }
 
-var errBusy = problem.Errorf(problem.ErrUnavailable, "other clusters kept the lock, so nothing is written; this is retried")
+var errBusy = problem.Errorf(problem.ErrUnavailable,
+	"other clusters kept the lock, so nothing is written; this is retried")

@@ -90,7 +90,8 @@ func survivesYAML(field, text string) error {
 	var out []Group
 	b, err := yaml.Marshal(in)
 	if err != nil || yaml.Unmarshal(b, &out) != nil || !in[0].Identical(out[0]) {
-		return problem.Invalid(field, "has several lines and starts with white space, which rulers cannot store; remove the leading white space")
+		return problem.Invalid(field,
+			"has several lines and starts with white space, which rulers cannot store; remove the leading white space")
 	}
 	return nil
 }
@@ -106,7 +107,8 @@ func ValidateName(field, name string) error {
 	case strings.TrimSpace(name) != name || strings.ContainsFunc(name, unicode.IsControl):
 		return problem.Invalid(field, "gives the name %q; remove its control characters and outer white space", name)
 	case slices.ContainsFunc(strings.Split(name, "/"), func(s string) bool { return s == "" || s == "." || s == ".." }):
-		return problem.Invalid(field, "gives the name %q, which rulers read as a path; remove its slashes and dots", name)
+		return problem.Invalid(field,
+			"gives the name %q, which rulers read as a path; remove its slashes and dots", name)
 	}
 	return nil
 }
@@ -120,8 +122,9 @@ const maxFileNameBytes = 255
 // Groups need no such check, since their names are only inside the file.
 func ValidateFileName(field, namespace string) error {
 	if n := len(url.PathEscape(namespace)); n > maxFileNameBytes {
-		return problem.Invalid(field, "gives the ruler namespace %q, whose file name in the ruler would have %d bytes, "+
-			"and the limit is %d; shorten it, or use ASCII letters and digits, since most other bytes count three times",
+		return problem.Invalid(field,
+			"gives the ruler namespace %q, whose file name in the ruler would have %d bytes, and the limit is %d; "+
+				"shorten it, or use ASCII letters and digits, since most other bytes count three times",
 			namespace, n, maxFileNameBytes)
 	}
 	return nil

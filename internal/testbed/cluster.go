@@ -97,7 +97,8 @@ func (c *Cluster) writeCredentials() error {
 	c.ca, c.adminToken, c.providerToken = certificate, rand.Text(), rand.Text()
 	for name, content := range map[string]string{
 		"tls.crt": string(certificate), "tls.key": string(key), "signing.key": string(signingKey),
-		"tokens.csv": fmt.Sprintf("%s,admin,admin,system:masters\n%s,%s,%[3]s\n", c.adminToken, c.providerToken, ProviderUser),
+		"tokens.csv": fmt.Sprintf("%s,admin,admin,system:masters\n%s,%s,%[3]s\n", c.adminToken, c.providerToken,
+			ProviderUser),
 	} {
 		if err := c.stack.write(filepath.Join(c.Name, name), content); err != nil {
 			return err
@@ -115,15 +116,20 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 	}
 	p, err := c.stack.start(c.Name+"-apiserver", "kube-apiserver", nil,
 		"--etcd-servers="+c.stack.EtcdURL, "--etcd-prefix=/"+c.Name,
-		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port="+port, "--endpoint-reconciler-type=none",
+		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port="+port,
+		"--endpoint-reconciler-type=none",
 		"--tls-cert-file="+c.Name+"/tls.crt", "--tls-private-key-file="+c.Name+"/tls.key",
-		"--token-auth-file="+c.Name+"/tokens.csv", "--authorization-mode=RBAC", "--service-cluster-ip-range=10.0.0.0/24",
-		"--service-account-issuer="+c.url, "--service-account-key-file="+c.Name+"/signing.key", "--service-account-signing-key-file="+c.Name+"/signing.key")
+		"--token-auth-file="+c.Name+"/tokens.csv", "--authorization-mode=RBAC",
+		"--service-cluster-ip-range=10.0.0.0/24",
+		"--service-account-issuer="+c.url, "--service-account-key-file="+c.Name+"/signing.key",
+		"--service-account-signing-key-file="+c.Name+"/signing.key")
 	if err != nil {
 		return err
 	}
 
-	c.Config = &rest.Config{Host: c.url, BearerToken: c.adminToken, QPS: -1, TLSClientConfig: rest.TLSClientConfig{CAData: c.ca}}
+	c.Config = &rest.Config{
+		Host: c.url, BearerToken: c.adminToken, QPS: -1, TLSClientConfig: rest.TLSClientConfig{CAData: c.ca},
+	}
 	scheme, err := controller.NewScheme()
 	if err == nil {
 		err = pkgv1.AddToScheme(scheme)
@@ -142,12 +148,18 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 
 func (c *Cluster) installProvider(ctx context.Context) error {
 	steps := [][]string{
-		{"apply", "--server-side", "-f", "package/provider/crds", "-f", "cluster/rbac.yaml", "-f", "cluster/runtime.yaml"},
+		{
+			"apply", "--server-side",
+			"-f", "package/provider/crds", "-f", "cluster/rbac.yaml", "-f", "cluster/runtime.yaml",
+		},
 		{"wait", "--for=condition=Established", "--timeout=2m", "-f", "package/provider/crds"},
 		{"create", "clusterrolebinding", "provider-slo", "--clusterrole=provider-slo", "--user=" + ProviderUser},
 	}
 	if !c.stack.NoUsageRole {
-		steps = append(steps, []string{"create", "clusterrolebinding", "provider-slo-user-usages", "--clusterrole=provider-slo-usages", "--user=" + ProviderUser})
+		steps = append(steps, []string{
+			"create", "clusterrolebinding", "provider-slo-user-usages", "--clusterrole=provider-slo-usages",
+			"--user=" + ProviderUser,
+		})
 	}
 	for _, args := range steps {
 		if _, err := c.Kubectl(ctx, "", args...); err != nil {
@@ -172,8 +184,11 @@ func (c *Cluster) StartProvider(ctx context.Context) error {
 	// In a pod it would have a network of its own.
 	metrics, probes := "127.0.0.1:"+freePort(), "127.0.0.1:"+freePort()
 	c.MetricsURL = "http://" + metrics + "/metrics"
-	args := slices.Concat(c.providerArgs, []string{"--poll=2s", "--metrics-bind-address=" + metrics, "--health-probe-bind-address=" + probes}, c.stack.ProviderArgs)
-	if c.Provider, err = c.stack.start(c.Name+"-provider", c.providerProgram, append(c.providerEnv, "KUBECONFIG="+kubeconfig), args...); err != nil {
+	args := slices.Concat(c.providerArgs, []string{
+		"--poll=2s", "--metrics-bind-address=" + metrics, "--health-probe-bind-address=" + probes,
+	}, c.stack.ProviderArgs)
+	if c.Provider, err = c.stack.start(c.Name+"-provider", c.providerProgram,
+		append(c.providerEnv, "KUBECONFIG="+kubeconfig), args...); err != nil {
 		return err
 	}
 	if err := c.Provider.await(ctx, func() error {

@@ -24,7 +24,8 @@ func (s *Stack) rulesDir() string { return filepath.Join(s.Dir, "cortex", "rules
 func (s *Stack) startCortex(ctx context.Context) error {
 	overrides := "overrides:\n"
 	for _, tenant := range append([]string{"big"}, s.Unlimited...) {
-		overrides += fmt.Sprintf("  %q: {ruler_max_rules_per_rule_group: 0, ruler_max_rule_groups_per_tenant: 0}\n", tenant)
+		overrides += fmt.Sprintf("  %q: {ruler_max_rules_per_rule_group: 0, ruler_max_rule_groups_per_tenant: 0}\n",
+			tenant)
 	}
 	// Cortex removes empty folders without locking, which can lose another
 	// tenant's first write. A spare folder keeps the shared one in place.
@@ -71,7 +72,8 @@ func (t *Tenant) Feed(ctx context.Context, counters ...Counter) (stop func(), er
 				series[i].Labels = append(series[i].Labels, prompb.Label{Name: name, Value: c.Labels[name]})
 			}
 			for at = next; !at.After(time.Now()); at = at.Add(step) {
-				series[i].Samples = append(series[i].Samples, prompb.Sample{Timestamp: at.UnixMilli(), Value: c.PerSecond * at.Sub(start).Seconds()})
+				series[i].Samples = append(series[i].Samples,
+					prompb.Sample{Timestamp: at.UnixMilli(), Value: c.PerSecond * at.Sub(start).Seconds()})
 			}
 		}
 		body, err := (&prompb.WriteRequest{Timeseries: series}).Marshal()
@@ -130,7 +132,9 @@ func (t *Tenant) Firing(ctx context.Context, labels map[string]string) ([]Alert,
 	if err := json.Unmarshal(body, &answer); err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(answer.Data.Alerts, func(a Alert) bool { return !a.has(labels) || a.State != "firing" }), nil
+	return slices.DeleteFunc(answer.Data.Alerts, func(a Alert) bool {
+		return !a.has(labels) || a.State != "firing"
+	}), nil
 }
 
 func (t *Tenant) send(ctx context.Context, method, path string, body []byte) ([]byte, error) {

@@ -24,7 +24,10 @@ func (c *Cluster) startCrossplane(ctx context.Context) error {
 		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: crossplaneNamespace}},
 		&corev1.ServiceAccount{ObjectMeta: inSystem("crossplane")},
 		// The API server reaches the webhook through this name.
-		&corev1.Service{ObjectMeta: inSystem("crossplane-webhooks"), Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "localhost"}},
+		&corev1.Service{
+			ObjectMeta: inSystem("crossplane-webhooks"),
+			Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "localhost"},
+		},
 	} {
 		if err := c.Client.Create(ctx, o); err != nil {
 			return err
@@ -35,10 +38,14 @@ func (c *Cluster) startCrossplane(ctx context.Context) error {
 	manifests := filepath.Join(c.stack.Root, ".work", "crossplane")
 	env := []string{
 		"KUBECONFIG=" + c.Kubeconfig,
-		"CRDS_PATH=" + filepath.Join(manifests, "crds"), "WEBHOOK_CONFIGS_PATH=" + filepath.Join(manifests, "webhookconfigurations"),
-		"WEBHOOK_SERVICE_NAME=crossplane-webhooks", "WEBHOOK_SERVICE_NAMESPACE=" + crossplaneNamespace, "WEBHOOK_SERVICE_PORT=" + port,
-		"TLS_CA_SECRET_NAME=crossplane-root-ca", "TLS_SERVER_SECRET_NAME=crossplane-tls-server", "TLS_CLIENT_SECRET_NAME=crossplane-tls-client",
-		"TLS_SERVER_CERTS_DIR=" + filepath.Join(home, "crossplane-tls-server"), "TLS_CLIENT_CERTS_DIR=" + filepath.Join(home, "crossplane-tls-client"),
+		"CRDS_PATH=" + filepath.Join(manifests, "crds"),
+		"WEBHOOK_CONFIGS_PATH=" + filepath.Join(manifests, "webhookconfigurations"),
+		"WEBHOOK_SERVICE_NAME=crossplane-webhooks", "WEBHOOK_SERVICE_NAMESPACE=" + crossplaneNamespace,
+		"WEBHOOK_SERVICE_PORT=" + port,
+		"TLS_CA_SECRET_NAME=crossplane-root-ca", "TLS_SERVER_SECRET_NAME=crossplane-tls-server",
+		"TLS_CLIENT_SECRET_NAME=crossplane-tls-client",
+		"TLS_SERVER_CERTS_DIR=" + filepath.Join(home, "crossplane-tls-server"),
+		"TLS_CLIENT_CERTS_DIR=" + filepath.Join(home, "crossplane-tls-client"),
 	}
 	if err := c.initCrossplane(env); err != nil {
 		return err
@@ -61,7 +68,8 @@ func (c *Cluster) startCrossplane(ctx context.Context) error {
 	}
 	// Crossplane takes ports but no host, so these three are on every interface.
 	var err error
-	c.crossplane, err = c.stack.start(c.Name+"-crossplane", "crossplane", env, "core", "start", "--xpkg-cache-dir="+cache,
+	c.crossplane, err = c.stack.start(c.Name+"-crossplane", "crossplane", env, "core", "start",
+		"--xpkg-cache-dir="+cache,
 		"--package-runtime=Provider=Deployment;Function=External",
 		"--webhook-port="+port, "--metrics-port="+freePort(), "--health-probe-port="+freePort())
 	if err != nil {

@@ -35,10 +35,12 @@ spec:
 // and the same root policy.
 func (s *Stack) CreateDefaults(ctx context.Context, cortex string) error {
 	for _, c := range s.Clusters() {
-		if _, err := c.Kubectl(ctx, fmt.Sprintf(defaults, c.Name, cortex, DefaultTenant), "apply", "-f", "-"); err != nil {
+		manifests := fmt.Sprintf(defaults, c.Name, cortex, DefaultTenant)
+		if _, err := c.Kubectl(ctx, manifests, "apply", "-f", "-"); err != nil {
 			return err
 		}
-		if _, err := c.Kubectl(ctx, "", "wait", "--for=condition=Ready", "--timeout=3m", "-n", crossplaneNamespace, "notificationpolicy/root", "contactpoint/nobody"); err != nil {
+		if _, err := c.Kubectl(ctx, "", "wait", "--for=condition=Ready", "--timeout=3m", "-n", crossplaneNamespace,
+			"notificationpolicy/root", "contactpoint/nobody"); err != nil {
 			return err
 		}
 		s.say("%s: the default config and the root policy are Ready", c.Name)

@@ -38,7 +38,8 @@ func (c *Cluster) runFunction(ctx context.Context) error {
 
 func (c *Cluster) functionCertificates(ctx context.Context) (string, error) {
 	var root corev1.Secret
-	if err := c.Client.Get(ctx, client.ObjectKey{Namespace: crossplaneNamespace, Name: "crossplane-root-ca"}, &root); err != nil {
+	rootKey := client.ObjectKey{Namespace: crossplaneNamespace, Name: "crossplane-root-ca"}
+	if err := c.Client.Get(ctx, rootKey, &root); err != nil {
 		return "", err
 	}
 	authority, err := tls.X509KeyPair(root.Data["tls.crt"], root.Data["tls.key"])
@@ -62,7 +63,8 @@ func (c *Cluster) startFunction(ctx context.Context, address, certificates strin
 	if taken, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:8080"); err == nil {
 		defer taken.Close() //nolint:errcheck // It never had a connection.
 	}
-	p, err := c.stack.start(c.Name+"-function", "function-go-templating", []string{"TLS_SERVER_CERTS_DIR=" + certificates}, "--address="+address)
+	p, err := c.stack.start(c.Name+"-function", "function-go-templating",
+		[]string{"TLS_SERVER_CERTS_DIR=" + certificates}, "--address="+address)
 	if err != nil {
 		return err
 	}

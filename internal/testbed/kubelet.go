@@ -42,7 +42,9 @@ func (c *Cluster) RunPackagedProvider(ctx context.Context) error {
 		return fmt.Errorf("cannot unpack %s: %w", container.Image, err)
 	}
 	account := &corev1.ServiceAccount{ObjectMeta: inSystem(d.Spec.Template.Spec.ServiceAccountName)}
-	token := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(365 * 24 * 3600))}}
+	token := &authenticationv1.TokenRequest{
+		Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(365 * 24 * 3600))},
+	}
 	if err := c.Client.SubResource("token").Create(ctx, account, token); err != nil {
 		return err
 	}
@@ -78,7 +80,8 @@ func (c *Cluster) currentDeployment(ctx context.Context, d *appsv1.Deployment) e
 	if p.Status.CurrentIdentifier != p.Spec.Package {
 		return fmt.Errorf("%s is not installed: %+v", p.Spec.Package, p.Status.Conditions)
 	}
-	if err := c.Client.Get(ctx, client.ObjectKey{Namespace: crossplaneNamespace, Name: p.Status.CurrentRevision}, d); err != nil {
+	key := client.ObjectKey{Namespace: crossplaneNamespace, Name: p.Status.CurrentRevision}
+	if err := c.Client.Get(ctx, key, d); err != nil {
 		return fmt.Errorf("%w: %+v", err, p.Status.Conditions)
 	}
 	if *d.Spec.Replicas == 0 {

@@ -146,7 +146,8 @@ func (s *Stack) Crashed() error {
 	for _, p := range s.processes {
 		p.mu.Lock()
 		if len(p.crashes) > 0 {
-			all = append(all, fmt.Errorf("%s exited by itself (%s); see %s", p.name, strings.Join(p.crashes, ", "), p.log))
+			exits := strings.Join(p.crashes, ", ")
+			all = append(all, fmt.Errorf("%s exited by itself (%s); see %s", p.name, exits, p.log))
 		}
 		p.mu.Unlock()
 	}
@@ -216,7 +217,8 @@ func (p *Process) await(ctx context.Context, check func() error) error {
 		return nil
 	}
 	lines := strings.Split(strings.TrimSpace(p.Log()), "\n")
-	return fmt.Errorf("%s did not become ready: %w\n%s ends with:\n%s", p.name, err, p.log, strings.Join(lines[max(len(lines)-10, 0):], "\n"))
+	return fmt.Errorf("%s did not become ready: %w\n%s ends with:\n%s", p.name, err, p.log,
+		strings.Join(lines[max(len(lines)-10, 0):], "\n"))
 }
 
 // Eventually repeats a check until it passes or the context ends, and then

@@ -38,7 +38,7 @@ type Options struct {
 	// Packaged installs the packages in dist through Crossplane, instead of
 	// running bin/provider.
 	Packaged bool
-	// MinimalUS gives us the Provider alone, with RuleNamespace its only active kind.
+	// MinimalUS gives the cluster us the Provider alone, with RuleNamespace its only active kind.
 	MinimalUS bool
 	// NoUsageRole leaves the right to create Usages for the caller to grant.
 	NoUsageRole bool

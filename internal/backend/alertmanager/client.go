@@ -99,7 +99,8 @@ func (c *router) Read(ctx context.Context, _ routing.Address) (routing.Config, e
 
 func unexpected(answer string) error {
 	return problem.Errorf(problem.ErrUnavailable,
-		"the answer is not an Alertmanager's (%s); check spec.alertmanager.url, and that its configuration API is enabled", answer)
+		"the answer is not an Alertmanager's (%s); "+
+			"check spec.alertmanager.url, and that its configuration API is enabled", answer)
 }
 
 // Write implements backend.Router. The API has no conditional write.
@@ -123,13 +124,15 @@ func (c *router) Write(ctx context.Context, _ routing.Address, change routing.Ch
 	}
 
 	r, err := c.http.Send(ctx, httpclient.Request{
-		Method: http.MethodPost, Path: path, Header: http.Header{"Content-Type": {"application/yaml"}}, Body: body, Secrets: f.secrets(),
+		Method: http.MethodPost, Path: path, Body: body, Secrets: f.secrets(),
+		Header: http.Header{"Content-Type": {"application/yaml"}},
 	})
 	switch {
 	case err != nil || r.Status == http.StatusCreated:
 		return err
 	case r.Status == http.StatusBadRequest || r.Status == http.StatusRequestEntityTooLarge:
-		return problem.Errorf(problem.ErrRejected, "the Alertmanager refuses it (%s); correct the object", c.http.Quote(r))
+		return problem.Errorf(problem.ErrRejected,
+			"the Alertmanager refuses it (%s); correct the object", c.http.Quote(r))
 	}
 	return unexpected(c.http.Quote(r))
 }

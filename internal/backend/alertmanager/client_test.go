@@ -142,18 +142,28 @@ mute_time_intervals:
 
 func TestOtherPeoplesYAMLKeepsItsMeaning(t *testing.T) {
 	for name, file := range map[string]string{
-		"as written": awkward, "with CRLF": strings.ReplaceAll(awkward, "\n", "\r\n"), "with a byte-order mark": "\ufeff---\n" + awkward,
+		"as written": awkward, "with CRLF": strings.ReplaceAll(awkward, "\n", "\r\n"),
+		"with a byte-order mark": "\ufeff---\n" + awkward,
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := newTenant(t, file)
 			templates := map[string]string{"a.tmpl": "  {{ define \"a\" }}\n\tx \n{{ end }}"}
 			e.stored.Templates = templates
-			branch := routing.Route{Receiver: "ours", MuteTimings: []string{"ours"}, Matchers: []routing.Matcher{{Name: "a", Op: "=", Value: "\"x\", y: \n#z"}}}
+			branch := routing.Route{
+				Receiver: "ours", MuteTimings: []string{"ours"},
+				Matchers: []routing.Matcher{{Name: "a", Op: "=", Value: "\"x\", y: \n#z"}},
+			}
 			e.ensure("receiver", routing.WantReceiver(routing.Receiver{Name: "ours"}))
-			e.ensure("timing", routing.WantTiming(routing.Timing{Name: "ours", Intervals: []routing.Interval{{Times: []routing.TimeRange{{Start: "09:00", End: "10:30"}}}}}))
+			e.ensure("timing", routing.WantTiming(routing.Timing{
+				Name: "ours", Intervals: []routing.Interval{{Times: []routing.TimeRange{{
+					Start: "09:00", End: "10:30",
+				}}}},
+			}))
 			e.ensure("root", routing.WantRoot(routing.Route{Receiver: "ours"}))
 			e.ensure("branch", routing.WantBranch("b", "", branch, 1))
-			for _, kept := range []string{"# Top comment.", "# About the databases.", "# Ask first.", "owner: platform", "*hook", "<<: *db"} {
+			for _, kept := range []string{
+				"# Top comment.", "# About the databases.", "# Ask first.", "owner: platform", "*hook", "<<: *db",
+			} {
 				if !strings.Contains(e.stored.Config, kept) {
 					t.Errorf("%q is lost from\n%s", kept, e.stored.Config)
 				}
@@ -161,7 +171,8 @@ func TestOtherPeoplesYAMLKeepsItsMeaning(t *testing.T) {
 			for _, object := range []string{"receiver", "timing", "root", "branch"} {
 				e.ensure(object)
 			}
-			if diff := cmp.Diff(meaning(t, file), meaning(t, e.stored.Config)) + cmp.Diff(templates, e.stored.Templates); diff != "" {
+			if diff := cmp.Diff(meaning(t, file), meaning(t, e.stored.Config)) + cmp.Diff(templates,
+				e.stored.Templates); diff != "" {
 				t.Errorf("-before +after:\n%s", diff)
 			}
 		})
@@ -171,7 +182,9 @@ func TestOtherPeoplesYAMLKeepsItsMeaning(t *testing.T) {
 func TestAdoptingWhatAnAliasStandsFor(t *testing.T) {
 	e := newTenant(t, awkward)
 	var settings routing.Settings
-	if err := json.Unmarshal([]byte(`{"chat_id": -1001234567890, "message": "  on\n\u007f", "disable_notifications": true}`), &settings); err != nil {
+	if err := json.Unmarshal(
+		[]byte(`{"chat_id": -1001234567890, "message": "  on\n\u007f", "disable_notifications": true}`),
+		&settings); err != nil {
 		t.Fatal(err)
 	}
 	e.ensure("receiver", routing.WantReceiver(routing.Receiver{Name: "adopted", Integrations: []routing.Integration{
@@ -185,8 +198,12 @@ func TestAdoptingWhatAnAliasStandsFor(t *testing.T) {
 	}
 	adopted, hand := c.Receivers[0], c.Receivers[1]
 	telegram := adopted.TelegramConfigs[0]
-	got := []any{len(adopted.WebhookConfigs), adopted.Labels["kept"], telegram.ChatID, telegram.Message, string(telegram.BotToken), string(hand.WebhookConfigs[0].URL)}
-	if diff := cmp.Diff([]any{0, "yes", int64(-1001234567890), "  on\n\u007f", "0123", "https://example.org/hook"}, got); diff != "" {
+	got := []any{
+		len(adopted.WebhookConfigs), adopted.Labels["kept"], telegram.ChatID, telegram.Message,
+		string(telegram.BotToken), string(hand.WebhookConfigs[0].URL),
+	}
+	if diff := cmp.Diff([]any{0, "yes", int64(-1001234567890), "  on\n\u007f", "0123", "https://example.org/hook"},
+		got); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -199,23 +216,30 @@ func TestOnlyAClearAnswerMeansEmpty(t *testing.T) {
 		empty  bool
 		class  error
 	}{
-		"no configuration":        {404, []string{"alertmanager storage object not found\n"}, true, nil},
-		"the fallback is in use":  {200, []string{`alertmanager_config: ""`}, true, nil},
-		"a read during a write":   {200, []string{`alertmanager_config: ""`, whole}, false, nil},
-		"a wrong path":            {404, []string{"404 page not found"}, false, problem.ErrUnavailable},
-		"a login page":            {200, []string{"<html>hunter2</html>"}, false, problem.ErrUnavailable},
-		"another API":             {200, []string{`{"status": "success"}`}, false, problem.ErrUnavailable},
-		"a broken file":           {200, []string{`alertmanager_config: "route: [hunter2"`}, false, problem.ErrUnavailable},
-		"a route that is no map":  {200, []string{`alertmanager_config: "route: hunter2"`}, false, problem.ErrUnavailable},
-		"an alias that is itself": {200, []string{`alertmanager_config: "route: &r {routes: [*r]}"`}, false, problem.ErrUnavailable},
-		"no rights":               {403, []string{"no"}, false, problem.ErrUnauthorized},
+		"no configuration":       {404, []string{"alertmanager storage object not found\n"}, true, nil},
+		"the fallback is in use": {200, []string{`alertmanager_config: ""`}, true, nil},
+		"a read during a write":  {200, []string{`alertmanager_config: ""`, whole}, false, nil},
+		"a wrong path":           {404, []string{"404 page not found"}, false, problem.ErrUnavailable},
+		"a login page":           {200, []string{"<html>hunter2</html>"}, false, problem.ErrUnavailable},
+		"another API":            {200, []string{`{"status": "success"}`}, false, problem.ErrUnavailable},
+		"a broken file": {
+			200, []string{`alertmanager_config: "route: [hunter2"`}, false, problem.ErrUnavailable,
+		},
+		"a route that is no map": {
+			200, []string{`alertmanager_config: "route: hunter2"`}, false, problem.ErrUnavailable,
+		},
+		"an alias that is itself": {
+			200, []string{`alertmanager_config: "route: &r {routes: [*r]}"`}, false, problem.ErrUnavailable,
+		},
+		"no rights": {403, []string{"no"}, false, problem.ErrUnauthorized},
 	} {
 		got, err := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.WriteHeader(tc.status)
 			_, _ = io.WriteString(w, tc.bodies[0])
 			tc.bodies = tc.bodies[min(1, len(tc.bodies)-1):]
 		}).Read(t.Context(), routing.Address{})
-		if !errors.Is(err, tc.class) || err == nil && (got.Root == nil) != tc.empty || err != nil && strings.Contains(err.Error(), "hunter2") {
+		if !errors.Is(err, tc.class) || err == nil && (got.Root == nil) != tc.empty || err != nil &&
+			strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: have root %v and error %v", name, got.Root, err)
 		}
 	}

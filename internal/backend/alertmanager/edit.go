@@ -27,7 +27,8 @@ func (f *file) edit(c routing.Change) (string, error) {
 	for _, t := range c.PutTimings {
 		n := &yaml.Node{}
 		if err := n.Encode(t); err != nil {
-			return "", problem.Errorf(problem.ErrRejected, "cannot write %s as YAML: %v", routing.TimingName(t.Name), err)
+			return "", problem.Errorf(problem.ErrRejected,
+				"cannot write %s as YAML: %v", routing.TimingName(t.Name), err)
 		}
 		top = put(remove(top, oldTimingsKey, t.Name), timingsKey, t.Name, func(*yaml.Node) *yaml.Node { return n })
 	}
@@ -37,9 +38,10 @@ func (f *file) edit(c routing.Change) (string, error) {
 	document := *f.document
 	document.Content = []*yaml.Node{top}
 	text, err := encode(&document)
-	if err != nil || !means(text, top) {
-		return "", problem.Errorf(problem.ErrRejected, "the tenant's configuration has YAML that cannot be written back unchanged, so it is left alone; "+
-			"put its values of several lines in double quotes")
+	if err != nil || !decodesTo(text, top) {
+		return "", problem.Errorf(problem.ErrRejected,
+			"the tenant's configuration has YAML that cannot be written back unchanged, so it is left alone; "+
+				"put its values of several lines in double quotes")
 	}
 	return text, nil
 }
@@ -56,7 +58,9 @@ func put(parent *yaml.Node, key, itemName string, build func(old *yaml.Node) *ya
 }
 
 func remove(parent *yaml.Node, key string, names ...string) *yaml.Node {
-	return withItems(parent, key, slices.DeleteFunc(slices.Clone(items(parent, key)), func(n *yaml.Node) bool { return slices.Contains(names, name(n)) }))
+	return withItems(parent, key, slices.DeleteFunc(slices.Clone(items(parent, key)), func(n *yaml.Node) bool {
+		return slices.Contains(names, name(n))
+	}))
 }
 
 // receiver keeps the old node's keys that are not integrations.
@@ -88,8 +92,8 @@ func (f *file) route(r routing.Route) (*yaml.Node, error) {
 	return withItems(n, routesKey, children), nil
 }
 
-// known are the keys of routeFields.
-var known = []string{
+// knownKeys are the keys of routeFields.
+var knownKeys = []string{
 	"receiver", "match", "match_re", "matchers", "continue", "group_by",
 	"group_wait", "group_interval", "repeat_interval", "mute_time_intervals", "active_time_intervals",
 }
@@ -99,7 +103,8 @@ func (f *file) node(r routing.Route) (*yaml.Node, error) {
 	stored := f.routes[r.Stored]
 	if stored == nil {
 		var document yaml.Node
-		if stored = (&yaml.Node{Kind: yaml.MappingNode}); yaml.Unmarshal([]byte(r.Stored), &document) == nil && len(document.Content) == 1 {
+		stored = &yaml.Node{Kind: yaml.MappingNode}
+		if yaml.Unmarshal([]byte(r.Stored), &document) == nil && len(document.Content) == 1 {
 			stored = document.Content[0]
 		}
 	}
@@ -123,7 +128,7 @@ func (f *file) node(r routing.Route) (*yaml.Node, error) {
 	}
 	n.Style = 0
 	for key, value := range entries(stored) {
-		if !slices.Contains(known, key.Value) {
+		if !slices.Contains(knownKeys, key.Value) {
 			n.Content = append(n.Content, key, value)
 		}
 	}

@@ -35,10 +35,13 @@ const (
 
 // errUnreadable quotes nothing, since YAML's errors quote values.
 var errUnreadable = problem.Errorf(problem.ErrUnavailable,
-	"the tenant's configuration is not a valid alertmanager.yml, so it is left alone; correct it, as amtool check-config says")
+	"the tenant's configuration is not a valid alertmanager.yml, so it is left alone; "+
+		"correct it, as amtool check-config says")
 
 func parse(source string) (*file, error) {
-	f := &file{document: &yaml.Node{}, config: routing.Config{Dialect: routing.Alertmanager}, routes: map[string]*yaml.Node{}}
+	f := &file{
+		document: &yaml.Node{}, config: routing.Config{Dialect: routing.Alertmanager}, routes: map[string]*yaml.Node{},
+	}
 	// Decoding in full also refuses aliases that loop or multiply.
 	var whole map[string]any
 	if yaml.Unmarshal([]byte(source), f.document) != nil || f.document.Decode(&whole) != nil {

@@ -117,7 +117,8 @@ func value(setting any) *yaml.Node {
 	case routing.Settings:
 		n := &yaml.Node{Kind: yaml.MappingNode}
 		for _, key := range slices.Sorted(maps.Keys(setting)) {
-			n.Content = append(n.Content, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: key}, value(setting[key]))
+			keyNode := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: key}
+			n.Content = append(n.Content, keyNode, value(setting[key]))
 		}
 		return n
 	}
@@ -160,8 +161,8 @@ func encode(n *yaml.Node) (string, error) {
 	return out.String(), err
 }
 
-// means reports whether the text says what the node does.
-func means(text string, n *yaml.Node) bool {
+// decodesTo reports whether the text has the same value as the node.
+func decodesTo(text string, n *yaml.Node) bool {
 	var written, meant any
 	return yaml.Unmarshal([]byte(text), &written) == nil && n.Decode(&meant) == nil && reflect.DeepEqual(written, meant)
 }

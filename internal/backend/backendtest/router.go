@@ -153,7 +153,8 @@ func treeLife(t tree) {
 
 	before := t.read().Root
 	t.write(routing.Change{
-		PutReceivers: []routing.Receiver{hook("shop", "c")}, PutTimings: []routing.Timing{timing("weekend", "saturday")},
+		PutReceivers: []routing.Receiver{hook("shop", "c")},
+		PutTimings:   []routing.Timing{timing("weekend", "saturday")},
 	})
 	t.hasRoot(before)
 	t.hasReceiver(hook("shop", "c"))

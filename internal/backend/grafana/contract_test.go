@@ -32,7 +32,9 @@ func TestRulerContract(t *testing.T) {
 }
 
 func TestRouterContract(t *testing.T) {
-	for name, mode := range map[string]standin.Mode{"routing tree API": standin.Current, "provisioning API": standin.Old} {
+	for name, mode := range map[string]standin.Mode{
+		"routing tree API": standin.Current, "provisioning API": standin.Old,
+	} {
 		t.Run(name, backendtest.Router{
 			Open: opener(grafana.RouterDriver, mode), Dialect: routing.Grafana, ConditionalWrite: mode != standin.Old,
 		}.Test)

@@ -39,7 +39,8 @@ func (c *router) discover(ctx context.Context) (*discovery, error) {
 		if settings.Namespace == "" {
 			break
 		}
-		apis := "/apis/notifications.alerting.grafana.app/" + version + "/namespaces/" + url.PathEscape(settings.Namespace)
+		const group = "/apis/notifications.alerting.grafana.app/"
+		apis := group + version + "/namespaces/" + url.PathEscape(settings.Namespace)
 		// Only a 404 gives up compare-and-swap; a lack of rights is reported.
 		r, err := c.http.Do(ctx, http.MethodGet, apis+defaultTree, nil)
 		if err != nil {

@@ -39,7 +39,7 @@ var faults = map[string]http.HandlerFunc{
 }
 
 func TestNoFailedReadLooksEmpty(t *testing.T) {
-	eachMode(t, func(r *rig) {
+	eachMode(t, func(r *fixture) {
 		for name, fault := range faults {
 			// Each request of a read fails in turn.
 			for n, hit := int64(1), true; hit; n++ {
@@ -62,8 +62,10 @@ func TestNoFailedReadLooksEmpty(t *testing.T) {
 }
 
 func TestNoFailedWriteLooksDone(t *testing.T) {
-	eachMode(t, func(r *rig) {
-		r.write(routing.Change{PutReceivers: []routing.Receiver{hook("a", "x")}, PutTimings: []routing.Timing{{Name: "m"}}})
+	eachMode(t, func(r *fixture) {
+		r.write(routing.Change{
+			PutReceivers: []routing.Receiver{hook("a", "x")}, PutTimings: []routing.Timing{{Name: "m"}},
+		})
 		for name, fault := range faults {
 			r.through(func(w http.ResponseWriter, req *http.Request, server http.Handler) {
 				if req.Method != http.MethodGet {
@@ -72,7 +74,8 @@ func TestNoFailedWriteLooksDone(t *testing.T) {
 				server.ServeHTTP(w, req)
 			})
 			for i, c := range []routing.Change{
-				put(hook("a", "y")), put(hook("b", "y")), {PutTimings: []routing.Timing{{Name: "m"}}}, {PutTimings: []routing.Timing{{Name: "n"}}},
+				put(hook("a", "y")), put(hook("b", "y")), {PutTimings: []routing.Timing{{Name: "m"}}},
+				{PutTimings: []routing.Timing{{Name: "n"}}},
 				{Root: &routing.Route{Receiver: "a"}}, {DeleteReceivers: []string{"a"}}, {DeleteTimings: []string{"m"}},
 			} {
 				r.is(fmt.Errorf("%s at change %d: %w", name, i, r.try(c)), problem.ErrUnavailable)
@@ -82,7 +85,7 @@ func TestNoFailedWriteLooksDone(t *testing.T) {
 }
 
 func TestOrganisationWithoutSettings(t *testing.T) {
-	eachMode(t, func(r *rig) {
+	eachMode(t, func(r *fixture) {
 		r.through(func(w http.ResponseWriter, req *http.Request, server http.Handler) {
 			if isTree(req) {
 				server = answer(http.StatusNotFound, `{"message":"could not find an Alertmanager configuration"}`)
@@ -95,7 +98,7 @@ func TestOrganisationWithoutSettings(t *testing.T) {
 }
 
 func TestAccess(t *testing.T) {
-	eachMode(t, func(r *rig) {
+	eachMode(t, func(r *fixture) {
 		r.client = r.connect(5, backend.Credentials{Username: standin.AdminUser, Password: standin.AdminUser})
 		r.write(put(hook("a", "x")))
 		r.is(r.addRoute(), nil)
@@ -106,7 +109,9 @@ func TestAccess(t *testing.T) {
 		r.is(r.addRoute(), problem.ErrUnauthorized, "spec.grafana.credentials")
 
 		// Grafana would serve the token's own organisation without a word.
-		_, err := r.connect(5, backend.Credentials{Token: r.server.Token(1, standin.Admin)}).Read(r.Context(), routing.Address{})
+		_, err := r.connect(5, backend.Credentials{
+			Token: r.server.Token(1, standin.Admin),
+		}).Read(r.Context(), routing.Address{})
 		r.is(err, problem.ErrUnauthorized, "organisation 1", "spec.grafana.orgId is 5")
 		_, err = r.connect(1, backend.Credentials{Token: "wrong"}).Read(r.Context(), routing.Address{})
 		r.is(err, problem.ErrUnauthorized)
@@ -119,12 +124,13 @@ func TestRefusalsHideSecretsAndStayTheSame(t *testing.T) {
 		http.StatusBadRequest: problem.ErrRejected, http.StatusForbidden: problem.ErrUnauthorized,
 		http.StatusInternalServerError: problem.ErrConflict, http.StatusBadGateway: problem.ErrUnavailable,
 	} {
-		r := newRig(t, standin.Options{})
+		r := newFixture(t, standin.Options{})
 		var trace atomic.Int64
 		r.through(func(w http.ResponseWriter, req *http.Request, server http.Handler) {
 			if req.Method == http.MethodPost {
 				body, _ := json.Marshal(map[string]string{
-					"message": fmt.Sprintf("invalid URL %q, %s from %s", secret, secret, req.Header.Get("Authorization")), "traceID": fmt.Sprint(trace.Add(1)),
+					"message": fmt.Sprintf("invalid URL %q, %s from %s", secret, secret,
+						req.Header.Get("Authorization")), "traceID": fmt.Sprint(trace.Add(1)),
 				})
 				server = answer(status, string(body))
 			}

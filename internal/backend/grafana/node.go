@@ -40,7 +40,8 @@ type node struct {
 }
 
 var knownKeys = []string{
-	"receiver", "group_by", "group_wait", "group_interval", "repeat_interval", "mute_time_intervals", "active_time_intervals",
+	"receiver", "group_by", "group_wait", "group_interval", "repeat_interval", "mute_time_intervals",
+	"active_time_intervals",
 	"continue", "matchers", "match", "match_re", "object_matchers",
 }
 
@@ -66,8 +67,9 @@ func decodeNode(text []byte) (routing.Route, []spelling, error) {
 		return routing.Route{}, nil, err
 	}
 	r := routing.Route{
-		Receiver: n.Receiver, Continue: n.Continue, GroupWait: n.GroupWait, GroupInterval: n.GroupInterval, RepeatInterval: n.RepeatInterval,
-		GroupBy: orNil(n.GroupBy), MuteTimings: orNil(n.MuteTimings), ActiveTimings: orNil(n.ActiveTimings), Stored: string(text),
+		Receiver: n.Receiver, Continue: n.Continue, Stored: string(text),
+		GroupWait: n.GroupWait, GroupInterval: n.GroupInterval, RepeatInterval: n.RepeatInterval,
+		GroupBy: orNil(n.GroupBy), MuteTimings: orNil(n.MuteTimings), ActiveTimings: orNil(n.ActiveTimings),
 	}
 	var spellings []spelling
 	add := func(s spelling, m ...routing.Matcher) {
@@ -137,7 +139,8 @@ func decodeRoute(o object, depth int) (routing.Route, error) {
 // that still says the same, and else anew beside the keys that we do not know.
 func (s spelling) encodeNode(r routing.Route) (object, error) {
 	out := object{}
-	if stored, spellings, err := decodeNode([]byte(r.Stored)); err == nil && json.Unmarshal([]byte(r.Stored), &out) == nil && out != nil {
+	stored, spellings, err := decodeNode([]byte(r.Stored))
+	if err == nil && json.Unmarshal([]byte(r.Stored), &out) == nil && out != nil {
 		if stored.SameNode(r) && !slices.ContainsFunc(spellings, func(other spelling) bool { return other != s }) {
 			return out, nil
 		}
@@ -145,20 +148,23 @@ func (s spelling) encodeNode(r routing.Route) (object, error) {
 	}
 
 	n := node{
-		Receiver: r.Receiver, Continue: r.Continue, GroupWait: r.GroupWait, GroupInterval: r.GroupInterval, RepeatInterval: r.RepeatInterval,
+		Receiver: r.Receiver, Continue: r.Continue,
+		GroupWait: r.GroupWait, GroupInterval: r.GroupInterval, RepeatInterval: r.RepeatInterval,
 		GroupBy: r.GroupBy, MuteTimings: r.MuteTimings, ActiveTimings: r.ActiveTimings,
 	}
 	for _, m := range r.Matchers {
 		switch {
 		case m.LosesQuote():
-			return nil, problem.Errorf(problem.ErrRejected, `Grafana would strip the outer double quote from the matcher %s; use a regular expression, with ["] for the quote`, m)
+			return nil, problem.Errorf(problem.ErrRejected,
+				`Grafana would strip the outer double quote from the matcher %s; `+
+					`use a regular expression, with ["] for the quote`, m)
 		case s == treeSpelling:
 			n.Matchers = append(n.Matchers, raw(treeMatcher(m)))
 		default:
 			n.ObjectMatchers = append(n.ObjectMatchers, [3]string{m.Name, m.Op, m.Value})
 		}
 	}
-	err := json.Unmarshal(raw(n), &out)
+	err = json.Unmarshal(raw(n), &out)
 	return out, err
 }
 

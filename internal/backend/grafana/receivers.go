@@ -42,17 +42,19 @@ func (c *router) readReceivers(ctx context.Context, d *discovery, root routing.R
 	}
 	delete(byName, "")
 
-	list, err := provision(c, nil, provisioning.ClientService.GetContactpoints, provisioning.NewGetContactpointsParamsWithContext(ctx))
+	list, err := provision(c, nil, provisioning.ClientService.GetContactpoints,
+		provisioning.NewGetContactpointsParamsWithContext(ctx))
 	if err != nil {
 		return nil, err
 	}
 	for _, in := range list.Payload {
 		if in == nil || in.Type == nil {
-			return nil, c.garbled(httpclient.Response{Status: http.StatusOK})
+			return nil, c.undecodable(httpclient.Response{Status: http.StatusOK})
 		}
 		settings, _ := in.Settings.(routing.Settings)
 		byName[in.Name] = append(byName[in.Name], routing.Integration{
-			UID: in.UID, Editable: in.Provenance == "", Type: *in.Type, Settings: settings, DisableResolveMessage: in.DisableResolveMessage,
+			UID: in.UID, Editable: in.Provenance == "", Type: *in.Type, Settings: settings,
+			DisableResolveMessage: in.DisableResolveMessage,
 		})
 	}
 
@@ -78,7 +80,8 @@ func (c *router) setReceiver(ctx context.Context, base routing.Config, want rout
 		}
 	}
 	if slices.ContainsFunc(old, func(in routing.Integration) bool { return in.UID == "" }) {
-		return problem.Errorf(problem.ErrRejected, "contact point %q has no UID, as in a new Grafana; save it once in Grafana, or use another name", want.Name)
+		return problem.Errorf(problem.ErrRejected,
+			"contact point %q has no UID, as in a new Grafana; save it once in Grafana, or use another name", want.Name)
 	}
 
 	if len(want.Integrations) == 0 && len(old) > 1 {
@@ -89,22 +92,27 @@ func (c *router) setReceiver(ctx context.Context, base routing.Config, want rout
 
 	secrets := want.SecretValues()
 	for _, in := range want.Integrations {
-		body := &models.EmbeddedContactPoint{Name: want.Name, Type: &in.Type, Settings: in.Merged(), DisableResolveMessage: in.DisableResolveMessage}
+		body := &models.EmbeddedContactPoint{
+			Name: want.Name, Type: &in.Type, Settings: in.Merged(), DisableResolveMessage: in.DisableResolveMessage,
+		}
 		var err error
 		if i := slices.IndexFunc(old, func(o routing.Integration) bool { return o.Type == in.Type }); i >= 0 {
 			body.UID = old[i].UID
 			old = slices.Delete(old, i, i+1)
-			_, err = provision(c, secrets, provisioning.ClientService.PutContactpoint, provisioning.NewPutContactpointParamsWithContext(ctx).WithUID(body.UID).WithBody(body))
+			_, err = provision(c, secrets, provisioning.ClientService.PutContactpoint,
+				provisioning.NewPutContactpointParamsWithContext(ctx).WithUID(body.UID).WithBody(body))
 		} else {
 			body.UID = takeUID(want.Name, taken)
-			_, err = provision(c, secrets, provisioning.ClientService.PostContactpoints, provisioning.NewPostContactpointsParamsWithContext(ctx).WithBody(body))
+			_, err = provision(c, secrets, provisioning.ClientService.PostContactpoints,
+				provisioning.NewPostContactpointsParamsWithContext(ctx).WithBody(body))
 		}
 		if err != nil {
 			return fmt.Errorf("cannot save contact point %q: %w", want.Name, err)
 		}
 	}
 	for _, in := range old {
-		_, err := provision(c, nil, provisioning.ClientService.DeleteContactpointsWithParams, provisioning.NewDeleteContactpointsParamsWithContext(ctx).WithUID(in.UID))
+		_, err := provision(c, nil, provisioning.ClientService.DeleteContactpointsWithParams,
+			provisioning.NewDeleteContactpointsParamsWithContext(ctx).WithUID(in.UID))
 		if err != nil {
 			return fmt.Errorf("cannot delete an integration of contact point %q: %w", want.Name, err)
 		}

@@ -21,7 +21,8 @@ import (
 )
 
 // errProvenance is a write that would have cleared a provenance.
-var errProvenance = problem.Errorf(problem.ErrConflict, "Grafana refuses to clear the provenance of a provisioned object; this is retried through the provisioning API")
+var errProvenance = problem.Errorf(problem.ErrConflict,
+	"Grafana refuses to clear the provenance of a provisioned object; this is retried through the provisioning API")
 
 // send makes a request, and fails on any status but success.
 func (c *router) send(ctx context.Context, req httpclient.Request) (httpclient.Response, error) {
@@ -43,18 +44,24 @@ func (c *router) send(ctx context.Context, req httpclient.Request) (httpclient.R
 
 	switch {
 	case req.Method == http.MethodGet && r.Status == http.StatusNotFound && grafanas:
-		err = problem.Errorf(problem.ErrUnavailable, "Grafana has no notification settings for this organisation (%s); a new one gets them within a minute, if alerting is on", words)
+		err = problem.Errorf(problem.ErrUnavailable, "Grafana has no notification settings for this organisation "+
+			"(%s); a new one gets them within a minute, if alerting is on", words)
 	case r.Status == http.StatusRequestEntityTooLarge:
-		err = problem.Errorf(problem.ErrRejected, "Grafana or a proxy before it refuses the size (%s); make it smaller, or raise that limit", words)
+		err = problem.Errorf(problem.ErrRejected,
+			"Grafana or a proxy before it refuses the size (%s); make it smaller, or raise that limit", words)
 	case req.Method == http.MethodGet || !grafanas:
 	case id == "invalidProvenance":
 		err = errProvenance
-	case id == "contact-points.referenced", id == "contact-points.used-by-rule", id == "time-intervals.used", strings.Contains(failure.Message, "is currently used by"):
-		err = problem.Errorf(problem.ErrRejected, "it is in use in Grafana (%s); remove it from the route or alert rule that uses it", words)
+	case id == "contact-points.referenced", id == "contact-points.used-by-rule", id == "time-intervals.used",
+		strings.Contains(failure.Message, "is currently used by"):
+		err = problem.Errorf(problem.ErrRejected,
+			"it is in use in Grafana (%s); remove it from the route or alert rule that uses it", words)
 	// An organisation's settings are one database row. Before August 2026, the
 	// loser of two overlapping writes to any of them gets 500.
-	case r.Status == http.StatusConflict, r.Status == http.StatusInternalServerError, r.Status == http.StatusNotFound, id == "time-intervals.nameExists":
-		err = problem.Errorf(problem.ErrConflict, "Grafana did not save the change, as happens when another is made at the same time (%s); this is retried", words)
+	case r.Status == http.StatusConflict, r.Status == http.StatusInternalServerError, r.Status == http.StatusNotFound,
+		id == "time-intervals.nameExists":
+		err = problem.Errorf(problem.ErrConflict, "Grafana did not save the change, as happens when another is made "+
+			"at the same time (%s); this is retried", words)
 	case r.Status == http.StatusBadRequest, r.Status == http.StatusUnprocessableEntity:
 		err = problem.Errorf(problem.ErrRejected, "Grafana refuses it (%s); correct it", words)
 	}
@@ -62,29 +69,31 @@ func (c *router) send(ctx context.Context, req httpclient.Request) (httpclient.R
 }
 
 // exchange sends a request that the generated client does not have.
-func exchange[T any](ctx context.Context, c *router, req httpclient.Request, whole func(T) bool) (T, error) {
+func exchange[T any](ctx context.Context, c *router, req httpclient.Request, complete func(T) bool) (T, error) {
 	var out T
 	r, err := c.send(ctx, req)
-	if err == nil && (json.Unmarshal(r.Body, &out) != nil || !whole(out)) {
-		err = c.garbled(r)
+	if err == nil && (json.Unmarshal(r.Body, &out) != nil || !complete(out)) {
+		err = c.undecodable(r)
 	}
 	return out, err
 }
 
-func get[T any](ctx context.Context, c *router, path string, whole func(T) bool) (T, error) {
-	return exchange(ctx, c, httpclient.Request{Method: http.MethodGet, Path: path}, whole)
+func get[T any](ctx context.Context, c *router, path string, complete func(T) bool) (T, error) {
+	return exchange(ctx, c, httpclient.Request{Method: http.MethodGet, Path: path}, complete)
 }
 
-// garbled is the error for a success that cannot be read. Its body is not
+// undecodable is the error for a success that cannot be read. Its body is not
 // quoted, since it may be a part of somebody's contact point.
-func (c *router) garbled(r httpclient.Response) error {
-	return org.Unexpected(c.http, httpclient.Response{Status: r.Status, Body: []byte("not the expected JSON, so perhaps a login page")})
+func (c *router) undecodable(r httpclient.Response) error {
+	return org.Unexpected(c.http, httpclient.Response{
+		Status: r.Status, Body: []byte("not the expected JSON, so perhaps a login page"),
+	})
 }
 
-// A bridge carries one request of the generated client through httpclient.Client.
+// A transport carries one request of the generated client through httpclient.Client.
 // That client's own transport changes the TLS settings of the whole process,
 // and its errors lose Grafana's words.
-type bridge struct {
+type transport struct {
 	client  *router
 	secrets []string
 
@@ -92,7 +101,7 @@ type bridge struct {
 	err      error
 }
 
-func (b *bridge) RoundTrip(req *http.Request) (*http.Response, error) {
+func (b *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	var body []byte
 	if req.Body != nil {
 		body, b.err = io.ReadAll(req.Body)
@@ -113,17 +122,22 @@ func (b *bridge) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 // provision makes one call to the provisioning API. secrets are those in its body.
-func provision[P, R any](c *router, secrets []string, call func(provisioning.ClientService, P, ...provisioning.ClientOption) (R, error), params P, opts ...provisioning.ClientOption) (R, error) {
-	b := &bridge{client: c, secrets: secrets}
-	// The bridge ignores the host.
-	transport := openapi.NewWithClient("grafana.invalid", "/api", []string{"http"}, &http.Client{Transport: b})
+func provision[P, R any](
+	c *router, secrets []string, call func(provisioning.ClientService, P, ...provisioning.ClientOption) (R, error),
+	params P, opts ...provisioning.ClientOption,
+) (R, error) {
+	b := &transport{client: c, secrets: secrets}
+	// Our transport ignores the host.
+	generated := openapi.NewWithClient("grafana.invalid", "/api", []string{"http"}, &http.Client{Transport: b})
 	// The default logs requests if DEBUG is set, and takes an empty body for a list without items.
-	transport.Debug = false // SetDebug would also write a global.
-	transport.Consumers[runtime.JSONMime] = runtime.ConsumerFunc(func(_ io.Reader, into any) error { return json.Unmarshal(b.response.Body, into) })
+	generated.Debug = false // SetDebug would also write a global.
+	generated.Consumers[runtime.JSONMime] = runtime.ConsumerFunc(func(_ io.Reader, into any) error {
+		return json.Unmarshal(b.response.Body, into)
+	})
 
-	result, err := call(provisioning.New(transport, strfmt.Default), params, opts...)
+	result, err := call(provisioning.New(generated, strfmt.Default), params, opts...)
 	if err != nil {
-		err = cmp.Or(b.err, c.garbled(b.response))
+		err = cmp.Or(b.err, c.undecodable(b.response))
 	}
 	return result, err
 }
@@ -143,8 +157,9 @@ func withBody[T any](body T) provisioning.ClientOption {
 // readInto decodes the answer into out. R is the operation's type for success.
 func readInto[R, T any](out *T) provisioning.ClientOption {
 	return func(op *runtime.ClientOperation) {
-		op.Reader = runtime.ClientResponseReaderFunc(func(r runtime.ClientResponse, consumer runtime.Consumer) (any, error) {
+		read := func(r runtime.ClientResponse, consumer runtime.Consumer) (any, error) {
 			return new(R), consumer.Consume(r.Body(), out)
-		})
+		}
+		op.Reader = runtime.ClientResponseReaderFunc(read)
 	}
 }

@@ -107,7 +107,8 @@ func (c *router) read(ctx context.Context, d *discovery) (routing.Config, error)
 		}
 		before = after
 	}
-	return routing.Config{}, problem.Errorf(problem.ErrUnavailable, "Grafana's notification policies changed during every attempt to read them; this is retried")
+	return routing.Config{}, problem.Errorf(problem.ErrUnavailable,
+		"Grafana's notification policies changed during every attempt to read them; this is retried")
 }
 
 // Write makes a change, in the order of its fields.

@@ -152,7 +152,8 @@ func explain(err error) error {
 	case !errors.Is(err, mimir.ErrNotFound) && !errors.Is(err, problem.ErrRejected):
 		return err
 	case badDataSource.MatchString(err.Error()):
-		return problem.Errorf(problem.ErrRejected, "Grafana cannot use the data source (%s); set spec.ruler.dataSourceUid to the UID of one for Prometheus", badDataSource.FindString(err.Error()))
+		return problem.Errorf(problem.ErrRejected, "Grafana cannot use the data source (%s); "+
+			"set spec.ruler.dataSourceUid to the UID of one for Prometheus", badDataSource.FindString(err.Error()))
 	case errors.Is(err, mimir.ErrNotFound):
 		return problem.Errorf(problem.ErrUnavailable, "flavor: Grafana needs Grafana 12.0 or newer, and %v", err)
 	}

@@ -22,7 +22,11 @@ const importAPI = "/api/convert/prometheus/config/v1/rules"
 
 var (
 	folderGroup = rules.Address{Namespace: "eu/west 1", Group: "a&b"}
-	markedAlert = rules.Group{Name: folderGroup.Group, Rules: []rules.Rule{{Alert: "A", Expr: "up == 0\n# provider-slo:v1 key=RuleGroup~g live=x"}}}
+	markedAlert = rules.Group{
+		Name: folderGroup.Group, Rules: []rules.Rule{{
+			Alert: "A", Expr: "up == 0\n# provider-slo:v1 key=RuleGroup~g live=x",
+		}},
+	}
 )
 
 // onGrafana gives a client of organisation 2, and a mux in which a test can
@@ -73,7 +77,8 @@ func TestGrafanaGroupLifecycle(t *testing.T) {
 	got, getErr := c.Read(t.Context(), folderGroup)
 	all, listErr := c.List(t.Context())
 	failsAs(t, errors.Join(getErr, listErr), nil, "")
-	if diff := cmp.Diff([][]rules.Rule{markedAlert.Rules, markedAlert.Rules}, [][]rules.Rule{got.Rules, all.Documents[folderGroup].Rules}); diff != "" {
+	if diff := cmp.Diff([][]rules.Rule{markedAlert.Rules, markedAlert.Rules},
+		[][]rules.Rule{got.Rules, all.Documents[folderGroup].Rules}); diff != "" {
 		t.Error(diff)
 	}
 
@@ -102,7 +107,8 @@ func TestGrafanaStray404IsNotAbsent(t *testing.T) {
 
 func TestGrafanaKeepsAGroupMadeInItsUI(t *testing.T) {
 	c, org, mux := onGrafana(t, standin.Options{DefaultDataSource: "mimir"}, "")
-	req := httptest.NewRequestWithContext(t.Context(), http.MethodPost, importAPI+"/eu", strings.NewReader("{name: a&b, rules: [{alert: ByHand, expr: up}]}"))
+	req := httptest.NewRequestWithContext(t.Context(), http.MethodPost, importAPI+"/eu",
+		strings.NewReader("{name: a&b, rules: [{alert: ByHand, expr: up}]}"))
 	req.Header = http.Header{"X-Disable-Provenance": {"true"}, "X-Grafana-Org-Id": {"2"}}
 	mux.ServeHTTP(httptest.NewRecorder(), req)
 
@@ -120,7 +126,9 @@ func TestGrafanaFailuresNameTheFix(t *testing.T) {
 	failsAs(t, c.Write(t.Context(), inFolder("eu"), markedAlert), problem.ErrRejected, "spec.ruler.dataSourceUid")
 
 	c, _, _ = onGrafana(t, standin.Options{NoRecordingRules: true}, "mimir")
-	failsAs(t, c.Write(t.Context(), inFolder("eu"), rules.Group{Name: "g", Rules: []rules.Rule{{Record: "a", Expr: "up"}}}), problem.ErrRejected, "Feature not enabled")
+	failsAs(t, c.Write(t.Context(), inFolder("eu"), rules.Group{
+		Name: "g", Rules: []rules.Rule{{Record: "a", Expr: "up"}},
+	}), problem.ErrRejected, "Feature not enabled")
 
 	c, _, _ = onGrafana(t, standin.Options{Mode: standin.Old}, "mimir")
 	_, err := c.Read(t.Context(), folderGroup)
@@ -138,11 +146,14 @@ func TestGrafanaHealthAndFigures(t *testing.T) {
 	c, _, mux := onGrafana(t, standin.Options{}, "mimir")
 	mux.HandleFunc("/api/prometheus/grafana/api/v1/rules", func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, `{"status":"success","data":{"groups":[{"name":"a&b","file":"eu\\/west 1","rules":[
-			{"health":"ok","lastEvaluation":"0001-01-01T00:00:00Z"},{"health":"ok","lastEvaluation":"2026-01-01T00:00:00Z"},
-			{"health":"nodata","lastEvaluation":"2026-01-01T00:00:00Z"},{"health":"error","lastEvaluation":"2026-01-01T00:00:00Z"}]}]}}`)
+			{"health":"ok","lastEvaluation":"0001-01-01T00:00:00Z"},
+			{"health":"ok","lastEvaluation":"2026-01-01T00:00:00Z"},
+			{"health":"nodata","lastEvaluation":"2026-01-01T00:00:00Z"},
+			{"health":"error","lastEvaluation":"2026-01-01T00:00:00Z"}]}]}}`)
 	})
 	mux.HandleFunc("/api/datasources/proxy/uid/mimir/api/v1/query", func(w http.ResponseWriter, r *http.Request) {
-		_, _ = io.WriteString(w, `{"status":"success","data":{"resultType":"vector","result":[{"metric":{},"value":[0,"`+r.FormValue("query")+`"]}]}}`)
+		_, _ = io.WriteString(w, `{"status":"success","data":{"resultType":"vector",`+
+			`"result":[{"metric":{},"value":[0,"`+r.FormValue("query")+`"]}]}}`)
 	})
 	loaded, err := c.Loaded(t.Context())
 	var health []string

@@ -28,9 +28,11 @@ func (c *router) putTiming(ctx context.Context, base routing.Config, t routing.T
 	var exists bool
 	var err error
 	if t.Version, exists = timingVersion(base, t.Name); exists {
-		_, err = provision(c, nil, provisioning.ClientService.PutMuteTiming, provisioning.NewPutMuteTimingParamsWithContext(ctx).WithName(t.Name), withBody(t))
+		params := provisioning.NewPutMuteTimingParamsWithContext(ctx).WithName(t.Name)
+		_, err = provision(c, nil, provisioning.ClientService.PutMuteTiming, params, withBody(t))
 	} else {
-		_, err = provision(c, nil, provisioning.ClientService.PostMuteTiming, provisioning.NewPostMuteTimingParamsWithContext(ctx), withBody(t))
+		params := provisioning.NewPostMuteTimingParamsWithContext(ctx)
+		_, err = provision(c, nil, provisioning.ClientService.PostMuteTiming, params, withBody(t))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot save mute timing %q: %w", t.Name, err)
@@ -43,7 +45,8 @@ func (c *router) deleteTiming(ctx context.Context, base routing.Config, name str
 	if !exists {
 		return nil
 	}
-	_, err := provision(c, nil, provisioning.ClientService.DeleteMuteTiming, provisioning.NewDeleteMuteTimingParamsWithContext(ctx).WithName(name).WithVersion(&version))
+	_, err := provision(c, nil, provisioning.ClientService.DeleteMuteTiming,
+		provisioning.NewDeleteMuteTimingParamsWithContext(ctx).WithName(name).WithVersion(&version))
 	if err != nil {
 		return fmt.Errorf("cannot delete mute timing %q: %w", name, err)
 	}

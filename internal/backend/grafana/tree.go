@@ -62,7 +62,7 @@ type routingTree struct {
 }
 
 // An empty resourceVersion would turn the server's check off.
-func (t routingTree) whole() bool { return t.Spec != nil && t.Metadata.ResourceVersion != "" }
+func (t routingTree) complete() bool { return t.Spec != nil && t.Metadata.ResourceVersion != "" }
 
 // readTree uses the routing tree API, unless a write through it would fail or
 // would change a matcher.
@@ -72,7 +72,9 @@ func (c *router) readTree(ctx context.Context, d *discovery) (tree, error) {
 	}
 	t, err := c.readResource(ctx, d.apis)
 	quotes := false
-	t.root.Walk(func(r routing.Route) { quotes = quotes || slices.ContainsFunc(r.Matchers, routing.Matcher.LosesQuote) })
+	t.root.Walk(func(r routing.Route) {
+		quotes = quotes || slices.ContainsFunc(r.Matchers, routing.Matcher.LosesQuote)
+	})
 	if err == nil && (quotes || t.version.Provenance != "" && !d.keepsProvenance) {
 		return c.readPolicies(ctx)
 	}
@@ -80,7 +82,7 @@ func (c *router) readTree(ctx context.Context, d *discovery) (tree, error) {
 }
 
 func (c *router) readResource(ctx context.Context, apis string) (tree, error) {
-	resource, err := get(ctx, c, apis+defaultTree, routingTree.whole)
+	resource, err := get(ctx, c, apis+defaultTree, routingTree.complete)
 	if err != nil {
 		return tree{}, err
 	}
@@ -115,9 +117,10 @@ func (c *router) newTree(o object, v version) (tree, error) {
 	root, err := decodeRoute(o, 1)
 	switch {
 	case err != nil:
-		return tree{}, problem.Errorf(problem.ErrUnavailable, "cannot read Grafana's notification policy tree (%v), so it is left alone; correct it in Grafana", err)
+		return tree{}, problem.Errorf(problem.ErrUnavailable,
+			"cannot read Grafana's notification policy tree (%v), so it is left alone; correct it in Grafana", err)
 	case root.Receiver == "":
-		return tree{}, c.garbled(httpclient.Response{Status: http.StatusOK})
+		return tree{}, c.undecodable(httpclient.Response{Status: http.StatusOK})
 	}
 	return tree{root: root, version: v}, nil
 }
@@ -129,7 +132,8 @@ func (v version) encode(root *routing.Route) (json.RawMessage, error) {
 		return nil, nil
 	case v.Provenance != "" && v.Provenance != "api":
 		return nil, problem.Errorf(problem.ErrRejected,
-			"Grafana's notification policies have the provenance %q, so their source would undo any change; remove them from that source first", v.Provenance)
+			"Grafana's notification policies have the provenance %q, so their source would undo any change; "+
+				"remove them from that source first", v.Provenance)
 	case v.Resource == nil:
 		o, err := provisioningSpelling.encodeRoute(*root)
 		return raw(o), err
@@ -156,7 +160,8 @@ func (c *router) unchanged(ctx context.Context, base version) error {
 		now, err = c.readPolicies(ctx)
 	}
 	if err == nil && now.version.String() != base.String() {
-		err = problem.Errorf(problem.ErrConflict, "Grafana's notification policies have changed since they were read; this is retried")
+		err = problem.Errorf(problem.ErrConflict,
+			"Grafana's notification policies have changed since they were read; this is retried")
 	}
 	return err
 }
@@ -166,8 +171,9 @@ func (c *router) writeTree(ctx context.Context, base version, body json.RawMessa
 		return c.writePolicies(ctx, base, body)
 	}
 	_, err := exchange(ctx, c, httpclient.Request{
-		Method: http.MethodPut, Path: base.APIs + defaultTree, Header: http.Header{"Content-Type": {"application/json"}}, Body: body,
-	}, routingTree.whole)
+		Method: http.MethodPut, Path: base.APIs + defaultTree,
+		Header: http.Header{"Content-Type": {"application/json"}}, Body: body,
+	}, routingTree.complete)
 	if d := c.found.Load(); d != nil && errors.Is(err, errProvenance) {
 		next := *d
 		next.refused = true
@@ -176,8 +182,8 @@ func (c *router) writeTree(ctx context.Context, base version, body json.RawMessa
 	return err
 }
 
-// writePolicies cannot be conditional. A last look leaves only the time of one
-// request in which another's change can be lost.
+// writePolicies cannot be conditional. It reads the tree again just before it
+// writes, so another's change can be lost only during that one request.
 func (c *router) writePolicies(ctx context.Context, base version, body json.RawMessage) error {
 	if err := c.unchanged(ctx, base); err != nil {
 		return err

@@ -19,15 +19,18 @@ import (
 func TestEveryRouteFieldSurvives(t *testing.T) {
 	d := func(d time.Duration) *model.Duration { return new(model.Duration(d)) }
 	root := routing.Route{
-		Receiver: "a", GroupBy: []string{"z", "a"}, GroupWait: d(0), GroupInterval: d(time.Minute), RepeatInterval: d(24 * time.Hour),
+		Receiver: "a", GroupBy: []string{"z", "a"}, GroupWait: d(0), GroupInterval: d(time.Minute),
+		RepeatInterval: d(24 * time.Hour),
 		Routes: []routing.Route{{
 			Matchers: []routing.Matcher{{Name: "z", Op: "!~", Value: `a"b\d, c`}, {Name: "Näme.x", Op: "=", Value: ""}},
 			Continue: true, MuteTimings: []string{"m"}, ActiveTimings: []string{"m"},
 			Routes: []routing.Route{{Receiver: "a", GroupBy: []string{"..."}}},
 		}},
 	}
-	eachMode(t, func(r *rig) {
-		r.write(routing.Change{PutReceivers: []routing.Receiver{hook("a", "x")}, PutTimings: []routing.Timing{{Name: "m"}}, Root: &root})
+	eachMode(t, func(r *fixture) {
+		r.write(routing.Change{
+			PutReceivers: []routing.Receiver{hook("a", "x")}, PutTimings: []routing.Timing{{Name: "m"}}, Root: &root,
+		})
 		got := r.read()
 		if !got.Root.Equal(root) {
 			r.Errorf("got %+v", got.Root)
@@ -36,10 +39,11 @@ func TestEveryRouteFieldSurvives(t *testing.T) {
 	})
 }
 
-const handMade = `{"receiver":"a","routes":[{"match":{"a":"1"},"match_re":{"b":"2.*"},"matchers":["c!=\"3\""],"object_matchers":[["d","!~","4"]],"continue":true}]}`
+const handMade = `{"receiver":"a","routes":[{"match":{"a":"1"},"match_re":{"b":"2.*"},` +
+	`"matchers":["c!=\"3\""],"object_matchers":[["d","!~","4"]],"continue":true}]}`
 
 func TestHandMadeRoutesStay(t *testing.T) {
-	eachMode(t, func(r *rig) {
+	eachMode(t, func(r *fixture) {
 		r.write(put(hook("a", "x")))
 		r.byHand("PUT", policies, handMade, false)
 		before := r.read().Root.Routes[0]
@@ -50,14 +54,15 @@ func TestHandMadeRoutesStay(t *testing.T) {
 		}
 		// The routing tree API itself merges the forms.
 		_, routes, _ := strings.Cut(handMade, `{"match"`)
-		if text := r.byHand("GET", policies, "", false); r.mode == standin.Old && !strings.HasSuffix(text, `{"match"`+routes) {
+		if text := r.byHand("GET", policies, "", false); r.mode == standin.Old &&
+			!strings.HasSuffix(text, `{"match"`+routes) {
 			r.Errorf("the route was respelt: %s", text)
 		}
 	})
 }
 
 func TestQuotesInMatchers(t *testing.T) {
-	eachMode(t, func(r *rig) {
+	eachMode(t, func(r *fixture) {
 		r.write(put(hook("a", "x")))
 		r.byHand("PUT", policies, `{"receiver":"a","routes":[{"match":{"q":"say \"hi\""}}]}`, false)
 		r.is(r.addRoute(), nil)
@@ -66,14 +71,15 @@ func TestQuotesInMatchers(t *testing.T) {
 
 		writes := r.org.Writes()
 		r.is(r.try(routing.Change{
-			PutReceivers: []routing.Receiver{hook("b", "x")}, Root: &routing.Route{Receiver: "a", Routes: []routing.Route{{Matchers: quoted}}},
+			PutReceivers: []routing.Receiver{hook("b", "x")},
+			Root:         &routing.Route{Receiver: "a", Routes: []routing.Route{{Matchers: quoted}}},
 		}), problem.ErrRejected, "regular expression")
 		same(r, writes, r.org.Writes())
 	})
 }
 
 func TestUnknownFieldsAreKept(t *testing.T) {
-	eachMode(t, func(r *rig) {
+	eachMode(t, func(r *fixture) {
 		r.write(put(hook("a", "x")))
 		r.byHand("PUT", policies, `{"receiver":"a","routes":[{"group_wait":"7s"}]}`, false)
 		var sent []byte
@@ -81,7 +87,8 @@ func TestUnknownFieldsAreKept(t *testing.T) {
 			if !isTree(req) {
 				return body
 			}
-			return strings.NewReplacer(`"receiver":"a"`, `"receiver":"a","onRoot":1`, `"group_wait"`, `"onRoute":{"big":12345678901234567890},"group_wait"`,
+			return strings.NewReplacer(`"receiver":"a"`, `"receiver":"a","onRoot":1`, `"group_wait"`,
+				`"onRoute":{"big":12345678901234567890},"group_wait"`,
 				`"spec":{`, `"spec":{"onSpec":[],`).Replace(body)
 		})
 		r.through(func(w http.ResponseWriter, req *http.Request, server http.Handler) {
@@ -95,7 +102,10 @@ func TestUnknownFieldsAreKept(t *testing.T) {
 		root := r.read().Root
 		root.GroupBy = []string{"slo"}
 		r.write(routing.Change{Root: root})
-		for field, want := range map[string]bool{`"onRoot":1`: true, `"onRoute":{"big":12345678901234567890}`: true, `"slo"`: true, `"onSpec":[]`: r.mode != standin.Old} {
+		for field, want := range map[string]bool{
+			`"onRoot":1`: true, `"onRoute":{"big":12345678901234567890}`: true, `"slo"`: true,
+			`"onSpec":[]`: r.mode != standin.Old,
+		} {
 			if bytes.Contains(sent, []byte(field)) != want {
 				r.Errorf("%s in %s: want %v", field, sent, want)
 			}
@@ -105,11 +115,11 @@ func TestUnknownFieldsAreKept(t *testing.T) {
 
 // An earlier root waits in a mark while Grafana is upgraded or restored.
 func TestStoredNodesCrossModes(t *testing.T) {
-	eachMode(t, func(from *rig) {
+	eachMode(t, func(from *fixture) {
 		from.write(put(hook("a", "x")))
 		from.byHand("PUT", policies, handMade, false)
 		root := from.read().Root
-		eachMode(from.T, func(to *rig) {
+		eachMode(from.T, func(to *fixture) {
 			to.write(routing.Change{PutReceivers: []routing.Receiver{hook("a", "x")}, Root: root})
 			if got := to.read().Root; !got.Equal(*root) {
 				to.Errorf("%+v became %+v", root, got)
@@ -120,7 +130,7 @@ func TestStoredNodesCrossModes(t *testing.T) {
 
 func TestProvenanceStaysAsFound(t *testing.T) {
 	for _, provisioned := range []bool{false, true} {
-		eachMode(t, func(r *rig) {
+		eachMode(t, func(r *fixture) {
 			r.write(put(hook("a", "x")))
 			r.byHand("PUT", policies, `{"receiver":"a"}`, provisioned)
 			r.is(r.addRoute(), nil)
@@ -130,7 +140,7 @@ func TestProvenanceStaysAsFound(t *testing.T) {
 }
 
 func TestProvenanceThatTheTreeAPIHides(t *testing.T) {
-	r := newRig(t, standin.Options{Mode: standin.Middle})
+	r := newFixture(t, standin.Options{Mode: standin.Middle})
 	r.write(put(hook("a", "x")))
 	r.byHand("PUT", policies, `{"receiver":"a"}`, true)
 	r.through(rewriting(func(_ *http.Request, body string) string {
@@ -141,7 +151,7 @@ func TestProvenanceThatTheTreeAPIHides(t *testing.T) {
 }
 
 func TestTreeFromAFileIsLeftAlone(t *testing.T) {
-	eachMode(t, func(r *rig) {
+	eachMode(t, func(r *fixture) {
 		r.write(put(hook("a", "x")))
 		r.byHand("PUT", policies, `{"receiver":"a"}`, true)
 		r.through(rewriting(func(_ *http.Request, body string) string {
@@ -152,12 +162,14 @@ func TestTreeFromAFileIsLeftAlone(t *testing.T) {
 }
 
 func TestStaleBaseWritesNothing(t *testing.T) {
-	eachMode(t, func(r *rig) {
+	eachMode(t, func(r *fixture) {
 		r.write(put(hook("a", "x"), hook("unused", "x")))
 		base := r.read()
 		r.byHand("PUT", policies, `{"receiver":"a"}`, false)
 		before := r.read()
-		for _, c := range []routing.Change{{Root: base.Root}, put(hook("b", "x")), {DeleteReceivers: []string{"unused"}}} {
+		for _, c := range []routing.Change{
+			{Root: base.Root}, put(hook("b", "x")), {DeleteReceivers: []string{"unused"}},
+		} {
 			c.Base = base
 			r.is(r.client.Write(r.Context(), routing.Address{}, c), problem.ErrConflict)
 		}
@@ -167,9 +179,11 @@ func TestStaleBaseWritesNothing(t *testing.T) {
 
 // Only compare-and-swap stops a change that lands after the client's last look.
 func TestCompareAndSwap(t *testing.T) {
-	for name, o := range map[string]standin.Options{"v1beta1": {}, "v0alpha1": {Mode: standin.Middle}, "Cloud": {Stack: 7}} {
+	for name, o := range map[string]standin.Options{
+		"v1beta1": {}, "v0alpha1": {Mode: standin.Middle}, "Cloud": {Stack: 7},
+	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, o)
+			r := newFixture(t, o)
 			r.write(put(hook("a", "x")))
 			r.through(func(w http.ResponseWriter, req *http.Request, server http.Handler) {
 				if req.Method == http.MethodPut {
@@ -184,13 +198,14 @@ func TestCompareAndSwap(t *testing.T) {
 }
 
 func TestReadIsOfOneTree(t *testing.T) {
-	eachMode(t, func(r *rig) {
+	eachMode(t, func(r *fixture) {
 		var once sync.Once
 		r.through(func(w http.ResponseWriter, req *http.Request, server http.Handler) {
 			server.ServeHTTP(w, req)
 			if req.URL.Path == contactPoints {
 				once.Do(func() {
-					r.byHand("POST", contactPoints, `{"name":"a","type":"webhook","settings":{"url":"http://127.0.0.1:9/"}}`, false)
+					r.byHand("POST", contactPoints,
+						`{"name":"a","type":"webhook","settings":{"url":"http://127.0.0.1:9/"}}`, false)
 					r.byHand("PUT", policies, `{"receiver":"a"}`, false)
 				})
 			}
@@ -202,14 +217,16 @@ func TestReadIsOfOneTree(t *testing.T) {
 }
 
 func TestTreeRefusals(t *testing.T) {
-	eachMode(t, func(r *rig) {
-		r.is(r.try(routing.Change{Root: &routing.Route{Receiver: "none"}}), problem.ErrRejected, "receiver 'none' does not exist")
+	eachMode(t, func(r *fixture) {
+		r.is(r.try(routing.Change{Root: &routing.Route{Receiver: "none"}}), problem.ErrRejected,
+			"receiver 'none' does not exist")
 		r.org.Collide(1)
 		r.is(r.addRoute(), problem.ErrConflict)
 		r.is(r.addRoute(), nil)
 
 		r.write(put(hook("a", "x")))
-		r.byHand("PUT", policies, `{"receiver":"a"`+strings.Repeat(`,"routes":[{"continue":true`, 100)+strings.Repeat("}]", 100)+"}", false)
+		r.byHand("PUT", policies, `{"receiver":"a"`+strings.Repeat(`,"routes":[{"continue":true`,
+			100)+strings.Repeat("}]", 100)+"}", false)
 		_, err := r.client.Read(r.Context(), routing.Address{})
 		r.is(err, problem.ErrUnavailable, "more than 100 levels")
 	})

@@ -9,24 +9,24 @@ import (
 	"github.com/provider-slo/provider-slo/internal/problem"
 )
 
-// A naming is a part of a tree or of an alert rule that may name a contact point.
-type naming struct {
-	Receiver string   `json:"receiver"`
-	Routes   []naming `json:"routes"`
+// A receiverUser is a part of a tree or of an alert rule that may name a contact point.
+type receiverUser struct {
+	Receiver string         `json:"receiver"`
+	Routes   []receiverUser `json:"routes"`
 	// Defaults is a tree's root, and Settings are an alert rule's.
-	Defaults *naming `json:"defaults"`
-	Settings *naming `json:"notification_settings"`
+	Defaults *receiverUser `json:"defaults"`
+	Settings *receiverUser `json:"notification_settings"`
 }
 
-func (n *naming) names(receiver string) bool {
+func (n *receiverUser) names(receiver string) bool {
 	return n != nil && (n.Receiver == receiver || n.Defaults.names(receiver) || n.Settings.names(receiver) ||
-		slices.ContainsFunc(n.Routes, func(child naming) bool { return child.names(receiver) }))
+		slices.ContainsFunc(n.Routes, func(child receiverUser) bool { return child.names(receiver) }))
 }
 
 type treeList struct {
 	Kind  string `json:"kind"`
 	Items []struct {
-		Spec naming `json:"spec"`
+		Spec receiverUser `json:"spec"`
 	} `json:"items"`
 }
 
@@ -37,9 +37,10 @@ func (c *router) unused(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	var all naming
+	var all receiverUser
 	if _, err := provision(c, nil, provisioning.ClientService.GetAlertRulesWithParams,
-		provisioning.NewGetAlertRulesParamsWithContext(ctx), readInto[provisioning.GetAlertRulesOK](&all.Routes)); err != nil {
+		provisioning.NewGetAlertRulesParamsWithContext(ctx),
+		readInto[provisioning.GetAlertRulesOK](&all.Routes)); err != nil {
 		return err
 	}
 	if d.apis != "" {
@@ -52,7 +53,8 @@ func (c *router) unused(ctx context.Context, name string) error {
 		}
 	}
 	if all.names(name) {
-		return problem.Errorf(problem.ErrRejected, "it is in use in Grafana; remove it from the notification policy or alert rule that uses it")
+		return problem.Errorf(problem.ErrRejected,
+			"it is in use in Grafana; remove it from the notification policy or alert rule that uses it")
 	}
 	return nil
 }

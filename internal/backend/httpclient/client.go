@@ -116,7 +116,7 @@ func (h *Client) Send(ctx context.Context, in Request) (Response, error) {
 	if r.Status >= http.StatusMultipleChoices {
 		r.Body = []byte(redact(string(r.Body), in.Secrets))
 	}
-	return r, h.judge(r, a.retryAfter)
+	return r, h.commonFailure(r, a.retryAfter)
 }
 
 // GetLarge is Send for an answer that may be too large to hold twice. The
@@ -127,23 +127,26 @@ func (h *Client) GetLarge(ctx context.Context, path string) (Response, io.Reader
 		return Response{}, nil, err
 	}
 	r := Response{Status: a.status, Body: a.parts[0]}
-	return r, &a.parts, h.judge(r, a.retryAfter)
+	return r, &a.parts, h.commonFailure(r, a.retryAfter)
 }
 
-// judge finds the failures that mean the same on every path.
-func (h *Client) judge(r Response, retryAfter string) error {
+// commonFailure gives the error for a status that means the same on every path.
+func (h *Client) commonFailure(r Response, retryAfter string) error {
 	switch {
 	case r.Status == http.StatusUnauthorized || r.Status == http.StatusForbidden:
-		return problem.Errorf(problem.ErrUnauthorized, "the %s refuses access (%s); check the Secret in spec.%[1]s.credentials, its rights, and %[3]s", h.name, h.Quote(r), h.scope())
+		return problem.Errorf(problem.ErrUnauthorized, "the %s refuses access (%s); "+
+			"check the Secret in spec.%[1]s.credentials, its rights, and %[3]s", h.name, h.Quote(r), h.tenantField())
 	case r.Status == http.StatusTooManyRequests:
 		if seconds, err := strconv.Atoi(retryAfter); err == nil {
 			h.quietUntil.Store(time.Now().Add(min(time.Duration(seconds)*time.Second, maxRetryAfter)).UnixNano())
 		}
 		return h.throttled()
 	case r.Status >= 300 && r.Status < 400:
-		return problem.Errorf(problem.ErrUnavailable, "the %s answers with a redirect (%d), which is never followed; set spec.%[1]s.url to the final address", h.name, r.Status)
+		return problem.Errorf(problem.ErrUnavailable, "the %s answers with a redirect (%d), which is never followed; "+
+			"set spec.%[1]s.url to the final address", h.name, r.Status)
 	case r.Status >= 500:
-		return problem.Errorf(problem.ErrUnavailable, "the %s is failing (%s); this is retried until it recovers", h.name, h.Quote(r))
+		return problem.Errorf(problem.ErrUnavailable,
+			"the %s is failing (%s); this is retried until it recovers", h.name, h.Quote(r))
 	}
 	return nil
 }

@@ -17,8 +17,8 @@ import (
 
 const maxQuoted = 400
 
-// scope names the field that selects among the server's tenants.
-func (h *Client) scope() string {
+// tenantField names the field that selects among the server's tenants.
+func (h *Client) tenantField() string {
 	if h.name == "grafana" {
 		return "spec.grafana.orgId"
 	}
@@ -26,10 +26,11 @@ func (h *Client) scope() string {
 }
 
 func (h *Client) throttled() error {
-	return problem.Errorf(problem.ErrUnavailable, "the %s asks for fewer requests (429); this is retried when it allows", h.name)
+	return problem.Errorf(problem.ErrUnavailable,
+		"the %s asks for fewer requests (429); this is retried when it allows", h.name)
 }
 
-// unreachable words a transport error without the local port, which would make
+// unreachable describes a transport error without the local port, which would make
 // every retry's message new.
 func (h *Client) unreachable(err error) error {
 	fix := "check that it is up, and spec." + h.name + ".url"
@@ -45,7 +46,8 @@ func (h *Client) unreachable(err error) error {
 	if e, ok := errors.AsType[*net.DNSError](err); ok {
 		err = fmt.Errorf("cannot look up %s", e.Name)
 	}
-	return problem.Errorf(problem.ErrUnavailable, "cannot reach the %s at %s (%s); %s", h.name, h.base, redact(err.Error(), h.secrets), fix)
+	return problem.Errorf(problem.ErrUnavailable, "cannot reach the %s at %s (%s); %s", h.name, h.base,
+		redact(err.Error(), h.secrets), fix)
 }
 
 // Quote gives a response's status and the start of its body, for a message.
@@ -62,7 +64,8 @@ func (h *Client) Quote(r Response) string {
 	if len(text) > maxQuoted {
 		text = text[:maxQuoted] + "..."
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%d %s: %s", r.Status, http.StatusText(r.Status), strings.ToValidUTF8(text, "")), ": ")
+	text = fmt.Sprintf("%d %s: %s", r.Status, http.StatusText(r.Status), strings.ToValidUTF8(text, ""))
+	return strings.TrimSuffix(text, ": ")
 }
 
 // redact removes secrets that a server has echoed: as they are, in quotes, and
@@ -75,7 +78,8 @@ func redact(text string, secrets []string) string {
 		quoted := strconv.Quote(s)
 		for _, form := range []string{quoted[1 : len(quoted)-1], s} {
 			encoded, _ := json.Marshal(form) // A string always encodes.
-			text = strings.NewReplacer(string(encoded[1:len(encoded)-1]), "[redacted]", form, "[redacted]").Replace(text)
+			inJSON := string(encoded[1 : len(encoded)-1])
+			text = strings.NewReplacer(inJSON, "[redacted]", form, "[redacted]").Replace(text)
 		}
 	}
 	return text

@@ -102,7 +102,8 @@ func (r *Router) putTiming(base routing.Config, t routing.Timing) error {
 	if err := r.sameTiming(base, t.Name); err != nil {
 		return err
 	}
-	if stored, ok := find(r.config.Timings, t.Name, timingName); ok && reflect.DeepEqual(stored.Intervals, t.Intervals) {
+	stored, ok := find(r.config.Timings, t.Name, timingName)
+	if ok && reflect.DeepEqual(stored.Intervals, t.Intervals) {
 		return nil
 	}
 	t.Version = r.nextVersion()

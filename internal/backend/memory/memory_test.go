@@ -66,11 +66,14 @@ func TestTestsCanSetHealthAndSeries(t *testing.T) {
 	}
 
 	r.OnQuery(func(expr string, at time.Time) (model.Vector, error) {
-		return model.Vector{{Metric: model.Metric{"q": model.LabelValue(expr)}, Value: model.SampleValue(at.Unix())}}, nil
+		return model.Vector{
+			{Metric: model.Metric{"q": model.LabelValue(expr)}, Value: model.SampleValue(at.Unix())},
+		}, nil
 	})
 	got, err := r.QueryRange(t.Context(), "up", time.Unix(1, 0), time.Unix(2, 0), time.Second)
 	points := []model.SamplePair{{Timestamp: 1000, Value: 1}, {Timestamp: 2000, Value: 2}}
-	if diff := cmp.Diff(model.Matrix{{Metric: model.Metric{"q": "up"}, Values: points}}, got); err != nil || diff != "" {
+	if diff := cmp.Diff(model.Matrix{{Metric: model.Metric{"q": "up"}, Values: points}}, got); err != nil ||
+		diff != "" {
 		t.Error(err, diff)
 	}
 }

@@ -86,13 +86,15 @@ var ErrNotFound = fmt.Errorf("%w: not found", problem.ErrUnavailable)
 func (c *Ruler) unexpected(r httpclient.Response) error {
 	if r.Status == http.StatusBadRequest {
 		// Rulers answer a read with 400 when their storage fails.
-		return problem.Errorf(problem.ErrUnavailable, "the ruler cannot read its storage (%s); this is retried until it recovers", c.http.Quote(r))
+		return problem.Errorf(problem.ErrUnavailable,
+			"the ruler cannot read its storage (%s); this is retried until it recovers", c.http.Quote(r))
 	}
 	class := problem.ErrUnavailable
 	if r.Status == http.StatusNotFound {
 		class = ErrNotFound
 	}
-	return problem.Errorf(class, "the answer is not a ruler's (%s); check spec.ruler.url and spec.ruler.flavor, and that the ruler's API is enabled", c.http.Quote(r))
+	return problem.Errorf(class, "the answer is not a ruler's (%s); "+
+		"check spec.ruler.url and spec.ruler.flavor, and that the ruler's API is enabled", c.http.Quote(r))
 }
 
 // errIncomplete is a read that overlapped a write, which Cortex answers with 200
@@ -179,7 +181,8 @@ func (c *Ruler) List(ctx context.Context) (backend.Listing[rules.Address, rules.
 	return all.Listing, nil
 }
 
-var limitExceeded = regexp.MustCompile(`per-user (rule groups|rules per rule group) limit \(limit: (\d{1,9}) actual: \d+\) exceeded`)
+var limitExceeded = regexp.MustCompile(
+	`per-user (rule groups|rules per rule group) limit \(limit: (\d{1,9}) actual: \d+\) exceeded`)
 
 // Write implements backend.Ruler.
 func (c *Ruler) Write(ctx context.Context, a rules.Address, g rules.Group) error {
@@ -202,9 +205,11 @@ func (c *Ruler) Write(ctx context.Context, a rules.Address, g rules.Group) error
 		limit, _ := strconv.Atoi(string(m[2])) // The pattern admits only digits that fit.
 		return &backend.LimitError{Groups: string(m[1]) == "rule groups", Limit: limit, Words: string(m[0])}
 	}
-	if r.Status == http.StatusBadRequest || r.Status == http.StatusRequestEntityTooLarge || r.Status == http.StatusUnprocessableEntity {
+	if r.Status == http.StatusBadRequest || r.Status == http.StatusRequestEntityTooLarge ||
+		r.Status == http.StatusUnprocessableEntity {
 		// Cortex gives no reason for PromQL that it cannot parse.
-		return problem.Errorf(problem.ErrRejected, "the ruler refuses it (%s); correct the rules, which may use PromQL or names that this ruler does not have", c.http.Quote(r))
+		return problem.Errorf(problem.ErrRejected, "the ruler refuses it (%s); "+
+			"correct the rules, which may use PromQL or names that this ruler does not have", c.http.Quote(r))
 	}
 	return c.unexpected(r)
 }

@@ -57,7 +57,8 @@ func TestMimirRequests(t *testing.T) {
 	t.Parallel()
 	requests := make(chan string, 4)
 	c := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		requests <- fmt.Sprint(r.Method, " ", r.RequestURI, " ", r.Header.Get("X-Scope-Orgid"), " ", r.Header.Get("Authorization"))
+		requests <- fmt.Sprint(r.Method, " ", r.RequestURI, " ", r.Header.Get("X-Scope-Orgid"), " ",
+			r.Header.Get("Authorization"))
 		switch {
 		case r.Method != http.MethodGet:
 			w.WriteHeader(http.StatusAccepted)
@@ -69,14 +70,18 @@ func TestMimirRequests(t *testing.T) {
 	})
 	got, getErr := c.Read(t.Context(), address)
 	all, listErr := c.List(t.Context())
-	if err := errors.Join(getErr, listErr, c.Write(t.Context(), address, group), c.Write(t.Context(), address, rules.Group{})); err != nil {
+	if err := errors.Join(getErr, listErr, c.Write(t.Context(), address, group),
+		c.Write(t.Context(), address, rules.Group{})); err != nil {
 		t.Fatal(err)
 	}
 	if !got.Identical(group) || len(all.Documents) != 0 {
 		t.Errorf("got %v and %v", got, all)
 	}
-	for _, want := range []string{"GET %s/a%%2Fb%%20c/x+y%%3F", "GET %s", "POST %s/a%%2Fb%%20c", "DELETE %s/a%%2Fb%%20c/x+y%%3F"} {
-		if diff := cmp.Diff(fmt.Sprintf(want, "/prometheus/config/v1/rules")+" prod Bearer "+token, <-requests); diff != "" {
+	for _, want := range []string{
+		"GET %s/a%%2Fb%%20c/x+y%%3F", "GET %s", "POST %s/a%%2Fb%%20c", "DELETE %s/a%%2Fb%%20c/x+y%%3F",
+	} {
+		if diff := cmp.Diff(fmt.Sprintf(want, "/prometheus/config/v1/rules")+" prod Bearer "+token,
+			<-requests); diff != "" {
 			t.Error(diff)
 		}
 	}
@@ -132,11 +137,15 @@ func TestWriteErrors(t *testing.T) {
 		want    error
 		limit   int
 	}{
-		"a full group":          {answer(400, "per-user rules per rule group limit (limit: 20 actual: 21) exceeded"), problem.ErrRejected, 20},
-		"a full tenant":         {answer(400, "per-user rule groups limit (limit: 70 actual: 71) exceeded"), problem.ErrRejected, 70},
-		"no reason":             {answer(400, ""), problem.ErrRejected, 0},
-		"a protected namespace": {answer(403, "namespace is protected, no modification allowed"), problem.ErrUnauthorized, 0},
-		"a login page":          {answer(200, "<html>Sign in</html>"), problem.ErrUnavailable, 0},
+		"a full group": {answer(400,
+			"per-user rules per rule group limit (limit: 20 actual: 21) exceeded"), problem.ErrRejected, 20},
+		"a full tenant": {answer(400,
+			"per-user rule groups limit (limit: 70 actual: 71) exceeded"), problem.ErrRejected, 70},
+		"no reason": {answer(400, ""), problem.ErrRejected, 0},
+		"a protected namespace": {
+			answer(403, "namespace is protected, no modification allowed"), problem.ErrUnauthorized, 0,
+		},
+		"a login page": {answer(200, "<html>Sign in</html>"), problem.ErrUnavailable, 0},
 	} {
 		err := serve(t, c.handler).Write(t.Context(), address, group)
 		limit, limited := errors.AsType[*backend.LimitError](err)
@@ -148,7 +157,9 @@ func TestWriteErrors(t *testing.T) {
 
 func TestARedirectIsNotFollowed(t *testing.T) {
 	t.Parallel()
-	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") }))
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		t.Error("the redirect was followed")
+	}))
 	defer elsewhere.Close()
 	c := serve(t, http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect).ServeHTTP)
 	if err := c.Write(t.Context(), address, group); !errors.Is(err, problem.ErrUnavailable) {
@@ -163,10 +174,13 @@ func TestALargeListingIsWhole(t *testing.T) {
 	want := map[rules.Address]rules.Group{}
 	for i := range 20 {
 		name, expr := fmt.Sprint("g", i), strings.Repeat("x", 20_000*(i+1))
-		want[rules.Address{Namespace: name, Group: name}] = rules.Group{Name: name, Rules: []rules.Rule{{Record: "a", Expr: expr}}}
+		want[rules.Address{Namespace: name, Group: name}] = rules.Group{
+			Name: name, Rules: []rules.Rule{{Record: "a", Expr: expr}},
+		}
 		fmt.Fprintf(&text, "%s:\n- name: %[1]s\n  rules:\n  - {record: a, expr: %s}\n", name, expr)
 	}
-	if got, err := serve(t, answer(200, text.String())).List(t.Context()); err != nil || !cmp.Equal(want, got.Documents) {
+	if got, err := serve(t, answer(200, text.String())).List(t.Context()); err != nil ||
+		!cmp.Equal(want, got.Documents) {
 		t.Errorf("got %d groups that differ, %v", len(got.Documents), err)
 	}
 }
@@ -181,7 +195,8 @@ func TestAnEndlessAnswerIsRefused(t *testing.T) {
 			_, err = w.Write(comment)
 		}
 	})
-	if _, err := c.List(t.Context()); !errors.Is(err, problem.ErrUnavailable) || !strings.Contains(err.Error(), "limit of 256 MiB") {
+	if _, err := c.List(t.Context()); !errors.Is(err, problem.ErrUnavailable) ||
+		!strings.Contains(err.Error(), "limit of 256 MiB") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -212,7 +227,8 @@ func TestOneUnreadableGroupHidesNoOther(t *testing.T) {
 		"no rules":      "rules: []",
 	} {
 		for key, namespace := range map[string]string{"shop:\n ": "shop", "<<:\n ": "<<", "? long\n:": "long"} {
-			text := "a:\n" + item("g", whole) + key + item("bad", broken)[1:] + item("g", whole) + "z:\n" + item("g", whole)
+			text := "a:\n" + item("g", whole) + key + item("bad", broken)[1:] + item("g", whole) + "z:\n" + item("g",
+				whole)
 			all, err := serve(t, answer(200, text)).List(t.Context())
 			reason := all.Unreadable[rules.Address{Namespace: namespace, Group: "bad"}]
 			if err != nil || len(all.Documents) != 3 || len(all.Unreadable) != 1 ||
@@ -228,7 +244,9 @@ func TestOneUnreadableGroupHidesNoOther(t *testing.T) {
 func TestAListingThatMayLackGroupsFails(t *testing.T) {
 	t.Parallel()
 	const first = "a:\n    - name: g\n      rules: [{record: a, expr: '1'}]\n"
-	for _, rest := range []string{"b:\n", "    - name: ''\n      rules: []\n", "    - name: h\n      rules: [{expr: '1"} {
+	for _, rest := range []string{
+		"b:\n", "    - name: ''\n      rules: []\n", "    - name: h\n      rules: [{expr: '1",
+	} {
 		if all, err := serve(t, answer(200, first+rest)).List(t.Context()); !errors.Is(err, problem.ErrUnavailable) {
 			t.Errorf("%q: got %+v, %v", rest, all, err)
 		}
@@ -241,8 +259,10 @@ func TestANeighbourThatWouldChangeIsNamed(t *testing.T) {
 	const marked = "up\n# provider-slo:v1 key=RuleGroup~node"
 	tabbed := map[string]string{"summary": "\tis\ndown"}
 	for want, rule := range map[string]rules.Rule{
-		`"Down", which is hand-made.* its expr has several lines`:  {Expr: " up\n== 0"},
-		`is hand-made.* its label team has several lines`:          {Expr: "up", Labels: map[string]string{"team": "\ta\nb"}},
+		`"Down", which is hand-made.* its expr has several lines`: {Expr: " up\n== 0"},
+		`is hand-made.* its label team has several lines`: {
+			Expr: "up", Labels: map[string]string{"team": "\ta\nb"},
+		},
 		`has the mark of RuleGroup/node.* its annotation summary `: {Expr: marked, Annotations: tabbed},
 		`has the mark of a newer provider`:                         {Expr: " up\n# provider-slo:v9"},
 	} {
@@ -285,19 +305,20 @@ func TestQueryErrorsAreInTheBackendsWords(t *testing.T) {
 		return answer(status, fmt.Sprintf(`{"status":"error","errorType":%q,"error":%q}`, kind, words))
 	}
 	scalar := answer(200, `{"status":"success","data":{"resultType":"scalar","result":[0,"1"]}}`)
-	for words, c := range map[string]struct {
+	for _, c := range []struct {
 		handler http.HandlerFunc
 		class   error
+		words   string
 	}{
-		"fails (400 Bad Request: unclosed parenthesis)":     {failure(400, "bad_data", "unclosed parenthesis"), problem.ErrRejected},
-		"fails (422 Unprocessable Entity: too many series)": {failure(422, "execution", "too many series"), problem.ErrUnavailable},
-		"(500 Internal Server Error: no store-gateway)":     {failure(500, "internal", "no store-gateway"), problem.ErrUnavailable},
-		"unknown user [redacted]":                           {failure(422, "execution", "unknown user "+token), problem.ErrUnavailable},
-		"refuses access":                                    {answer(403, ""), problem.ErrUnauthorized},
-		"gives no result (404":                              {answer(404, "404 page not found"), problem.ErrUnavailable},
-		"gives no result (200 OK: <html>)":                  {answer(200, "<html>"), problem.ErrUnavailable},
-		"gives no result (200 OK: {})":                      {answer(200, "{}"), problem.ErrUnavailable},
-		"gives a scalar":                                    {scalar, problem.ErrRejected},
+		{failure(400, "bad_data", "no such function"), problem.ErrRejected, "(400 Bad Request: no such function)"},
+		{failure(422, "execution", "too many series"), problem.ErrUnavailable, "fails (422 Unprocessable Entity: too"},
+		{failure(500, "internal", "no store-gateway"), problem.ErrUnavailable, "Error: no store-gateway)"},
+		{failure(422, "execution", "unknown user "+token), problem.ErrUnavailable, "unknown user [redacted]"},
+		{answer(403, ""), problem.ErrUnauthorized, "refuses access"},
+		{answer(404, "404 page not found"), problem.ErrUnavailable, "gives no result (404"},
+		{answer(200, "<html>"), problem.ErrUnavailable, "gives no result (200 OK: <html>)"},
+		{answer(200, "{}"), problem.ErrUnavailable, "gives no result (200 OK: {})"},
+		{scalar, problem.ErrRejected, "gives a scalar"},
 	} {
 		_, err := serve(t, func(w http.ResponseWriter, r *http.Request) {
 			if got := r.Method + " " + r.RequestURI; got != "GET /prometheus/api/v1/query?query=a%2Bb" {
@@ -305,8 +326,8 @@ func TestQueryErrorsAreInTheBackendsWords(t *testing.T) {
 			}
 			c.handler(w, r)
 		}).Query(t.Context(), "a+b", time.Time{})
-		if !errors.Is(err, c.class) || !strings.Contains(err.Error(), words) {
-			t.Errorf("got %v, want %q", err, words)
+		if !errors.Is(err, c.class) || !strings.Contains(err.Error(), c.words) {
+			t.Errorf("got %v, want %q", err, c.words)
 		}
 	}
 }

@@ -15,7 +15,10 @@ import (
 // Whatever the names and the text, the pieces must say what the whole says.
 func TestAListingInPieces(t *testing.T) {
 	t.Parallel()
-	words := []string{"a", "b:", "- name: x", "c d", "?", "<<", "#", "-", "'", `"`, "{}", "e:\nf:\n", "g\n\n    - name: y\n", strings.Repeat("long ", 30)}
+	words := []string{
+		"a", "b:", "- name: x", "c d", "?", "<<", "#", "-", "'", `"`, "{}", "e:\nf:\n", "g\n\n    - name: y\n",
+		strings.Repeat("long ", 30),
+	}
 	for seed := range uint64(300) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		word := func() string { return words[r.IntN(len(words))] }
@@ -24,9 +27,12 @@ func TestAListingInPieces(t *testing.T) {
 			namespace := word()
 			for range 1 + r.IntN(3) {
 				g := rules.Group{Name: word(), Rules: []rules.Rule{
-					{Alert: word(), Expr: word(), Annotations: map[string]string{"k" + word(): word()}}, {Record: word(), Expr: word()},
+					{Alert: word(), Expr: word(), Annotations: map[string]string{"k" + word(): word()}},
+					{Record: word(), Expr: word()},
 				}}
-				tenant[namespace], want[rules.Address{Namespace: namespace, Group: g.Name}] = append(tenant[namespace], g), g
+				tenant[namespace], want[rules.Address{
+					Namespace: namespace, Group: g.Name,
+				}] = append(tenant[namespace], g), g
 			}
 		}
 		text, _ := yaml.Marshal(tenant)

@@ -32,7 +32,9 @@ func (o *Org) Integrations(name string) []Integration {
 			list = append(list, i)
 		}
 	}
-	slices.SortFunc(list, func(a, b Integration) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.UID, b.UID)) })
+	slices.SortFunc(list, func(a, b Integration) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.UID, b.UID))
+	})
 	return list
 }
 
@@ -97,7 +99,8 @@ func (o *Org) postIntegration(r *http.Request) reply {
 	in.UID, in.Provenance = cmp.Or(in.UID, newUID()), provenanceOf(r)
 	return o.update(func(c *config) reply {
 		if c.integration(in.UID) >= 0 {
-			return structured(http.StatusConflict, "contact-points.uidInUse", "Contact point with this UID already exists")
+			return structured(http.StatusConflict, "contact-points.uidInUse",
+				"Contact point with this UID already exists")
 		}
 		c.integrations = append(c.integrations, in)
 		c.bare = slices.DeleteFunc(c.bare, func(name string) bool { return name == in.Name })
@@ -144,12 +147,15 @@ func (o *Org) deleteIntegration(r *http.Request) reply {
 		c.integrations = slices.Delete(c.integrations, at, at+1)
 		switch {
 		case !c.hasReceiver(name) && slices.Contains(c.direct, name):
-			return structured(http.StatusConflict, "contact-points.used-by-rule", "Contact point is currently used in the notification settings of one or many alert rules.")
+			return structured(http.StatusConflict, "contact-points.used-by-rule",
+				"Contact point is currently used in the notification settings of one or many alert rules.")
 		case c.hasReceiver(name) || !c.routes(func(r route) bool { return r.Receiver == name }):
 			return accepted("contactpoint deleted")
 		case o.opts.Mode == Old:
-			return plain(http.StatusInternalServerError, "contact point '"+name+"' is currently used by a notification policy")
+			return plain(http.StatusInternalServerError,
+				"contact point '"+name+"' is currently used by a notification policy")
 		}
-		return structured(http.StatusConflict, "contact-points.referenced", "Contact point is currently referenced by a notification policy.")
+		return structured(http.StatusConflict, "contact-points.referenced",
+			"Contact point is currently referenced by a notification policy.")
 	})
 }

@@ -59,14 +59,16 @@ type schema struct {
 }
 
 var schemas = map[string]schema{
-	"dingding":                {needs: []string{"url"}, secrets: []string{"url"}},
-	"discord":                 {needs: []string{"url"}, secrets: []string{"url"}},
-	"email":                   {needs: []string{"addresses"}},
-	"googlechat":              {needs: []string{"url"}, secrets: []string{"url"}},
-	"jira":                    {needs: []string{"api_url"}, secrets: []string{"user", "password", "api_token"}},
-	"kafka":                   {needs: []string{"kafkaRestProxy"}, secrets: []string{"password"}},
-	"line":                    {needs: []string{"token"}, secrets: []string{"token"}},
-	"mqtt":                    {needs: []string{"brokerUrl"}, secrets: []string{"password", "tlsConfig.caCertificate", "tlsConfig.clientCertificate", "tlsConfig.clientKey"}},
+	"dingding":   {needs: []string{"url"}, secrets: []string{"url"}},
+	"discord":    {needs: []string{"url"}, secrets: []string{"url"}},
+	"email":      {needs: []string{"addresses"}},
+	"googlechat": {needs: []string{"url"}, secrets: []string{"url"}},
+	"jira":       {needs: []string{"api_url"}, secrets: []string{"user", "password", "api_token"}},
+	"kafka":      {needs: []string{"kafkaRestProxy"}, secrets: []string{"password"}},
+	"line":       {needs: []string{"token"}, secrets: []string{"token"}},
+	"mqtt": {needs: []string{"brokerUrl"}, secrets: []string{
+		"password", "tlsConfig.caCertificate", "tlsConfig.clientCertificate", "tlsConfig.clientKey",
+	}},
 	"oncall":                  {needs: []string{"url"}, secrets: []string{"password", "authorization_credentials"}},
 	"opsgenie":                {needs: []string{"apiKey"}, secrets: []string{"apiKey"}},
 	"pagerduty":               {needs: []string{"integrationKey"}, secrets: []string{"integrationKey"}},
@@ -74,14 +76,20 @@ var schemas = map[string]schema{
 	"pushover":                {needs: []string{"userKey"}, secrets: []string{"userKey", "apiToken"}},
 	"sensugo":                 {needs: []string{"url"}, secrets: []string{"apikey"}},
 	"slack":                   {needs: []string{"url", "token"}, secrets: []string{"url", "token"}},
-	"sns":                     {needs: []string{"topic_arn", "target_arn", "phone_number"}, secrets: []string{"sigv4.access_key", "sigv4.secret_key"}},
-	"teams":                   {needs: []string{"url"}},
-	"telegram":                {needs: []string{"bottoken"}, secrets: []string{"bottoken"}},
-	"threema":                 {needs: []string{"api_secret"}, secrets: []string{"api_secret"}},
-	"victorops":               {needs: []string{"url"}, secrets: []string{"url"}},
-	"webex":                   {needs: []string{"bot_token", "api_url"}, secrets: []string{"bot_token"}},
-	"webhook":                 {needs: []string{"url"}, secrets: []string{"password", "authorization_credentials", "hmacConfig.secret", "tlsConfig.caCertificate", "tlsConfig.clientCertificate", "tlsConfig.clientKey"}},
-	"wecom":                   {needs: []string{"url", "secret"}, secrets: []string{"url", "secret"}},
+	"sns": {
+		needs:   []string{"topic_arn", "target_arn", "phone_number"},
+		secrets: []string{"sigv4.access_key", "sigv4.secret_key"},
+	},
+	"teams":     {needs: []string{"url"}},
+	"telegram":  {needs: []string{"bottoken"}, secrets: []string{"bottoken"}},
+	"threema":   {needs: []string{"api_secret"}, secrets: []string{"api_secret"}},
+	"victorops": {needs: []string{"url"}, secrets: []string{"url"}},
+	"webex":     {needs: []string{"bot_token", "api_url"}, secrets: []string{"bot_token"}},
+	"webhook": {needs: []string{"url"}, secrets: []string{
+		"password", "authorization_credentials", "hmacConfig.secret", "tlsConfig.caCertificate",
+		"tlsConfig.clientCertificate", "tlsConfig.clientKey",
+	}},
+	"wecom": {needs: []string{"url", "secret"}, secrets: []string{"url", "secret"}},
 }
 
 func (i Integration) schema() (schema, bool) {
@@ -100,7 +108,8 @@ func (i Integration) fault() string {
 	case !known:
 		return fmt.Sprintf("notifier %s is not supported", i.Type)
 	case !slices.ContainsFunc(s.needs, func(path string) bool { return i.Settings.Text(path) != "" }):
-		return fmt.Sprintf("failed to validate integration %q of type %q: required field '%s' is not specified", i.Name, i.Type, s.needs[0])
+		return fmt.Sprintf("failed to validate integration %q of type %q: required field '%s' is not specified", i.Name,
+			i.Type, s.needs[0])
 	}
 	return ""
 }

@@ -56,11 +56,13 @@ func (o *Org) postTiming(r *http.Request) reply {
 		return undecodable()
 	}
 	if in.Name == "" {
-		return structured(http.StatusBadRequest, "time-intervals.invalidFormat", "Invalid format of the submitted time interval: missing name")
+		return structured(http.StatusBadRequest, "time-intervals.invalidFormat",
+			"Invalid format of the submitted time interval: missing name")
 	}
 	return o.update(func(c *config) reply {
 		if _, taken := c.timings[in.Name]; taken {
-			return structured(http.StatusBadRequest, "time-intervals.nameExists", "Time interval with this name already exists")
+			return structured(http.StatusBadRequest, "time-intervals.nameExists",
+				"Time interval with this name already exists")
 		}
 		return c.setTiming(http.StatusCreated, in, r)
 	})
@@ -95,7 +97,8 @@ func (o *Org) deleteTiming(r *http.Request) reply {
 		case clears(stored.Provenance, provenanceOf(r)):
 			return invalidProvenance()
 		case c.routes(uses):
-			return structured(http.StatusConflict, "time-intervals.used", "Time interval is used by one or many notification policies")
+			return structured(http.StatusConflict, "time-intervals.used",
+				"Time interval is used by one or many notification policies")
 		}
 		delete(c.timings, name)
 		return reply{status: http.StatusNoContent}

@@ -91,7 +91,8 @@ func (o *Org) update(change func(*config) reply) reply {
 		return r
 	}
 	if o.opts.Mode == Current {
-		return structured(http.StatusConflict, "alertmanager.versionConflict", "The configuration was changed by another request")
+		return structured(http.StatusConflict, "alertmanager.versionConflict",
+			"The configuration was changed by another request")
 	}
 	return plain(http.StatusInternalServerError, "failed to save the alertmanager configuration")
 }
@@ -138,12 +139,15 @@ func provenanceOf(r *http.Request) string {
 func clears(stored, wanted string) bool { return stored != "" && wanted == "" }
 
 func invalidProvenance() reply {
-	return structured(http.StatusForbidden, "invalidProvenance", "Resource with provenance status 'api' cannot be managed via API that handles resources with provenance status ''")
+	return structured(http.StatusForbidden, "invalidProvenance",
+		"Resource with provenance status 'api' cannot be managed via API that handles resources with provenance "+
+			"status ''")
 }
 
 // stale reports whether a version was given, and is not the stored one.
 func stale(given, stored string) bool { return given != "" && given != stored }
 
 func conflict(given, stored string) reply {
-	return structured(http.StatusConflict, "conflict", fmt.Sprintf("Provided version '%s' does not match current version '%s'", given, stored))
+	return structured(http.StatusConflict, "conflict",
+		fmt.Sprintf("Provided version '%s' does not match current version '%s'", given, stored))
 }

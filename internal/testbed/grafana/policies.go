@@ -39,7 +39,8 @@ func (o *Org) putPolicies(r *http.Request) reply {
 
 func (c *config) setTree(name string, t tree) reply {
 	if fault := c.rootFault(t.route); fault != "" {
-		return structured(http.StatusBadRequest, "routes.invalidFormat", "Invalid format of the submitted route: "+fault+". Correct the payload and try again.")
+		return structured(http.StatusBadRequest, "routes.invalidFormat",
+			"Invalid format of the submitted route: "+fault+". Correct the payload and try again.")
 	}
 	if clears(c.trees[name].Provenance, t.Provenance) {
 		return invalidProvenance()
@@ -71,11 +72,15 @@ func (c *config) resetTree(m Mode) {
 	for name, t := range c.trees {
 		c.trees[name] = tree{route: t.route}
 	}
-	c.trees[defaultTree] = tree{route: route{routeSettings: routeSettings{Receiver: receiver, GroupBy: []string{"grafana_folder", "alertname"}}}}
+	c.trees[defaultTree] = tree{route: route{routeSettings: routeSettings{
+		Receiver: receiver, GroupBy: []string{"grafana_folder", "alertname"},
+	}}}
 }
 
 func (c *config) hasReceiver(name string) bool {
-	return slices.Contains(c.bare, name) || slices.ContainsFunc(c.integrations, func(i Integration) bool { return i.Name == name })
+	return slices.Contains(c.bare, name) || slices.ContainsFunc(c.integrations, func(i Integration) bool {
+		return i.Name == name
+	})
 }
 
 // routes reports whether a route of any tree passes the test.

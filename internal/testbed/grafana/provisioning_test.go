@@ -8,7 +8,8 @@ import (
 
 func TestDefaultTree(t *testing.T) {
 	contract(t, func(g target) {
-		want, listed := `{"receiver":"grafana-default-email","group_by":["grafana_folder","alertname"]}`, `"grafana-default-email"`
+		want, listed := `{"receiver":"grafana-default-email","group_by":["grafana_folder","alertname"]}`,
+			`"grafana-default-email"`
 		if g.since("12.4") {
 			// This receiver has no integration, so the list omits it.
 			want, listed = `{"receiver":"empty","group_by":["grafana_folder","alertname"]}`, ""
@@ -26,15 +27,20 @@ func TestDefaultTree(t *testing.T) {
 func TestTreeChangesOnRead(t *testing.T) {
 	contract(t, func(g target) {
 		g.hook("a")
-		put := g.want(http.StatusAccepted, "PUT", policies, `{"receiver":"a","group_by":["z","b"],"group_wait":"0s","group_interval":"60s","repeat_interval":"168h",
+		put := g.want(http.StatusAccepted, "PUT", policies, `{"receiver":"a","group_by":["z","b"],
+			"group_wait":"0s","group_interval":"60s","repeat_interval":"168h",
 			"routes":[
-				{"object_matchers":[["z","=","\"q\""],["b","=~","2"],["b","!=","1"]],"continue":false,"routes":[],"group_by":[]},
-				{"matchers":["y=1","x!~\"2\""],"match":{"m":"1"},"match_re":{"r":"a.*"},"repeat_interval":"24h","continue":true}]}`)
+				{"object_matchers":[["z","=","\"q\""],["b","=~","2"],["b","!=","1"]],"continue":false,
+					"routes":[],"group_by":[]},
+				{"matchers":["y=1","x!~\"2\""],"match":{"m":"1"},"match_re":{"r":"a.*"},
+					"repeat_interval":"24h","continue":true}]}`)
 		g.has(put, "message", `"policies updated"`)
-		g.has(g.want(http.StatusOK, "GET", policies, ""), "", `{"receiver":"a","group_by":["z","b"],"group_wait":"0s","group_interval":"1m","repeat_interval":"1w",
+		g.has(g.want(http.StatusOK, "GET", policies, ""), "", `{"receiver":"a","group_by":["z","b"],
+			"group_wait":"0s","group_interval":"1m","repeat_interval":"1w",
 			"provenance":"api","routes":[
 				{"object_matchers":[["b","!=","1"],["b","=~","2"],["z","=","q"]]},
-				{"matchers":["x!~\"2\"","y=\"1\""],"match":{"m":"1"},"match_re":{"r":"a.*"},"repeat_interval":"1d","continue":true}]}`)
+				{"matchers":["x!~\"2\"","y=\"1\""],"match":{"m":"1"},"match_re":{"r":"a.*"},
+					"repeat_interval":"1d","continue":true}]}`)
 	})
 }
 
@@ -60,7 +66,8 @@ func TestTreeRefusals(t *testing.T) {
 			// This is the shape that Grafana's own Go client sends.
 			child(`"matchers":[{"name":"a","value":"b"}]`): "bad request data",
 		} {
-			if got := g.want(http.StatusBadRequest, "PUT", policies, body).text("message"); !strings.Contains(got, reason) {
+			if got := g.want(http.StatusBadRequest, "PUT", policies, body).text("message"); !strings.Contains(got,
+				reason) {
 				g.Errorf("%s: got %q, want %q in it", body, got, reason)
 			}
 		}
@@ -75,7 +82,8 @@ func TestProvenanceOnlyRises(t *testing.T) {
 		g.want(http.StatusAccepted, "PUT", policies, `{"receiver":"a"}`, noProvenance)
 		g.has(g.want(http.StatusOK, "GET", policies, ""), "provenance", "")
 		g.want(http.StatusAccepted, "PUT", policies, `{"receiver":"a"}`)
-		g.hasID(g.want(http.StatusForbidden, "PUT", policies, `{"receiver":"a"}`, noProvenance), "messageId", "invalidProvenance")
+		g.hasID(g.want(http.StatusForbidden, "PUT", policies, `{"receiver":"a"}`, noProvenance), "messageId",
+			"invalidProvenance")
 
 		g.want(http.StatusAccepted, "PUT", contactPoints+"/a", hook("a", "a", ""))
 		g.want(http.StatusInternalServerError, "PUT", contactPoints+"/a", hook("a", "a", ""), noProvenance)
@@ -100,7 +108,8 @@ func TestContactPoints(t *testing.T) {
 
 		// A hidden secret that is sent back is kept, and a rename rewrites routes.
 		g.want(http.StatusAccepted, "PUT", contactPoints+"/u2", hook("u2", "b", "[REDACTED]"))
-		g.has(g.want(http.StatusOK, "GET", contactPoints+"/export?format=json&decrypt=true&name=b", ""), "contactPoints.0.receivers.0.settings.password", `"first"`)
+		g.has(g.want(http.StatusOK, "GET", contactPoints+"/export?format=json&decrypt=true&name=b", ""),
+			"contactPoints.0.receivers.0.settings.password", `"first"`)
 		g.has(g.want(http.StatusOK, "GET", policies, ""), "receiver", `"b"`)
 
 		inUse := http.StatusInternalServerError

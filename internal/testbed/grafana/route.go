@@ -35,7 +35,9 @@ type route struct {
 	Routes              []route           `json:"routes,omitempty"`
 }
 
-var operators = map[string]labels.MatchType{"=": labels.MatchEqual, "!=": labels.MatchNotEqual, "=~": labels.MatchRegexp, "!~": labels.MatchNotRegexp}
+var operators = map[string]labels.MatchType{
+	"=": labels.MatchEqual, "!=": labels.MatchNotEqual, "=~": labels.MatchRegexp, "!~": labels.MatchNotRegexp,
+}
 
 func checkMatcher(m [3]string) error {
 	op, known := operators[m[1]]

@@ -43,8 +43,9 @@ func toTreeRoutes(routes []route) []treeRoute {
 	var out []treeRoute
 	for _, r := range routes {
 		t := treeRoute{
-			routeSettings: r.routeSettings, MuteTimeIntervals: r.MuteTimeIntervals, ActiveTimeIntervals: r.ActiveTimeIntervals,
-			Continue: r.Continue, Routes: toTreeRoutes(r.Routes),
+			routeSettings: r.routeSettings, MuteTimeIntervals: r.MuteTimeIntervals,
+			ActiveTimeIntervals: r.ActiveTimeIntervals,
+			Continue:            r.Continue, Routes: toTreeRoutes(r.Routes),
 		}
 		for _, m := range r.allMatchers() {
 			t.Matchers = append(t.Matchers, treeMatcher{Label: m[0], Type: m[1], Value: m[2]})
@@ -58,8 +59,9 @@ func fromTreeRoutes(routes []treeRoute) []route {
 	var out []route
 	for _, t := range routes {
 		r := route{
-			routeSettings: t.routeSettings, MuteTimeIntervals: t.MuteTimeIntervals, ActiveTimeIntervals: t.ActiveTimeIntervals,
-			Continue: t.Continue, Routes: fromTreeRoutes(t.Routes),
+			routeSettings: t.routeSettings, MuteTimeIntervals: t.MuteTimeIntervals,
+			ActiveTimeIntervals: t.ActiveTimeIntervals,
+			Continue:            t.Continue, Routes: fromTreeRoutes(t.Routes),
 		}
 		for _, m := range t.Matchers {
 			r.ObjectMatchers = append(r.ObjectMatchers, [3]string{m.Label, m.Type, m.Value})
@@ -84,16 +86,17 @@ func (s *Server) serveRoutingTrees() {
 	}
 	for _, v := range versions {
 		handle := func(method, path string, h func(treeAPI, *http.Request) reply) {
-			s.handle(method+" /apis/"+apiGroup+"/"+v+"/namespaces/{namespace}"+path, func(o *Org, r *http.Request) reply {
-				if r.PathValue("namespace") != o.Namespace() {
-					return asStatus(plain(http.StatusForbidden, "invalid namespace"))
-				}
-				api := treeAPI{Org: o, version: v, name: r.PathValue("name")}
-				if api.name == "default" && o.opts.Mode == Current {
-					api.name = defaultTree
-				}
-				return asStatus(h(api, r))
-			})
+			s.handle(method+" /apis/"+apiGroup+"/"+v+"/namespaces/{namespace}"+path,
+				func(o *Org, r *http.Request) reply {
+					if r.PathValue("namespace") != o.Namespace() {
+						return asStatus(plain(http.StatusForbidden, "invalid namespace"))
+					}
+					api := treeAPI{Org: o, version: v, name: r.PathValue("name")}
+					if api.name == "default" && o.opts.Mode == Current {
+						api.name = defaultTree
+					}
+					return asStatus(h(api, r))
+				})
 		}
 		handle("GET", "/receivers", treeAPI.receivers)
 		handle("GET", "/routingtrees", treeAPI.list)

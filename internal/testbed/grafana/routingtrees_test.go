@@ -21,7 +21,8 @@ func (g target) trees() string {
 }
 
 func (g target) tree(name, resourceVersion, provenance, spec string) string {
-	return fmt.Sprintf(`{"apiVersion":%q,"kind":"RoutingTree","metadata":{"name":%q,"resourceVersion":%q,"annotations":{"grafana.com/provenance":%q}},"spec":%s}`,
+	return fmt.Sprintf(`{"apiVersion":%q,"kind":"RoutingTree",`+
+		`"metadata":{"name":%q,"resourceVersion":%q,"annotations":{"grafana.com/provenance":%q}},"spec":%s}`,
 		g.apiVersion(), name, resourceVersion, provenance, spec)
 }
 
@@ -73,12 +74,15 @@ func TestTreeVersionIsAContentHash(t *testing.T) {
 func TestTreeAPIMergesMatcherForms(t *testing.T) {
 	withTrees(t, func(g target, path string) {
 		g.want(http.StatusAccepted, "PUT", policies,
-			`{"receiver":"a","routes":[{"match":{"a":"1"},"match_re":{"b":"2"},"matchers":["c!=3"],"object_matchers":[["d","!~","4"]]}]}`, noProvenance)
+			`{"receiver":"a","routes":[{"match":{"a":"1"},"match_re":{"b":"2"},`+
+				`"matchers":["c!=3"],"object_matchers":[["d","!~","4"]]}]}`, noProvenance)
 		read := g.want(http.StatusOK, "GET", path, "")
 		g.has(read, "spec.routes.0.matchers",
-			`[{"label":"a","type":"=","value":"1"},{"label":"b","type":"=~","value":"2"},{"label":"c","type":"!=","value":"3"},{"label":"d","type":"!~","value":"4"}]`)
+			`[{"label":"a","type":"=","value":"1"},{"label":"b","type":"=~","value":"2"},`+
+				`{"label":"c","type":"!=","value":"3"},{"label":"d","type":"!~","value":"4"}]`)
 		g.want(http.StatusOK, "PUT", path, string(read.body))
-		g.has(g.want(http.StatusOK, "GET", policies, ""), "routes.0", `{"object_matchers":[["a","=","1"],["b","=~","2"],["c","!=","3"],["d","!~","4"]]}`)
+		g.has(g.want(http.StatusOK, "GET", policies, ""), "routes.0",
+			`{"object_matchers":[["a","=","1"],["b","=~","2"],["c","!=","3"],["d","!~","4"]]}`)
 	})
 }
 
@@ -86,7 +90,8 @@ func TestTreeAPIAndAProvisionedTree(t *testing.T) {
 	withTrees(t, func(g target, path string) {
 		g.want(http.StatusAccepted, "PUT", policies, `{"receiver":"a"}`)
 		version := g.want(http.StatusOK, "GET", path, "").text("metadata.resourceVersion")
-		g.hasID(g.want(http.StatusForbidden, "PUT", path, g.tree("user-defined", version, "none", toB)), "details.uid", "invalidProvenance")
+		g.hasID(g.want(http.StatusForbidden, "PUT", path, g.tree("user-defined", version, "none", toB)), "details.uid",
+			"invalidProvenance")
 		status := http.StatusForbidden
 		if g.since("13.0") {
 			status = http.StatusOK
@@ -99,7 +104,9 @@ func TestReceiverListHasEveryReceiver(t *testing.T) {
 	withTrees(t, func(g target, _ string) {
 		list := g.want(http.StatusOK, "GET", strings.TrimSuffix(g.trees(), "routingtrees")+"receivers", "")
 		g.has(list, "kind", `"ReceiverList"`)
-		titles := []string{list.text("items.0.spec.title"), list.text("items.1.spec.title"), list.text("items.2.spec.title")}
+		titles := []string{
+			list.text("items.0.spec.title"), list.text("items.1.spec.title"), list.text("items.2.spec.title"),
+		}
 		if want := g.want(http.StatusOK, "GET", policies, "").text("receiver"); !slices.Contains(titles, want) {
 			g.Errorf("%q lacks the default receiver, %q", titles, want)
 		}
@@ -121,7 +128,8 @@ func TestNamedTrees(t *testing.T) {
 		g.has(g.want(http.StatusOK, "GET", policies, ""), "routes", "")
 
 		g.want(http.StatusOK, "DELETE", path, "")
-		g.has(g.want(http.StatusOK, "GET", g.trees()+"/team", ""), "metadata.annotations", `{"grafana.com/provenance":"none"}`)
+		g.has(g.want(http.StatusOK, "GET", g.trees()+"/team", ""), "metadata.annotations",
+			`{"grafana.com/provenance":"none"}`)
 		g.want(http.StatusConflict, "DELETE", g.trees()+"/team", `{"preconditions":{"resourceVersion":"0"}}`)
 		g.want(http.StatusOK, "DELETE", g.trees()+"/team", "")
 		g.want(http.StatusNotFound, "GET", g.trees()+"/team", "")

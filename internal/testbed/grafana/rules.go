@@ -150,7 +150,8 @@ func (o *Org) groupFault(g postedGroup) string {
 	case g.Limit != 0:
 		return "limit is not supported"
 	case g.Interval%tick != 0:
-		return fmt.Sprintf("interval (%s) should be non-zero and divided exactly by scheduler interval: %s", g.Interval, tick)
+		return fmt.Sprintf("interval (%s) should be non-zero and divided exactly by scheduler interval: %s", g.Interval,
+			tick)
 	}
 	for _, r := range g.Rules {
 		switch {
@@ -187,7 +188,9 @@ func (o *Org) postGroup(r *http.Request) reply {
 	defer o.mu.Unlock()
 	key := groupKey{r.PathValue("folder"), in.Name}
 	old := o.groups[key]
-	next := storedGroup{ruleGroup: in.ruleGroup, hidden: provenanceOf(r) == "", dataSource: dataSource, restarts: old.restarts}
+	next := storedGroup{
+		ruleGroup: in.ruleGroup, hidden: provenanceOf(r) == "", dataSource: dataSource, restarts: old.restarts,
+	}
 	if restarts(old.Rules, in.Rules) {
 		next.restarts++
 	}
@@ -202,7 +205,8 @@ func (o *Org) postGroup(r *http.Request) reply {
 // rule by its position in its group.
 func restarts(before, after []Rule) bool {
 	for i, r := range before {
-		if r.Alert != "" && (i >= len(after) || after[i].Alert != r.Alert || after[i].Expr != r.Expr || !maps.Equal(after[i].Labels, r.Labels)) {
+		if r.Alert != "" && (i >= len(after) || after[i].Alert != r.Alert || after[i].Expr != r.Expr ||
+			!maps.Equal(after[i].Labels, r.Labels)) {
 			return true
 		}
 	}
@@ -232,7 +236,9 @@ func (o *Org) ruleHealth(r *http.Request) reply {
 		}
 		g := group{Name: k.name, File: k.folder}
 		for _, stored := range o.groups[k].Rules {
-			g.Rules = append(g.Rules, rule{Name: stored.Record + stored.Alert, Query: stored.Expr, Labels: stored.Labels, Health: "unknown"})
+			g.Rules = append(g.Rules, rule{
+				Name: stored.Record + stored.Alert, Query: stored.Expr, Labels: stored.Labels, Health: "unknown",
+			})
 		}
 		groups = append(groups, g)
 	}

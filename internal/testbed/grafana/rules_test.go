@@ -26,7 +26,8 @@ func withRules(t *testing.T, test func(target)) {
 
 func (g target) post(status int, body string, headers ...string) {
 	g.Helper()
-	g.want(status, "POST", ruleAPI+"/eu", body, append(headers, "Content-Type: application/yaml", "X-Grafana-Alerting-Datasource-UID: "+dataSource)...)
+	g.want(status, "POST", ruleAPI+"/eu", body,
+		append(headers, "Content-Type: application/yaml", "X-Grafana-Alerting-Datasource-UID: "+dataSource)...)
 }
 
 func (g target) getYAML(path string) answer {
@@ -55,7 +56,8 @@ rules:
   annotations: {__private__: kept}
 `)
 		const want = `{"name":"g","interval":"1m","rules":[
-			{"alert":"A","expr":"up == 0\n# kept","for":"1m","keep_firing_for":"5m","labels":{"team":"a"},"annotations":{"__private__":"kept"}}]}`
+			{"alert":"A","expr":"up == 0\n# kept","for":"1m","keep_firing_for":"5m","labels":{"team":"a"},
+				"annotations":{"__private__":"kept"}}]}`
 		g.has(g.getYAML(ruleAPI+"/eu/g"), "", want)
 		g.has(g.getYAML("/api/convert/api/prom/rules"), "eu.0", want)
 		g.has(g.want(http.StatusOK, "GET", health+"?rule_group=g", ""), "data.groups.0.file", `"eu"`)

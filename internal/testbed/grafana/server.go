@@ -74,7 +74,9 @@ func New(o Options) *Server {
 	s.mux.HandleFunc("GET /api/health", func(w http.ResponseWriter, _ *http.Request) {
 		asJSON(http.StatusOK, map[string]string{"database": "ok", "version": o.Mode.String()}).send(w)
 	})
-	s.mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { plain(http.StatusNotFound, "Not found").send(w) })
+	s.mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		plain(http.StatusNotFound, "Not found").send(w)
+	})
 	s.handle("POST /api/orgs", func(*Org, *http.Request) reply {
 		return asJSON(http.StatusOK, map[string]int64{"orgId": s.NewOrg().ID})
 	})
@@ -138,7 +140,9 @@ func (s *Server) handle(pattern string, h handler) {
 		case !ok:
 			plain(http.StatusUnauthorized, "Unauthorized").send(w)
 		case writes && who.role != Admin:
-			plain(http.StatusForbidden, "You'll need additional permissions to perform this action. Permissions needed: alert.provisioning:write").send(w)
+			plain(
+				http.StatusForbidden, "You'll need additional permissions to perform this action. "+
+					"Permissions needed: alert.provisioning:write").send(w)
 		default:
 			org := s.Org(who.org)
 			if writes {

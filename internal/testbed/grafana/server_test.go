@@ -41,13 +41,16 @@ func TestTokens(t *testing.T) {
 }
 
 func TestCollisionsLoseTheWrite(t *testing.T) {
-	for mode, status := range map[grafana.Mode]int{grafana.Current: http.StatusConflict, grafana.Old: http.StatusInternalServerError} {
+	for mode, status := range map[grafana.Mode]int{
+		grafana.Current: http.StatusConflict, grafana.Old: http.StatusInternalServerError,
+	} {
 		s, g := standIn(t, grafana.Options{Mode: mode})
 		org := s.Org(g.org)
 		org.Collide(1)
 		g.want(status, "POST", contactPoints, hook("a", "a", "secret"))
 		g.want(http.StatusAccepted, "POST", contactPoints, hook("a", "a", "secret"))
-		if got := org.Integrations("a"); len(got) != 1 || got[0].Settings.Text("password") != "secret" || org.Writes() != 2 {
+		if got := org.Integrations("a"); len(got) != 1 || got[0].Settings.Text("password") != "secret" ||
+			org.Writes() != 2 {
 			t.Errorf("%s: got %v after %d writes", mode, got, org.Writes())
 		}
 	}

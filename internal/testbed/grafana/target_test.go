@@ -53,16 +53,19 @@ func contract(t *testing.T, test func(target)) {
 		return
 	}
 	t.Run("real", func(t *testing.T) {
-		g := open(t, url, cmp.Or(os.Getenv("GRAFANA_CONTRACT_USER"), "admin"), cmp.Or(os.Getenv("GRAFANA_CONTRACT_PASSWORD"), "admin"))
+		g := open(t, url, cmp.Or(os.Getenv("GRAFANA_CONTRACT_USER"), "admin"),
+			cmp.Or(os.Getenv("GRAFANA_CONTRACT_PASSWORD"), "admin"))
 		t.Cleanup(func() {
 			// Grafana refuses to delete the organisation that a request is made in.
 			id := g.org
 			g.org = 0
 			g.want(http.StatusOK, "DELETE", fmt.Sprint("/api/orgs/", id), "")
 		})
-		g.want(http.StatusOK, "POST", "/api/datasources", `{"uid":"`+dataSource+`","name":"contract","type":"prometheus","access":"proxy"}`)
+		g.want(http.StatusOK, "POST", "/api/datasources",
+			`{"uid":"`+dataSource+`","name":"contract","type":"prometheus","access":"proxy"}`)
 		// A new organisation has no settings until Grafana's next sync.
-		for deadline := time.Now().Add(3 * time.Minute); g.do("GET", policies, "").status != http.StatusOK; time.Sleep(time.Second) {
+		for deadline := time.Now().Add(3 * time.Minute); g.do("GET", policies,
+			"").status != http.StatusOK; time.Sleep(time.Second) {
 			if time.Now().After(deadline) {
 				t.Fatal("the new organisation gets no notification settings")
 			}
@@ -95,7 +98,8 @@ type answer struct {
 func (g target) do(method, path, body string, headers ...string) answer {
 	g.Helper()
 	// The test's own context has ended by the time that it cleans up.
-	req, err := http.NewRequestWithContext(context.WithoutCancel(g.Context()), method, g.url+path, strings.NewReader(body))
+	req, err := http.NewRequestWithContext(context.WithoutCancel(g.Context()), method, g.url+path,
+		strings.NewReader(body))
 	if err != nil {
 		g.Fatal(err)
 	}
@@ -181,5 +185,7 @@ func (g target) hook(name string, headers ...string) {
 }
 
 func hook(uid, name, password string) string {
-	return fmt.Sprintf(`{"uid":%q,"name":%q,"type":"webhook","settings":{"url":"http://127.0.0.1:9/","username":"u","password":%q}}`, uid, name, password)
+	return fmt.Sprintf(
+		`{"uid":%q,"name":%q,"type":"webhook","settings":{"url":"http://127.0.0.1:9/","username":"u","password":%q}}`,
+		uid, name, password)
 }

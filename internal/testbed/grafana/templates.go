@@ -55,10 +55,12 @@ func (o *Org) putTemplate(r *http.Request) reply {
 	}
 	t := template{Name: r.PathValue("name"), Template: strings.TrimSpace(in.Template), Provenance: provenanceOf(r)}
 	if t.Template == "" {
-		return structured(http.StatusBadRequest, "templates.invalidFormat", "Invalid format of the submitted template: template must have content")
+		return structured(http.StatusBadRequest, "templates.invalidFormat",
+			"Invalid format of the submitted template: template must have content")
 	}
 	if !defines.MatchString(t.Template) {
-		t.Template = fmt.Sprintf("{{ define %q }}\n  %s\n{{ end }}", t.Name, strings.ReplaceAll(t.Template, "\n", "\n  "))
+		t.Template = fmt.Sprintf("{{ define %q }}\n  %s\n{{ end }}", t.Name,
+			strings.ReplaceAll(t.Template, "\n", "\n  "))
 	}
 	t.Version = version(t.Template)
 	return o.update(func(c *config) reply {

@@ -46,7 +46,8 @@ func (g *Guard) Check(ctx context.Context) error {
 		return Unexpected(g.http, r)
 	case g.id != 0 && current.ID != g.id:
 		return problem.Errorf(problem.ErrUnauthorized,
-			"the credentials belong to Grafana's organisation %d, but spec.grafana.orgId is %d; use a token of that organisation", current.ID, g.id)
+			"the credentials belong to Grafana's organisation %d, but spec.grafana.orgId is %d; "+
+				"use a token of that organisation", current.ID, g.id)
 	}
 	g.checked.Store(true)
 	return nil
@@ -54,5 +55,6 @@ func (g *Guard) Check(ctx context.Context) error {
 
 // Unexpected is the error for an answer that no Grafana gives, such as a login page.
 func Unexpected(h *httpclient.Client, r httpclient.Response) error {
-	return problem.Errorf(problem.ErrUnavailable, "the answer is not Grafana's (%s); check that the config's url is Grafana's address, without /api", h.Quote(r))
+	return problem.Errorf(problem.ErrUnavailable,
+		"the answer is not Grafana's (%s); check that the config's url is Grafana's address, without /api", h.Quote(r))
 }

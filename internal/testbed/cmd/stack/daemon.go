@@ -110,8 +110,10 @@ func (d daemon) serve(ctx context.Context) error {
 		return err
 	}
 	quote := func(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
-	env := fmt.Sprintf("export KUBECONFIG=%s\nexport PATH=%s:%s:\"$PATH\"\nexport RULER_URL=%s\nexport GRAFANA_URL=%s\n",
-		quote(s.Kubeconfig), quote(filepath.Join(s.Root, "bin")), quote(filepath.Join(d.work, "bin")), quote(s.RulerURL), quote(s.GrafanaURL))
+	env := fmt.Sprintf(
+		"export KUBECONFIG=%s\nexport PATH=%s:%s:\"$PATH\"\nexport RULER_URL=%s\nexport GRAFANA_URL=%s\n",
+		quote(s.Kubeconfig), quote(filepath.Join(s.Root, "bin")), quote(filepath.Join(d.work, "bin")),
+		quote(s.RulerURL), quote(s.GrafanaURL))
 	if err := errors.Join(os.WriteFile(d.envFile(), []byte(env), 0o600), progress.Close()); err != nil {
 		return err
 	}

@@ -25,8 +25,8 @@ const (
 // An interceptor answers a request itself, or passes it to the server.
 type interceptor func(w http.ResponseWriter, r *http.Request, server http.Handler)
 
-// A rig is a client of the first organisation of a stand-in, under a sub-path.
-type rig struct {
+// A fixture is a client of the first organisation of a stand-in, under a sub-path.
+type fixture struct {
 	*testing.T
 	mode      standin.Mode
 	url       string
@@ -36,42 +36,45 @@ type rig struct {
 	intercept atomic.Pointer[interceptor]
 }
 
-func newRig(t *testing.T, o standin.Options) *rig {
+func newFixture(t *testing.T, o standin.Options) *fixture {
 	t.Helper()
-	r := &rig{T: t, mode: o.Mode, server: standin.New(o)}
+	r := &fixture{T: t, mode: o.Mode, server: standin.New(o)}
 	r.through(nil)
-	server := httptest.NewServer(http.StripPrefix("/sub", http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		if f := *r.intercept.Load(); f != nil {
-			f(w, req, r.server)
-		} else {
-			r.server.ServeHTTP(w, req)
-		}
-	})))
+	server := httptest.NewServer(http.StripPrefix("/sub",
+		http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+			if f := *r.intercept.Load(); f != nil {
+				f(w, req, r.server)
+			} else {
+				r.server.ServeHTTP(w, req)
+			}
+		})))
 	t.Cleanup(server.Close)
 	r.url, r.org = server.URL+"/sub/", r.server.Org(1)
 	r.client = r.connect(1, backend.Credentials{Token: r.server.Token(1, standin.Admin)})
 	return r
 }
 
-func eachMode(t *testing.T, test func(*rig)) {
+func eachMode(t *testing.T, test func(*fixture)) {
 	t.Helper()
 	for _, mode := range standin.Modes() {
-		t.Run(mode.String(), func(t *testing.T) { test(newRig(t, standin.Options{Mode: mode})) })
+		t.Run(mode.String(), func(t *testing.T) { test(newFixture(t, standin.Options{Mode: mode})) })
 	}
 }
 
-func (r *rig) through(f interceptor) { r.intercept.Store(&f) }
+func (r *fixture) through(f interceptor) { r.intercept.Store(&f) }
 
-func (r *rig) connect(org int64, c backend.Credentials) backend.Router {
+func (r *fixture) connect(org int64, c backend.Credentials) backend.Router {
 	r.Helper()
-	client, err := grafana.RouterDriver.Open(backend.Server{Identity: backend.Identity{URL: r.url, OrgID: org}, Access: backend.Access{Credentials: c}})
+	client, err := grafana.RouterDriver.Open(backend.Server{
+		Identity: backend.Identity{URL: r.url, OrgID: org}, Access: backend.Access{Credentials: c},
+	})
 	r.is(err, nil)
 	r.Cleanup(client.Close)
 	return client
 }
 
 // is checks an error's class, and that its text has the words.
-func (r *rig) is(err, class error, words ...string) {
+func (r *fixture) is(err, class error, words ...string) {
 	r.Helper()
 	if !errors.Is(err, class) {
 		r.Fatalf("got the error %v, want %v", err, class)
@@ -83,14 +86,14 @@ func (r *rig) is(err, class error, words ...string) {
 	}
 }
 
-func same[T any](r *rig, want, got T) {
+func same[T any](r *fixture, want, got T) {
 	r.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		r.Errorf("(-want +got):\n%s", diff)
 	}
 }
 
-func (r *rig) read() routing.Config {
+func (r *fixture) read() routing.Config {
 	r.Helper()
 	cfg, err := r.client.Read(r.Context(), routing.Address{})
 	r.is(err, nil)
@@ -98,28 +101,30 @@ func (r *rig) read() routing.Config {
 }
 
 // try makes a change on a fresh read.
-func (r *rig) try(c routing.Change) error {
+func (r *fixture) try(c routing.Change) error {
 	r.Helper()
 	c.Base = r.read()
 	return r.client.Write(r.Context(), routing.Address{}, c)
 }
 
-func (r *rig) write(c routing.Change) {
+func (r *fixture) write(c routing.Change) {
 	r.Helper()
 	r.is(r.try(c), nil)
 }
 
 // addRoute puts a route before those that are there.
-func (r *rig) addRoute() error {
+func (r *fixture) addRoute() error {
 	r.Helper()
 	base := r.read()
 	root := *base.Root
-	root.Routes = append([]routing.Route{{Matchers: []routing.Matcher{{Name: "team", Op: "=", Value: "ours"}}}}, root.Routes...)
+	root.Routes = append([]routing.Route{
+		{Matchers: []routing.Matcher{{Name: "team", Op: "=", Value: "ours"}}},
+	}, root.Routes...)
 	return r.client.Write(r.Context(), routing.Address{}, routing.Change{Base: base, Root: &root})
 }
 
 // byHand makes a request as a person or another tool would, and returns the answer.
-func (r *rig) byHand(method, path, body string, provisioned bool) string {
+func (r *fixture) byHand(method, path, body string, provisioned bool) string {
 	r.Helper()
 	req := httptest.NewRequestWithContext(r.Context(), method, path, strings.NewReader(body))
 	req.SetBasicAuth(standin.AdminUser, standin.AdminUser)
@@ -149,7 +154,8 @@ func isTree(r *http.Request) bool {
 
 func hook(name string, password routing.Secret) routing.Receiver {
 	return routing.Receiver{Name: name, Integrations: []routing.Integration{{
-		Type: "webhook", Settings: routing.Settings{"url": "http://127.0.0.1:9/"}, Secrets: map[string]routing.Secret{"password": password},
+		Type: "webhook", Settings: routing.Settings{"url": "http://127.0.0.1:9/"},
+		Secrets: map[string]routing.Secret{"password": password},
 	}}}
 }
 
