@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
@@ -24,11 +23,7 @@ import (
 const cleanUpTime = 500 * time.Millisecond
 
 func main() {
-	// Commands keep all of their input in memory. By default Go lets the heap grow
-	// to twice that before it collects garbage; this allows one and a half times.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
-	}
+	tuneGarbageCollector()
 	args := os.Args[1:]
 	// kubectl asks a program of this name for a plugin's completions.
 	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl_complete-") {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/rulefmt"
@@ -65,6 +66,9 @@ func (r Rule) ValidateFields() error {
 	}
 	// One entry at a time, so that the same fault always gives the same text.
 	for _, k := range slices.Sorted(maps.Keys(r.Labels)) {
+		if isPlain(k, r.Labels[k]) {
+			continue
+		}
 		one := rulefmt.Rule{Labels: map[string]string{k: r.Labels[k]}}
 		if err := cmp.Or(check("labels."+k, one), survivesYAML("labels."+k, r.Labels[k])); err != nil {
 			return err
@@ -77,6 +81,13 @@ func (r Rule) ValidateFields() error {
 		}
 	}
 	return nil
+}
+
+// isPlain reports whether a label is certainly valid. Prometheus's check sets up a
+// template for each value, which is slow when there are thousands of SLOs.
+func isPlain(name, value string) bool {
+	return name != model.MetricNameLabel && model.LegacyValidation.IsValidLabelName(name) &&
+		len(value) <= MaxTemplateBytes && utf8.ValidString(value) && !strings.ContainsAny(value, "{\n")
 }
 
 // survivesYAML refuses text that a ruler's YAML library writes wrongly. The
