@@ -20,7 +20,8 @@ func run(t *testing.T, stdin string, args ...string) result {
 	t.Helper()
 	var stdout, stderr strings.Builder
 	args = append([]string{"--kubeconfig=testdata/kubeconfig"}, args...)
-	code := Run(t.Context(), args, genericiooptions.IOStreams{In: strings.NewReader(stdin), Out: &stdout, ErrOut: &stderr})
+	code := Run(t.Context(), args,
+		genericiooptions.IOStreams{In: strings.NewReader(stdin), Out: &stdout, ErrOut: &stderr})
 	return result{code, stdout.String(), stderr.String()}
 }
 
@@ -41,8 +42,11 @@ spec:
 func edit(text string, oldNew ...string) string { return strings.NewReplacer(oldNew...).Replace(text) }
 
 func TestUsageErrorsExitWithTwo(t *testing.T) {
-	for _, args := range [][]string{{"validate"}, {"nonsense"}, {"render", "--nonsense", "-"}, {"validate", "-o", "xml", "-"}} {
-		if got := run(t, checkout, args...); got.Code != ExitFailed || got.Stdout != "" || !strings.HasPrefix(got.Stderr, "error: ") {
+	for _, args := range [][]string{
+		{"validate"}, {"nonsense"}, {"render", "--nonsense", "-"}, {"validate", "-o", "xml", "-"},
+	} {
+		if got := run(t, checkout, args...); got.Code != ExitFailed || got.Stdout != "" ||
+			!strings.HasPrefix(got.Stderr, "error: ") {
 			t.Errorf("%v: got %+v", args, got)
 		}
 	}

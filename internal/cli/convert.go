@@ -38,9 +38,11 @@ exit code is 1.`,
 	}
 	var o convert.Options
 	flags := cmd.Flags()
-	scope := flags.String("scope", string(v1alpha1.ScopeFleet), "Fleet keeps selectors as written; Cluster confines each cluster's copy to its own series")
+	scope := flags.String("scope", string(v1alpha1.ScopeFleet),
+		"Fleet keeps selectors as written; Cluster confines each cluster's copy to its own series")
 	flags.StringVar(&o.SlothPeriod, "sloth-period", "30d", "The window that Sloth was started with")
-	flags.BoolVar(&o.Adopt, "adopt", false, "Let rules, trees, receivers and time intervals take over their unmarked namesakes in the backend")
+	flags.BoolVar(&o.Adopt, "adopt", false,
+		"Let rules, trees, receivers and time intervals take over their unmarked namesakes in the backend")
 	flags.BoolVar(&o.Lossy, "lossy", false, "Convert even where a part of the meaning is lost, with a warning")
 	scopes := []string{string(v1alpha1.ScopeFleet), string(v1alpha1.ScopeCluster)}
 	completeWith(cmd, "scope", cobra.FixedCompletions(scopes, cobra.ShellCompDirectiveNoFileComp))
@@ -165,11 +167,13 @@ func (a *app) printConverted(r convert.Result, manifests [][]byte, scopeAssumed 
 	}
 
 	if len(manifests) == 0 && !r.Problems.Failed() {
-		r.Problems = append(r.Problems, input.Problem{Severity: input.Error, Message: "the files have no SLO, rules or routing to convert"})
+		r.Problems = append(r.Problems,
+			input.Problem{Severity: input.Error, Message: "the files have no SLO, rules or routing to convert"})
 	}
 	found := a.report(r.Problems)
 	if scoped && scopeAssumed {
-		a.note("Selectors are kept as written (scope: Fleet). If each cluster ran these against its own Prometheus, use --scope Cluster.")
+		a.note("Selectors are kept as written (scope: Fleet). If each cluster ran these against its own Prometheus, " +
+			"use --scope Cluster.")
 	}
 	summary := "Wrote " + count(len(manifests), "manifest")
 	if r.Refused > 0 {

@@ -36,16 +36,19 @@ func TestRenderGivesARuleFile(t *testing.T) {
 	if diff := cmp.Diff(want, names); diff != "" || len(groups) != 1 || groups[0].Interval.String() != "2m" {
 		t.Errorf("got %d groups, the first every %s\n%s", len(groups), groups[0].Interval, diff)
 	}
-	if expr := groups[0].Rules[2].Expr; !strings.Contains(expr, `http_requests_total{cluster="eu",job="checkout"}`) || strings.Contains(expr, "#") {
+	if expr := groups[0].Rules[2].Expr; !strings.Contains(expr, `http_requests_total{cluster="eu",job="checkout"}`) ||
+		strings.Contains(expr, "#") {
 		t.Errorf("the rule is not confined to eu, or has a mark: %s", expr)
 	}
-	if diff := cmp.Diff(groups, rendered(t, docs(ruleGroup, checkout+"    groupRef: {name: shared}\n"), "--cluster", "eu", "-o", "json")); diff != "" {
+	if diff := cmp.Diff(groups, rendered(t, docs(ruleGroup, checkout+"    groupRef: {name: shared}\n"), "--cluster",
+		"eu", "-o", "json")); diff != "" {
 		t.Errorf("JSON differs from YAML:\n%s", diff)
 	}
 }
 
 func TestRenderUsesTheConfigAndTheContext(t *testing.T) {
-	groups := rendered(t, docs(config, edit(checkout, "  namespace: shop\n", ""), edit(ruleGroup, "shared", "checkout")), "-n", "team")
+	groups := rendered(t, docs(config, edit(checkout, "  namespace: shop\n", ""),
+		edit(ruleGroup, "shared", "checkout")), "-n", "team")
 	if got := []string{groups[0].Name, groups[1].Name}; !cmp.Equal(got, []string{"ap/checkout", "fleet/checkout"}) {
 		t.Errorf("groups of one name are called %v", got)
 	}
@@ -60,7 +63,8 @@ func TestRenderGivesTheCleanFilesResult(t *testing.T) {
 		"CRLF and a byte-order mark": "\ufeff" + edit(checkout, "\n", "\r\n"),
 		"quoted target":              edit(checkout, "99.9", `"99.9"`),
 		"empty documents":            docs("", "# nothing\n", checkout, ""),
-		"anchors":                    edit(checkout, "name: checkout", "name: &name checkout") + "    <<: {group: *name}\n",
+		"anchors": edit(checkout, "name: checkout", "name: &name checkout") +
+			"    <<: {group: *name}\n",
 	} {
 		if diff := cmp.Diff(want, rendered(t, text, "--cluster", "eu")); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)

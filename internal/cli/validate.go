@@ -37,7 +37,10 @@ file, line, field and fix of each problem. Documents of other kinds are skipped.
 			return err
 		}
 		problems = append(problems, b.Check(ctx, *cluster)...).Sorted()
-		v := validation{Valid: !problems.Failed() && (!*strict || len(problems) == 0), Objects: len(b.Items), Skipped: b.Skipped, Problems: problems}
+		v := validation{
+			Valid: !problems.Failed() && (!*strict || len(problems) == 0), Objects: len(b.Items), Skipped: b.Skipped,
+			Problems: problems,
+		}
 		if err := a.print(v, v.text); err != nil {
 			return err
 		}

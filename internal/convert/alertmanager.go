@@ -33,10 +33,13 @@ type alertmanagerRoute struct {
 	Routes      []alertmanagerRoute `yaml:"routes"`
 }
 
-// wrapped gives the field in which a document has an alertmanager.yml as text:
-// a Secret, a ConfigMap, or the body that Mimir's and Cortex's API takes.
-func wrapped(d input.Doc) string {
-	for _, field := range []string{"alertmanager_config", "stringData.alertmanager.yaml", "stringData.alertmanager.yml", "data.alertmanager.yaml", "data.alertmanager.yml"} {
+// embeddedField gives the field in which a document has an alertmanager.yml as text, or "". Such a
+// document is a Secret, a ConfigMap, or a request to Mimir's or Cortex's API.
+func embeddedField(d input.Doc) string {
+	for _, field := range []string{
+		"alertmanager_config", "stringData.alertmanager.yaml", "stringData.alertmanager.yml", "data.alertmanager.yaml",
+		"data.alertmanager.yml",
+	} {
 		if d.Text(field) != "" {
 			return field
 		}
@@ -44,9 +47,9 @@ func wrapped(d input.Doc) string {
 	return ""
 }
 
-func (c *converter) wrappedAlertmanager(d input.Doc) {
-	field := wrapped(d)
-	u := c.unit(d, field)
+func (c *converter) embeddedAlertmanager(d input.Doc) {
+	field := embeddedField(d)
+	u := c.newUnit(d, field)
 	defer u.finish()
 	n := d.At(field)
 	file, text, linesBefore := d.File+"#"+field, []byte(n.Value), 0
@@ -65,17 +68,18 @@ func (c *converter) wrappedAlertmanager(d input.Doc) {
 	}
 	docs, problems := c.embedded[d.File].Parse(file, text, linesBefore)
 	if u.note(problems...); len(docs) > 0 {
-		u.from(docs[0], "").alertmanagerFile(cmp.Or(d.Text("metadata.name"), "alertmanager"), metadata{Namespace: d.Text("metadata.namespace")})
+		u.from(docs[0], "").alertmanagerFile(cmp.Or(d.Text("metadata.name"), "alertmanager"),
+			metadata{Namespace: d.Text("metadata.namespace")})
 	}
 }
 
 func (c *converter) alertmanager(d input.Doc) {
-	u := c.unit(d, "")
+	u := c.newUnit(d, "")
 	defer u.finish()
 	u.alertmanagerFile("alertmanager", metadata{})
 }
 
-func (u unit) alertmanagerFile(name string, source metadata) {
+func (u unitBuilder) alertmanagerFile(name string, source metadata) {
 	var in alertmanagerFile
 	if !u.decode(&in, input.Error) {
 		return
@@ -96,15 +100,17 @@ func (u unit) alertmanagerFile(name string, source metadata) {
 	}{{"time_intervals", in.TimeIntervals}, {"mute_time_intervals", in.MuteTimeIntervals}} {
 		for i, t := range list.timings {
 			at := u.in(input.Index(list.field, i))
-			at.addMuteTiming(&v1alpha1.MuteTiming{ObjectMeta: at.namedMeta(v1alpha1.MuteTimingKind, t.Name, source)}, v1alpha1.BackendAlertmanager, t.Intervals)
+			at.addMuteTiming(&v1alpha1.MuteTiming{ObjectMeta: at.namedMeta(v1alpha1.MuteTimingKind, t.Name, source)},
+				v1alpha1.BackendAlertmanager, t.Intervals)
 			timings = append(timings, t.Name)
 		}
 	}
-	u.addPolicy(name, source, v1alpha1.BackendAlertmanager, u.in("route").alertmanagerRoute(*in.Route, receivers, timings))
+	u.addPolicy(name, source, v1alpha1.BackendAlertmanager, u.in("route").alertmanagerRoute(*in.Route, receivers,
+		timings))
 	u.alertmanagerRest(in)
 }
 
-func (u unit) alertmanagerRoute(in alertmanagerRoute, receivers, timings []string) v1alpha1.RouteTree {
+func (u unitBuilder) alertmanagerRoute(in alertmanagerRoute, receivers, timings []string) v1alpha1.RouteTree {
 	if u.hasTooManyErrors() {
 		return v1alpha1.RouteTree{}
 	}
@@ -117,7 +123,8 @@ func (u unit) alertmanagerRoute(in alertmanagerRoute, receivers, timings []strin
 		matchers = append(matchers, parsed...)
 	}
 	if in.Receiver != "" && !slices.Contains(receivers, in.Receiver) {
-		u.fail("receiver", "is %q, which is not among the receivers; %s", in.Receiver, input.Suggest(in.Receiver, receivers))
+		u.fail("receiver", "is %q, which is not among the receivers; %s", in.Receiver,
+			input.Suggest(in.Receiver, receivers))
 	}
 	for _, name := range slices.Concat(in.MuteTimings, in.ActiveTimings) {
 		if !slices.Contains(timings, name) {
@@ -125,7 +132,7 @@ func (u unit) alertmanagerRoute(in alertmanagerRoute, receivers, timings []strin
 		}
 	}
 	if len(in.Labels) > 0 {
-		u.lose("labels", "route labels have no counterpart; put the text in the receiver's settings")
+		u.failUnlessLossy("labels", "route labels have no counterpart; put the text in the receiver's settings")
 	}
 	out := in.tree(matchers)
 	for i, child := range in.Routes {
@@ -134,15 +141,16 @@ func (u unit) alertmanagerRoute(in alertmanagerRoute, receivers, timings []strin
 	return out
 }
 
-// alertmanagerRest names the sections that have no kind. The provider leaves
-// them alone in a tenant, so they stay if the tenant has this file already.
-func (u unit) alertmanagerRest(in alertmanagerFile) {
+// alertmanagerRest reports the sections for which the provider has no kind. The provider does not
+// change them in a tenant, so they stay if the tenant already has this file.
+func (u unitBuilder) alertmanagerRest(in alertmanagerFile) {
 	kept := func(field, what string) {
 		if u.Adopt {
 			u.warn(field, "%s have no kind, and are left out; the tenant keeps those that it has", what)
 			return
 		}
-		u.lose(field, "%s have no kind; load this file into the tenant, where they then stay, and convert it with --adopt", what)
+		u.failUnlessLossy(field,
+			"%s have no kind; load this file into the tenant, where they then stay, and convert it with --adopt", what)
 	}
 	if len(in.InhibitRules) > 0 {
 		kept("inhibit_rules", "inhibition rules")
@@ -152,7 +160,8 @@ func (u unit) alertmanagerRest(in alertmanagerFile) {
 	case mentions(u.node("receivers"), `template "`):
 		kept("templates", "template files")
 	default:
-		u.warn("templates", "is left out; no receiver calls a template, so only the default wording of notifications can change")
+		u.warn("templates",
+			"is left out; no receiver calls a template, so only the default wording of notifications can change")
 	}
 	for _, field := range []string{"tracing", "event_recorder", "global.resolve_timeout"} {
 		if u.has(field) {
@@ -162,5 +171,6 @@ func (u unit) alertmanagerRest(in alertmanagerFile) {
 }
 
 func mentions(n *yaml.Node, text string) bool {
-	return n != nil && (strings.Contains(n.Value, text) || slices.ContainsFunc(n.Content, func(c *yaml.Node) bool { return mentions(c, text) }))
+	return n != nil && (strings.Contains(n.Value, text) ||
+		slices.ContainsFunc(n.Content, func(c *yaml.Node) bool { return mentions(c, text) }))
 }

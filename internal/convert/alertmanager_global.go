@@ -19,7 +19,7 @@ import (
 // differ for each integration, and this file takes them from Alertmanager's own
 // loader: it compares an integration as it is written with the loaded one.
 
-// A loaded is a part of the file, both as the user wrote it and as Alertmanager read it.
+// A loaded is a section of the file, both as the user wrote it and as Alertmanager read it.
 type loaded struct {
 	node  *yaml.Node
 	value reflect.Value
@@ -33,7 +33,7 @@ type inheritance struct {
 
 // alertmanagerGlobal gives the settings of global that integrations can inherit,
 // or nil if there are none or they are wrong.
-func (u unit) alertmanagerGlobal() *yaml.Node {
+func (u unitBuilder) alertmanagerGlobal() *yaml.Node {
 	var known []string
 	for name := range routing.SettingFields(reflect.TypeFor[config.GlobalConfig]()) {
 		known = append(known, name)
@@ -58,7 +58,7 @@ func (u unit) alertmanagerGlobal() *yaml.Node {
 }
 
 // withGlobals gives an integration's settings with those that it inherits.
-func (u unit) withGlobals(kind string, settings, global *yaml.Node) *yaml.Node {
+func (u unitBuilder) withGlobals(kind string, settings, global *yaml.Node) *yaml.Node {
 	if input.IsNull(settings) {
 		settings = mapping()
 	}

@@ -15,8 +15,9 @@ import (
 
 // ownSettings are the least that each integration needs beside everyGlobal.
 var ownSettings = map[string]string{
-	"discord": "webhook_url: 'http://d'", "email": "to: a@example.org", "incidentio": "url: 'http://i', alert_source_token: t",
-	"jira": "project: p, issue_type: t", "mattermost": "channel: c", "msteams": "webhook_url: 'http://t'",
+	"discord": "webhook_url: 'http://d'", "email": "to: a@example.org",
+	"incidentio": "url: 'http://i', alert_source_token: t",
+	"jira":       "project: p, issue_type: t", "mattermost": "channel: c", "msteams": "webhook_url: 'http://t'",
 	"msteamsv2": "webhook_url: 'http://t'", "opsgenie": "message: m", "pagerduty": "routing_key: k",
 	"pushover": "user_key: u, token: t", "rocketchat": "channel: c", "slack": "channel: c",
 	"sns": "topic_arn: t", "telegram": "chat_id: 1", "victorops": "routing_key: k", "webex": "room_id: r",
@@ -47,20 +48,21 @@ const everyGlobal = `
 `
 
 func alertmanagerWith(global, kind, settings string) string {
-	return "global: " + global + "\nroute: {receiver: a}\nreceivers: [{name: a, " + kind + "_configs: [{" + settings + "}]}]"
+	return "global: " + global + "\nroute: {receiver: a}\nreceivers: [{name: a, " + kind + "_configs: [{" + settings +
+		"}]}]"
 }
 
 // asWrittenToTenant converts a file, and gives the file that the provider would write for its receiver.
 func asWrittenToTenant(t *testing.T, text string) string {
 	t.Helper()
 	secret := &corev1.Secret{Data: map[string][]byte{}}
-	seen(t, text, func(s *corev1.Secret) string {
+	summarise(t, text, func(s *corev1.Secret) string {
 		for key, value := range s.StringData {
 			secret.Data[key] = []byte(value)
 		}
 		return ""
 	})
-	files, said := seen(t, text, func(o *v1alpha1.ContactPoint) string {
+	files, said := summarise(t, text, func(o *v1alpha1.ContactPoint) string {
 		converted := o.ForProvider.Integrations[0]
 		in := routing.Integration{Type: converted.Type, Secrets: map[string]routing.Secret{}}
 		if converted.Settings != nil {
@@ -119,10 +121,12 @@ func TestIntegrationsInheritWhatAlertmanagerGivesThem(t *testing.T) {
 
 func TestWhatAlertmanagerRefusesIsNamedWithoutSecrets(t *testing.T) {
 	for want, text := range map[string]string{
-		"global: is refused by Alertmanager":           alertmanagerWith("{slack_api_url: '://hush-hush'}", "slack", ""),
-		"slack_configs[0]: is refused by Alertmanager": alertmanagerWith("{smtp_from: a}", "slack", "api_url: '://hush-hush'"),
-		"no global SMTP smarthost set":                 alertmanagerWith("{smtp_from: a}", "email", "to: b"),
-		"did you mean smtp_from?":                      alertmanagerWith("{smtp_form: a}", "email", "to: b"),
+		"global: is refused by Alertmanager": alertmanagerWith("{slack_api_url: '://hush-hush'}", "slack",
+			""),
+		"slack_configs[0]: is refused by Alertmanager": alertmanagerWith("{smtp_from: a}", "slack",
+			"api_url: '://hush-hush'"),
+		"no global SMTP smarthost set": alertmanagerWith("{smtp_from: a}", "email", "to: b"),
+		"did you mean smtp_from?":      alertmanagerWith("{smtp_form: a}", "email", "to: b"),
 		"the limit is 256 KiB": alertmanagerWith("{smtp_from: a}", "webhook",
 			"url: '"+strings.Repeat("{{if 1}}", 1<<16)+"'"),
 	} {

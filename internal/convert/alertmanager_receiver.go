@@ -11,7 +11,7 @@ import (
 )
 
 // alertmanagerReceiver adds a receiver, and returns its name.
-func (u unit) alertmanagerReceiver(source metadata, global *yaml.Node) string {
+func (u unitBuilder) alertmanagerReceiver(source metadata, global *yaml.Node) string {
 	name := u.doc.Text(u.path + ".name")
 	if name == "" {
 		u.fail("name", "is missing; add it")
@@ -25,7 +25,8 @@ func (u unit) alertmanagerReceiver(source metadata, global *yaml.Node) string {
 		case key.Value == "labels":
 			u.warn("labels", "only describes the receiver, and is left out")
 		case !ok:
-			u.note(u.doc.Unknown(input.Error, u.path, key, strings.Fields("name email_configs pagerduty_configs slack_configs webhook_configs opsgenie_configs")))
+			u.note(u.doc.Unknown(input.Error, u.path, key,
+				strings.Fields("name email_configs pagerduty_configs slack_configs webhook_configs opsgenie_configs")))
 		case u.in(key.Value).decode(&entries, input.Error):
 			for i := range entries {
 				at := u.in(input.Index(key.Value, i))
@@ -34,7 +35,8 @@ func (u unit) alertmanagerReceiver(source metadata, global *yaml.Node) string {
 				}
 				settings := at.withGlobals(kind, &entries[i], global)
 				in := v1alpha1.Integration{Type: kind, SecretSettings: map[string]v1alpha1.LocalSecretKeyRef{}}
-				at.integrate(c, in, asWritten(at.withoutFiles(c, &in, settings, ""), routing.AlertmanagerType(kind)))
+				at.addIntegration(c, in, quoteText(at.withoutFiles(c, &in, settings, ""),
+					routing.AlertmanagerType(kind)))
 			}
 		}
 	}
@@ -44,7 +46,9 @@ func (u unit) alertmanagerReceiver(source metadata, global *yaml.Node) string {
 
 // withoutFiles turns the settings that name a file, which Mimir and Cortex
 // refuse, into references to a Secret that the user creates from it.
-func (u unit) withoutFiles(c *contact, in *v1alpha1.Integration, settings *yaml.Node, parent string) *yaml.Node {
+func (u unitBuilder) withoutFiles(
+	c *contactBuilder, in *v1alpha1.Integration, settings *yaml.Node, parent string,
+) *yaml.Node {
 	if settings.Kind != yaml.MappingNode {
 		return settings
 	}
@@ -58,7 +62,8 @@ func (u unit) withoutFiles(c *contact, in *v1alpha1.Integration, settings *yaml.
 		ref := c.ref(in.Type, input.Join(parent, name))
 		ref.Name += "-files"
 		in.SecretSettings[input.Join(parent, name)] = ref
-		u.warn(input.Join(parent, key.Value), "names a file, and becomes a reference to a Secret; the ContactPoint waits until you add to the Secret %s: --from-file=%s=%s", ref.Name, ref.Key, value.Value)
+		u.warn(input.Join(parent, key.Value), "names a file, and becomes a reference to a Secret; "+
+			"the ContactPoint waits until you add to the Secret %s: --from-file=%s=%s", ref.Name, ref.Key, value.Value)
 	}
 	return out
 }

@@ -1,6 +1,6 @@
-// Package convert turns other tools' files into the provider's objects. What
-// it cannot carry over it names, as a warning where the meaning is kept and as
-// an error where it is not. It does no I/O.
+// Package convert turns other tools' files into the provider's objects. It reports everything that
+// it cannot carry over: as a warning if the meaning is kept, and as an error if it is not. It does
+// no I/O.
 package convert
 
 import (
@@ -10,7 +10,7 @@ import (
 	"github.com/provider-slo/provider-slo/internal/manifest/input"
 )
 
-// Options are what the files cannot say.
+// Options are the settings that the source files do not contain.
 type Options struct {
 	// Namespace is for objects whose source has none. It may be empty.
 	Namespace string
@@ -18,16 +18,16 @@ type Options struct {
 	Scope v1alpha1.Scope
 	// SlothPeriod is the window that Sloth was started with.
 	SlothPeriod string
-	// Adopt is set on all that may already exist in a backend.
+	// Adopt sets adopt: true on every object whose content may already exist in a backend.
 	Adopt bool
 	// Lossy converts a source even where a part of its meaning is lost.
 	Lossy bool
 }
 
-// A Result is the units that converted, and the problems of all.
+// A Result has the units that were converted, and the problems of all sources.
 type Result struct {
 	Units []*Unit
-	// Refused counts the units that did not.
+	// Refused counts the units that were left out because of an error.
 	Refused  int
 	Problems input.Problems
 }
@@ -40,26 +40,26 @@ type converter struct {
 	// embedded counts, for each file, the size of the alertmanager.yml files inside it.
 	embedded map[string]*input.Usage
 	result   Result
-	// used has the documents that another has drawn on.
+	// used has the documents that another document has referred to.
 	used map[input.Doc]bool
-	// said has the messages that are given only once.
-	said map[string]bool
+	// warned has the warnings that are given only once, and have been given.
+	warned map[string]bool
 	// names maps each object's kind, namespace and name to the name it came from.
 	names map[string]string
-	// homes has the namespaces that have an SLO of each name, and shared those
-	// names that an earlier pass found in several.
-	homes  map[string][]string
-	shared map[string]bool
+	// sloNamespaces lists, for each SLO name, the namespaces that have an SLO of that name.
+	// sharedSLONames has the names that an earlier run found in more than one namespace.
+	sloNamespaces  map[string][]string
+	sharedSLONames map[string]bool
 }
 
-// A format converts one document. It is nil for one that only supports others.
+// A format converts one document of a tool.
 type format func(*converter, input.Doc)
 
 // Convert converts every document that it knows.
 func Convert(docs []input.Doc, o Options) Result {
-	first := pass(docs, o, nil)
+	first := convertAll(docs, o, nil)
 	shared := map[string]bool{}
-	for name, namespaces := range first.homes {
+	for name, namespaces := range first.sloNamespaces {
 		if len(namespaces) > 1 {
 			shared[name] = true
 		}
@@ -67,17 +67,19 @@ func Convert(docs []input.Doc, o Options) Result {
 	if len(shared) == 0 {
 		return first.result
 	}
-	// All SLOs of such a name change, so that the order of files decides nothing.
-	return pass(docs, o, shared).result
+	// Convert again, and rename every SLO of a shared name, so that the order of the files does
+	// not decide which one keeps it.
+	return convertAll(docs, o, shared).result
 }
 
-func pass(docs []input.Doc, o Options, shared map[string]bool) *converter {
+func convertAll(docs []input.Doc, o Options, shared map[string]bool) *converter {
 	c := &converter{
-		Options: o, shared: shared, embedded: map[string]*input.Usage{},
-		used: map[input.Doc]bool{}, said: map[string]bool{}, names: map[string]string{}, homes: map[string][]string{},
+		Options: o, sharedSLONames: shared, embedded: map[string]*input.Usage{},
+		used: map[input.Doc]bool{}, warned: map[string]bool{}, names: map[string]string{},
+		sloNamespaces: map[string][]string{},
 	}
 	c.byKind, c.byName = index(docs)
-	// What is left over may still draw on other documents, which so come last.
+	// A route that another route selects comes last, because converting the other one may use it.
 	var rest, selected []input.Doc
 	for _, d := range docs {
 		switch convert := formatOf(d); {
@@ -91,20 +93,22 @@ func pass(docs []input.Doc, o Options, shared map[string]bool) *converter {
 	}
 	for _, d := range append(rest, selected...) {
 		if !c.used[d] {
-			c.leftOver(d)
+			c.convertUnused(d)
 		}
 	}
 	return c
 }
 
-// kinds are those that convert. One that is nearly the same is a misspelling.
+// kinds lists the kinds that can be converted. A kind that is nearly one of them is reported as a
+// misspelling.
 var kinds = []string{
 	"SLO", "ServiceLevelObjective", "PrometheusServiceLevel", "PrometheusRule",
 	"GrafanaNotificationPolicy", grafanaRouteKind, "GrafanaContactPoint", "GrafanaMuteTiming",
 }
 
-// formatOf goes by shape where the source tool does, since Pyrra reads neither
-// apiVersion nor kind in a file.
+// formatOf gives a document's format, or nil if the document is only referred to by others or is
+// unknown. It looks at fields as well as kind, since Pyrra's files need neither apiVersion nor
+// kind.
 func formatOf(d input.Doc) format {
 	has := func(path string) bool { return d.At(path) != nil }
 	switch kind := d.Text("kind"); {
@@ -124,8 +128,8 @@ func formatOf(d input.Doc) format {
 		return (*converter).grafanaContactPoint
 	case kind == "GrafanaMuteTiming":
 		return (*converter).grafanaMuteTiming
-	case wrapped(d) != "":
-		return (*converter).wrappedAlertmanager
+	case embeddedField(d) != "":
+		return (*converter).embeddedAlertmanager
 	case kind != "":
 		return nil
 	case has("route") || has("receivers"):
@@ -139,9 +143,10 @@ func formatOf(d input.Doc) format {
 	}
 }
 
-// leftOver deals with a document that no other has drawn on.
-func (c *converter) leftOver(d input.Doc) {
-	u := c.unit(d, "")
+// convertUnused handles a document that has no format and that no other document has referred to.
+// Most are only reported.
+func (c *converter) convertUnused(d input.Doc) {
+	u := c.newUnit(d, "")
 	switch kind, version := d.Text("kind"), d.Text("apiVersion"); {
 	case kind == "":
 		u.fail("", "is in no format that convert knows; check its top-level keys, or leave the file out")
@@ -156,7 +161,8 @@ func (c *converter) leftOver(d input.Doc) {
 		u.fail("kind", "is not a known kind; %s", input.Suggest(kind, kinds))
 		u.finish()
 	case kind == "AlertWindows":
-		u.warn("kind", "AlertWindows has no counterpart of its own; to have it written into Sloth SLOs, convert them with it and --sloth-period=%s", d.Text("spec.sloPeriod"))
+		u.warn("kind", "AlertWindows has no counterpart of its own; "+
+			"to have it written into Sloth SLOs, convert them with it and --sloth-period=%s", d.Text("spec.sloPeriod"))
 	case strings.HasPrefix(version, "openslo"):
 		u.warn("kind", "%s has no counterpart of its own, and no converted SLO refers to it, so it is left out", kind)
 	default:

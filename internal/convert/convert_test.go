@@ -103,34 +103,95 @@ func TestWhatCannotCarryOverIsNamed(t *testing.T) {
 		// lossy is set where --lossy lets it through.
 		lossy bool
 	}{
-		"decimal comma":         {"pyrra", `"99.9"`, "99,9", `:10: error: spec.target: is "99,9"; write the number with a dot`, false},
-		"misspelt field":        {"pyrra", "grouping", "groupng", ":16: error: spec.indicator.ratio.groupng: is not a known field; did you mean grouping?", false},
-		"no selector":           {"pyrra", "metric: probe_success", "metric: sum(up)", "spec.indicator.bool_gauge.metric: must be a plain selector", false},
-		"three severities":      {"pyrra", "mediumBurn: page", "mediumBurn: chat", ":17: error: spec.alerting: has the severities page, chat, warning", true},
-		"SLI plugin":            {"sloth", "raw:\n          errorRatioQuery", "plugin:\n          id", "spec.slos[0].sli.plugin: SLI plugins are Go code", false},
-		"SLO plugin":            {"sloth", "sloth.dev/contrib/rule_intervals/v1", "mine", `slos[1].plugins.chain[0].id: the SLO plugin "mine"`, true},
-		"unnamed labels":        {"sloth", "avg(avg_over_time(probe_success[{{.window}}]))", "avg_over_time(up[{{.window}}])", "keeps labels that it does not name", true},
-		"template in label":     {"sloth", "severity: phone", "severity: '{{ $labels.x }}'", "has a template in the label severity", true},
-		"label slo":             {"sloth", "tier: 2", "slo: x", "sets the label slo", true},
-		"misspelt objective":    {"sloth", "objective: 95", "objectve: 95", ":39: warning: spec.slos[0].objectve: is not a known field; did you mean objective?", false},
-		"time slices":           {"openslo", "Occurrences", "Timeslices", ":6: error: spec.budgetingMethod: Timeslices has no counterpart", false},
-		"calendar":              {"openslo", "duration: 30d", "duration: 1M", "spec.timeWindow[0]: calendar windows", false},
-		"other source":          {"openslo", "type: mimir", "type: Datadog", "the source Datadog has no counterpart", false},
-		"threshold":             {"openslo", "ratioMetric:\n          rawType", "thresholdMetric:\n          rawType", "threshold metrics have no counterpart", false},
-		"composite":             {"openslo", "{targetPercent: 99.5}", "{targetPercent: 99.5, indicatorRef: x}", "composite SLOs", false},
-		"missing SLI":           {"openslo", "indicatorRef: failures", "indicatorRef: x", `names the SLI "x", which is not in the input`, false},
-		"misspelt kind":         {"rules", "kind: PrometheusRule", "kind: prometheusrules", ":14: error: kind: is not a known kind; did you mean PrometheusRule?", false},
-		"alignment":             {"rules", "interval: 30s", "align_evaluation_time_on_interval: true", ":4: error: groups[0].align_evaluation_time_on_interval", true},
-		"inhibition":            {"alertmanager", "time_intervals:\n  - name", "inhibit_rules: [{equal: [a]}]\ntime_intervals:\n  - name", "inhibit_rules: inhibition rules have no kind", true},
-		"unknown receiver":      {"alertmanager", "receiver: pager", "receiver: pagr", `:14: error: route.routes[0].receiver: is "pagr", which is not among the receivers; did you mean pager?`, false},
-		"dot in a secret's key": {"alertmanager", "basic_auth: {username: alerts,", "http_headers: {X.token: {values: [a]}}\n          basic_auth: {", "http_config.http_headers.X.token: is secret", true},
-		"loop":                  {"grafana", "{matchLabels: {level: service}}", "{matchLabels: {level: team}}", "which is a loop", false},
-		"missing ConfigMap":     {"grafana", "name: wording, key", "name: x, key", "settings cannot be read from a ConfigMap", false},
+		"decimal comma": {
+			"pyrra", `"99.9"`, "99,9", `:10: error: spec.target: is "99,9"; write the number with a dot`, false,
+		},
+		"misspelt field": {
+			"pyrra", "grouping", "groupng",
+			":16: error: spec.indicator.ratio.groupng: is not a known field; did you mean grouping?", false,
+		},
+		"no selector": {
+			"pyrra", "metric: probe_success", "metric: sum(up)",
+			"spec.indicator.bool_gauge.metric: must be a plain selector", false,
+		},
+		"three severities": {
+			"pyrra", "mediumBurn: page", "mediumBurn: chat",
+			":17: error: spec.alerting: has the severities page, chat, warning", true,
+		},
+		"SLI plugin": {
+			"sloth", "raw:\n          errorRatioQuery", "plugin:\n          id",
+			"spec.slos[0].sli.plugin: SLI plugins are Go code", false,
+		},
+		"SLO plugin": {
+			"sloth", "sloth.dev/contrib/rule_intervals/v1", "mine",
+			`slos[1].plugins.chain[0].id: the SLO plugin "mine"`, true,
+		},
+		"unnamed labels": {
+			"sloth", "avg(avg_over_time(probe_success[{{.window}}]))", "avg_over_time(up[{{.window}}])",
+			"keeps labels that it does not name", true,
+		},
+		"template in label": {
+			"sloth", "severity: phone", "severity: '{{ $labels.x }}'", "has a template in the label severity", true,
+		},
+		"label slo": {"sloth", "tier: 2", "slo: x", "sets the label slo", true},
+		"misspelt objective": {
+			"sloth", "objective: 95", "objectve: 95",
+			":39: warning: spec.slos[0].objectve: is not a known field; did you mean objective?", false,
+		},
+		"time slices": {
+			"openslo", "Occurrences", "Timeslices", ":6: error: spec.budgetingMethod: Timeslices has no counterpart",
+			false,
+		},
+		"calendar": {
+			"openslo", "duration: 30d", "duration: 1M", "spec.timeWindow[0]: calendar windows", false,
+		},
+		"other source": {
+			"openslo", "type: mimir", "type: Datadog", "the source Datadog has no counterpart", false,
+		},
+		"threshold": {
+			"openslo", "ratioMetric:\n          rawType", "thresholdMetric:\n          rawType",
+			"threshold metrics have no counterpart", false,
+		},
+		"composite": {
+			"openslo", "{targetPercent: 99.5}", "{targetPercent: 99.5, indicatorRef: x}", "composite SLOs", false,
+		},
+		"missing SLI": {
+			"openslo", "indicatorRef: failures", "indicatorRef: x", `names the SLI "x", which is not in the input`,
+			false,
+		},
+		"misspelt kind": {
+			"rules", "kind: PrometheusRule", "kind: prometheusrules",
+			":14: error: kind: is not a known kind; did you mean PrometheusRule?", false,
+		},
+		"alignment": {
+			"rules", "interval: 30s", "align_evaluation_time_on_interval: true",
+			":4: error: groups[0].align_evaluation_time_on_interval", true,
+		},
+		"inhibition": {
+			"alertmanager", "time_intervals:\n  - name", "inhibit_rules: [{equal: [a]}]\ntime_intervals:\n  - name",
+			"inhibit_rules: inhibition rules have no kind", true,
+		},
+		"unknown receiver": {
+			"alertmanager", "receiver: pager", "receiver: pagr", `:14: error: route.routes[0].receiver: is "pagr", ` +
+				`which is not among the receivers; did you mean pager?`, false,
+		},
+		"dot in a secret's key": {
+			"alertmanager", "basic_auth: {username: alerts,",
+			"http_headers: {X.token: {values: [a]}}\n          basic_auth: {",
+			"http_config.http_headers.X.token: is secret", true,
+		},
+		"loop": {
+			"grafana", "{matchLabels: {level: service}}", "{matchLabels: {level: team}}", "which is a loop", false,
+		},
+		"missing ConfigMap": {
+			"grafana", "name: wording, key", "name: x, key", "settings cannot be read from a ConfigMap", false,
+		},
 	} {
 		text := strings.Replace(sample(t, c.sample), c.old, c.new, 1)
 		whole, _ := convert(t, sample(t, c.sample), usual)
 		got, problems := convert(t, text, usual)
-		if !problems.Failed() || !strings.Contains(lines(problems, ""), c.want) || strings.Count(got, "\nkind:") >= strings.Count(whole, "\nkind:") {
+		if !problems.Failed() || !strings.Contains(lines(problems, ""), c.want) ||
+			strings.Count(got, "\nkind:") >= strings.Count(whole, "\nkind:") {
 			t.Errorf("%s: want a refusal with %q, got:\n%s", name, c.want, lines(problems, ""))
 		}
 		lossy := usual
@@ -159,15 +220,30 @@ spec:
 		edit func(*Options)
 		want string
 	}{
-		"AlertWindows":         {sample(t, "sloth") + windows, func(o *Options) { o.SlothPeriod = "7d" }, "long: 8h\n            budgetPercent: 11\n"},
-		"no AlertWindows":      {sample(t, "sloth"), func(o *Options) { o.SlothPeriod = "7d" }, "add the AlertWindows file"},
-		"scope Cluster":        {sample(t, "sloth"), func(o *Options) { o.Scope = v1alpha1.ScopeCluster }, `sets cluster="main", and scope: Cluster replaces that`},
-		"namespace":            {small, func(o *Options) { o.Namespace = "ops" }, "namespace: ops"},
-		"adopted inhibition":   {small + "inhibit_rules: [{}]", func(o *Options) { o.Adopt = true }, "adopt: true"},
-		"Secret":               {"kind: Secret\nmetadata: {name: main}\ndata: {alertmanager.yaml: cm91dGU6IHtyZWNlaXZlcjogYX0KcmVjZWl2ZXJzOiBbe25hbWU6IGF9XQo=}", nil, "name: main"},
-		"lines in a wrapper":   {"#\nalertmanager_config: |\n  route: {receiver: a}\n  recievers: []\n", nil, "f.yaml:4: error: recievers"},
-		"names that collide":   {"route: {receiver: a-b}\nreceivers: [{name: A_B}, {name: a-b}]", nil, "crossplane.io/external-name: a-b"},
-		"names beyond ASCII":   {"route: {receiver: a-é}\nreceivers: [{name: a-é}]", nil, "name: a-" + ownership.Hash("a-é")},
+		"AlertWindows": {
+			sample(t, "sloth") + windows, func(o *Options) { o.SlothPeriod = "7d" },
+			"long: 8h\n            budgetPercent: 11\n",
+		},
+		"no AlertWindows": {
+			sample(t, "sloth"), func(o *Options) { o.SlothPeriod = "7d" }, "add the AlertWindows file",
+		},
+		"scope Cluster": {
+			sample(t, "sloth"), func(o *Options) { o.Scope = v1alpha1.ScopeCluster },
+			`sets cluster="main", and scope: Cluster replaces that`,
+		},
+		"namespace":          {small, func(o *Options) { o.Namespace = "ops" }, "namespace: ops"},
+		"adopted inhibition": {small + "inhibit_rules: [{}]", func(o *Options) { o.Adopt = true }, "adopt: true"},
+		"Secret": {"kind: Secret\nmetadata: {name: main}\ndata: {alertmanager.yaml: " +
+			"cm91dGU6IHtyZWNlaXZlcjogYX0KcmVjZWl2ZXJzOiBbe25hbWU6IGF9XQo=}", nil, "name: main"},
+		"lines in a wrapper": {
+			"#\nalertmanager_config: |\n  route: {receiver: a}\n  recievers: []\n", nil, "f.yaml:4: error: recievers",
+		},
+		"names that collide": {
+			"route: {receiver: a-b}\nreceivers: [{name: A_B}, {name: a-b}]", nil, "crossplane.io/external-name: a-b",
+		},
+		"names beyond ASCII": {
+			"route: {receiver: a-é}\nreceivers: [{name: a-é}]", nil, "name: a-" + ownership.Hash("a-é"),
+		},
 		"routes and no policy": {grafana, nil, "- receiver: empty"},
 	} {
 		o := usual
@@ -181,7 +257,9 @@ spec:
 }
 
 func FuzzTextStaysText(f *testing.F) {
-	for _, text := range []string{"no", "<<", "1e3", "09:00", " a\n b", "a\n\tb \n", "a\r\nb", "~", "\n", "# x", "0o7", "2026-01-01", "="} {
+	for _, text := range []string{
+		"no", "<<", "1e3", "09:00", " a\n b", "a\n\tb \n", "a\r\nb", "~", "\n", "# x", "0o7", "2026-01-01", "=",
+	} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

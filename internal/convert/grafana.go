@@ -19,15 +19,17 @@ type grafanaCommon struct {
 	Editable                  *bool     `yaml:"editable"`
 }
 
-// grafanaCommon names what the provider config decides here, and carries a
-// suspension over.
-func (u unit) grafanaCommon(in grafanaCommon, source *metadata) {
-	u.warnOnce("instanceSelector", "is left out, here and in all that follow: the provider config names the Grafana; for any but the default, add a providerConfigRef")
+// grafanaCommon warns of the fields that the provider config replaces, and turns suspend into
+// Crossplane's pause annotation.
+func (u unitBuilder) grafanaCommon(in grafanaCommon, source *metadata) {
+	u.warnOnce("instanceSelector", "is left out, here and in all that follow: the provider config names the Grafana; "+
+		"for any but the default, add a providerConfigRef")
 	if in.ResyncPeriod != "" {
 		u.warnOnce("resyncPeriod", "is left out, here and in all that follow: the provider has one poll interval")
 	}
 	if in.Editable != nil {
-		u.warnOnce("editable", "is left out, here and in all that follow: an edit made in Grafana is undone at the next poll")
+		u.warnOnce("editable",
+			"is left out, here and in all that follow: an edit made in Grafana is undone at the next poll")
 	}
 	if in.Suspend {
 		source.pause()
@@ -39,7 +41,7 @@ func (m *metadata) pause() {
 }
 
 // grafanaMeta keeps an object's name, with its name in Grafana as the external name.
-func (u unit) grafanaMeta(kind, name string, source metadata) metav1.ObjectMeta {
+func (u unitBuilder) grafanaMeta(kind, name string, source metadata) metav1.ObjectMeta {
 	out := u.namedMeta(kind, source.Name, source)
 	if name != "" && (name != out.Name || meta.GetExternalName(&out) != "") {
 		meta.SetExternalName(&out, name)
@@ -48,7 +50,7 @@ func (u unit) grafanaMeta(kind, name string, source metadata) metav1.ObjectMeta 
 }
 
 func (c *converter) grafanaMuteTiming(d input.Doc) {
-	root := c.unit(d, "")
+	root := c.newUnit(d, "")
 	defer root.finish()
 	var in object[struct {
 		grafanaCommon `yaml:",inline"`
@@ -57,6 +59,8 @@ func (c *converter) grafanaMuteTiming(d input.Doc) {
 	}]
 	if u := root.in("spec"); root.decode(&in, input.Error) {
 		u.grafanaCommon(in.Spec.grafanaCommon, &in.Metadata)
-		u.addMuteTiming(&v1alpha1.MuteTiming{ObjectMeta: u.grafanaMeta(v1alpha1.MuteTimingKind, in.Spec.Name, in.Metadata)}, v1alpha1.BackendGrafana, in.Spec.Intervals)
+		u.addMuteTiming(&v1alpha1.MuteTiming{
+			ObjectMeta: u.grafanaMeta(v1alpha1.MuteTimingKind, in.Spec.Name, in.Metadata),
+		}, v1alpha1.BackendGrafana, in.Spec.Intervals)
 	}
 }

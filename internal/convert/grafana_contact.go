@@ -42,8 +42,8 @@ type grafanaContactSpec struct {
 
 func nameInGrafana(d input.Doc) string { return cmp.Or(d.Text("spec.name"), d.Text("metadata.name")) }
 
-// grafanaContactPoint converts all objects of one name together. Grafana has one
-// contact point for them, and a second ContactPoint would wait for ever.
+// grafanaContactPoint converts all objects of one name into one ContactPoint. Grafana has one
+// contact point for them, so a second ContactPoint would stay in the state Waiting.
 func (c *converter) grafanaContactPoint(d input.Doc) {
 	if c.used[d] {
 		return
@@ -52,10 +52,10 @@ func (c *converter) grafanaContactPoint(d input.Doc) {
 		return other == d || nameInGrafana(d) != "" && nameInGrafana(other) == nameInGrafana(d)
 	})
 	c.use(parts)
-	root := c.unit(d, "")
+	root := c.newUnit(d, "")
 	defer root.finish()
 
-	var point *contact
+	var point *contactBuilder
 	for i, part := range parts {
 		var in object[grafanaContactSpec]
 		if !root.from(part, "").decode(&in, input.Error) {
@@ -64,9 +64,10 @@ func (c *converter) grafanaContactPoint(d input.Doc) {
 		u, spec := root.from(part, "spec"), in.Spec
 		u.grafanaCommon(spec.grafanaCommon, &in.Metadata)
 		if i == 0 {
-			point = u.newContact(u.grafanaMeta(v1alpha1.ContactPointKind, spec.Name, in.Metadata), v1alpha1.BackendGrafana)
+			point = u.newContact(u.grafanaMeta(v1alpha1.ContactPointKind, spec.Name, in.Metadata),
+				v1alpha1.BackendGrafana)
 		} else {
-			u.join(point, parts[:i], spec.Suspend)
+			u.checkSameContactPoint(point, parts[:i], spec.Suspend)
 		}
 		for j, r := range spec.Receivers {
 			u.in(input.Index("receivers", j)).grafanaReceiver(point, r)
@@ -80,8 +81,9 @@ func (c *converter) grafanaContactPoint(d input.Doc) {
 	root.in("spec").addContact(point)
 }
 
-// join checks that a further object can be a part of a contact point.
-func (u unit) join(c *contact, earlier []input.Doc, suspended bool) {
+// checkSameContactPoint checks that another object of the same name can be merged into a contact
+// point.
+func (u unitBuilder) checkSameContactPoint(c *contactBuilder, earlier []input.Doc, suspended bool) {
 	first := earlier[0]
 	switch {
 	case slices.ContainsFunc(earlier, func(d input.Doc) bool {
@@ -89,11 +91,14 @@ func (u unit) join(c *contact, earlier []input.Doc, suspended bool) {
 	}):
 		u.from(u.doc, "metadata").fail("name", "repeats an earlier GrafanaContactPoint; remove one")
 	case !reflect.DeepEqual(instances(first), instances(u.doc)):
-		u.lose("instanceSelector", "differs from that of the contact point of the same name at %s:%d, and both would become one; convert each Grafana's objects apart", first.File, first.Node.Line)
+		u.failUnlessLossy("instanceSelector", "differs from that of the contact point of the same name at %s:%d, and "+
+			"both would become one; convert each Grafana's objects apart", first.File, first.Node.Line)
 	case suspended != meta.IsPaused(c.point):
-		u.lose("suspend", "differs from that of the contact point of the same name at %s:%d, and both become one; suspend both or neither", first.File, first.Node.Line)
+		u.failUnlessLossy("suspend", "differs from that of the contact point of the same name at %s:%d, and both "+
+			"become one; suspend both or neither", first.File, first.Node.Line)
 	default:
-		u.warn("name", "is also that of the contact point at %s:%d, so its integrations join the ContactPoint %s", first.File, first.Node.Line, c.point.Name)
+		u.warn("name", "is also that of the contact point at %s:%d, so its integrations join the ContactPoint %s",
+			first.File, first.Node.Line, c.point.Name)
 	}
 }
 
@@ -111,34 +116,41 @@ func instances(d input.Doc) (s labelSelector) {
 	return s
 }
 
-func (u unit) grafanaReceiver(c *contact, in grafanaReceiver) {
+func (u unitBuilder) grafanaReceiver(c *contactBuilder, in grafanaReceiver) {
 	if in.Type == "" {
 		u.fail("type", "is missing; add it")
 	}
 	if in.UID != "" {
 		u.warn("uid", "is left out; Grafana gives a new integration its own, and an adopted one keeps what it has")
 	}
-	out := v1alpha1.Integration{Type: in.Type, DisableResolveMessage: in.DisableResolveMessage, SecretSettings: map[string]v1alpha1.LocalSecretKeyRef{}}
+	out := v1alpha1.Integration{
+		Type: in.Type, DisableResolveMessage: in.DisableResolveMessage,
+		SecretSettings: map[string]v1alpha1.LocalSecretKeyRef{},
+	}
 	settings := &in.Settings
 	for i, v := range in.ValuesFrom {
 		switch at, from := u.in(input.Index("valuesFrom", i)), v.ValueFrom; {
 		case from.Secret != nil && u.namespaceOf(u.doc) != u.namespaceOf(c.from):
-			at.fail("valueFrom.secretKeyRef", "is out of reach of the ContactPoint that it joins, in namespace %q; move this object and its Secret there", c.point.Namespace)
+			at.fail("valueFrom.secretKeyRef", "is out of reach of the ContactPoint that it joins, in namespace %q; "+
+				"move this object and its Secret there", c.point.Namespace)
 		case from.Secret != nil:
 			out.SecretSettings[v.TargetPath] = v1alpha1.LocalSecretKeyRef{Name: from.Secret.Name, Key: from.Secret.Key}
 		case from.ConfigMap == nil:
 			at.fail("valueFrom", "set secretKeyRef or configMapKeyRef")
 		default:
-			d, ok := at.one("valueFrom.configMapKeyRef", u.named("ConfigMap", from.ConfigMap.Name))
+			d, ok := at.useOne("valueFrom.configMapKeyRef", u.named("ConfigMap", from.ConfigMap.Name))
 			if !ok || d.At("data."+from.ConfigMap.Key) == nil {
-				at.fail("valueFrom.configMapKeyRef", "settings cannot be read from a ConfigMap; add %q to the input, and its value is copied", from.ConfigMap.Name)
+				at.fail("valueFrom.configMapKeyRef",
+					"settings cannot be read from a ConfigMap; add %q to the input, and its value is copied",
+					from.ConfigMap.Name)
 				continue
 			}
 			at.warn("valueFrom.configMapKeyRef", "is replaced by the value that the ConfigMap has now")
-			settings = withNestedSetting(settings, strings.Split(v.TargetPath, "."), textNode(d.Text("data."+from.ConfigMap.Key)))
+			settings = withNestedSetting(settings, strings.Split(v.TargetPath, "."),
+				textNode(d.Text("data."+from.ConfigMap.Key)))
 		}
 	}
 	if at := u.in("settings"); at.withinLimits(settings) {
-		at.integrate(c, out, settings)
+		at.addIntegration(c, out, settings)
 	}
 }

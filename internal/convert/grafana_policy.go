@@ -33,9 +33,10 @@ type grafanaRoute struct {
 	Routes []grafanaRoute `yaml:"routes"`
 }
 
-// An assembly is one tree being put together from objects, as grafana-operator does.
-type assembly struct {
-	// namespace confines selectors, unless anywhere is set.
+// A treeBuilder has the state for putting one routing tree together from objects, as
+// grafana-operator does.
+type treeBuilder struct {
+	// namespace is the only one in which selectors find routes, unless anywhere is set.
 	namespace string
 	anywhere  bool
 	// path has the route objects above the current route.
@@ -43,15 +44,15 @@ type assembly struct {
 	routes int
 }
 
-// A branch is a route object with all that it selects written into it.
+// A branch is a route object, with the routes that it selects copied into it.
 type branch struct {
-	at     unit
+	at     unitBuilder
 	source metadata
 	tree   v1alpha1.RouteTree
 }
 
 func (c *converter) grafanaPolicy(d input.Doc) {
-	root := c.unit(d, "")
+	root := c.newUnit(d, "")
 	defer root.finish()
 	var in object[struct {
 		grafanaCommon `yaml:",inline"`
@@ -62,12 +63,15 @@ func (c *converter) grafanaPolicy(d input.Doc) {
 	}
 	u := root.in("spec")
 	u.grafanaCommon(in.Spec.grafanaCommon, &in.Metadata)
-	a := &assembly{namespace: cmp.Or(in.Metadata.Namespace, u.Namespace), anywhere: in.Spec.AllowCrossNamespaceImport}
+	a := &treeBuilder{
+		namespace: cmp.Or(in.Metadata.Namespace, u.Namespace), anywhere: in.Spec.AllowCrossNamespaceImport,
+	}
 	tree, branches := u.in("route").grafanaTree(a, in.Spec.Route)
 
-	// What the root selects stays an object of its own, if all of it can be one.
+	// The routes that the root selects become NotificationRoutes, but only if all of them can.
 	if slices.ContainsFunc(branches, func(b branch) bool { return len(b.tree.Matchers) == 0 }) {
-		u.warn("route.routeSelector", "selects a route without matchers, which cannot be a NotificationRoute, so all that it selects is written into the policy")
+		u.warn("route.routeSelector", "selects a route without matchers, which cannot be a NotificationRoute, so all "+
+			"that it selects is written into the policy")
 		tree, branches = inline(tree, branches), nil
 	}
 	u.addPolicy(in.Metadata.Name, in.Metadata, v1alpha1.BackendGrafana, tree)
@@ -82,14 +86,15 @@ func (c *converter) grafanaPolicy(d input.Doc) {
 
 // grafanaRoute converts a route object that no policy has selected.
 func (c *converter) grafanaRoute(d input.Doc) {
-	u := c.unit(d, "")
+	u := c.newUnit(d, "")
 	defer u.finish()
 	if len(c.ofKind("GrafanaNotificationPolicy")) > 0 {
 		u.warn("metadata.labels", "no policy in the input selects this route, so it has no effect, and is left out")
 		return
 	}
-	u.warn("", "becomes a branch directly under the root, since the input has no policy; if its policy selects it further down, convert both together")
-	if b, ok := u.grafanaBranch(&assembly{anywhere: true}, d); ok {
+	u.warn("", "becomes a branch directly under the root, since the input has no policy; "+
+		"if its policy selects it further down, convert both together")
+	if b, ok := u.grafanaBranch(&treeBuilder{anywhere: true}, d); ok {
 		b.add()
 	}
 }
@@ -97,7 +102,9 @@ func (c *converter) grafanaRoute(d input.Doc) {
 func (b branch) add() {
 	u := b.at
 	o := &v1alpha1.NotificationRoute{ObjectMeta: u.meta(v1alpha1.NotificationRouteKind, b.source.Name, b.source)}
-	o.ForProvider = v1alpha1.NotificationRouteParameters{RoutingOptions: u.options(v1alpha1.BackendGrafana), Route: u.route(b.tree)}
+	o.ForProvider = v1alpha1.NotificationRouteParameters{
+		RoutingOptions: u.options(v1alpha1.BackendGrafana), Route: u.route(b.tree),
+	}
 	u.add(v1alpha1.NotificationRouteKind, o, origins{"route": ""})
 }
 
@@ -108,8 +115,9 @@ func inline(tree v1alpha1.RouteTree, branches []branch) v1alpha1.RouteTree {
 	return tree
 }
 
-// grafanaTree gives a route, and apart from it the objects that it selects.
-func (u unit) grafanaTree(a *assembly, in grafanaRoute) (v1alpha1.RouteTree, []branch) {
+// grafanaTree converts a route. The route objects that its own selector finds are returned
+// separately.
+func (u unitBuilder) grafanaTree(a *treeBuilder, in grafanaRoute) (v1alpha1.RouteTree, []branch) {
 	if a.routes++; a.routes == maxRoutes {
 		u.fail("", "brings the tree to the limit of %d routes; select fewer", maxRoutes)
 	}
@@ -131,7 +139,8 @@ func (u unit) grafanaTree(a *assembly, in grafanaRoute) (v1alpha1.RouteTree, []b
 			at := u.in(input.Index("routes", i))
 			sub, branches := at.grafanaTree(a, child)
 			if len(branches) > 0 {
-				at.warn("routeSelector", "is replaced by the routes that it selects, since a NotificationRoute stands directly under the root")
+				at.warn("routeSelector", "is replaced by the routes that it selects, since a NotificationRoute "+
+					"stands directly under the root")
 			}
 			tree.Routes = append(tree.Routes, inline(sub, branches))
 		}
@@ -139,11 +148,12 @@ func (u unit) grafanaTree(a *assembly, in grafanaRoute) (v1alpha1.RouteTree, []b
 	return tree, nil
 }
 
-func (u unit) grafanaMatchers(in grafanaRoute) []routing.Matcher {
+func (u unitBuilder) grafanaMatchers(in grafanaRoute) []routing.Matcher {
 	var out []routing.Matcher
 	for i, m := range in.ObjectMatchers {
 		if len(m) != 3 || !slices.Contains([]string{"=", "!=", "=~", "!~"}, m[1]) {
-			u.fail(input.Index("object_matchers", i), `is no matcher; write a label, one of = != =~ !~ in quotes, and a value`)
+			u.fail(input.Index("object_matchers", i),
+				`is no matcher; write a label, one of = != =~ !~ in quotes, and a value`)
 			continue
 		}
 		out = append(out, routing.Matcher{Name: m[0], Op: m[1], Value: m[2]})
@@ -172,9 +182,10 @@ func selects(selector *yaml.Node, d input.Doc) bool {
 
 // selectedByRoute reports whether a route object selects the document.
 func (c *converter) selectedByRoute(d input.Doc) bool {
-	return d.Text("kind") == grafanaRouteKind && slices.ContainsFunc(c.ofKind(grafanaRouteKind), func(other input.Doc) bool {
-		return other.Text("kind") == grafanaRouteKind && selectsAnywhere(other.At("spec"), d)
-	})
+	return d.Text("kind") == grafanaRouteKind &&
+		slices.ContainsFunc(c.ofKind(grafanaRouteKind), func(other input.Doc) bool {
+			return other.Text("kind") == grafanaRouteKind && selectsAnywhere(other.At("spec"), d)
+		})
 }
 
 func selectsAnywhere(route *yaml.Node, d input.Doc) bool {
@@ -186,14 +197,16 @@ func selectsAnywhere(route *yaml.Node, d input.Doc) bool {
 		return selects(selector, d)
 	}
 	children := own.At("routes")
-	return children != nil && slices.ContainsFunc(children.Content, func(c *yaml.Node) bool { return selectsAnywhere(c, d) })
+	return children != nil &&
+		slices.ContainsFunc(children.Content, func(c *yaml.Node) bool { return selectsAnywhere(c, d) })
 }
 
 // selected gives the objects of a selector by namespace and name, which is the
 // order of NotificationRoutes of one priority.
-func (u unit) selected(a *assembly) []branch {
+func (u unitBuilder) selected(a *treeBuilder) []branch {
 	docs := slices.DeleteFunc(slices.Clone(u.ofKind(grafanaRouteKind)), func(d input.Doc) bool {
-		return d.Text("kind") != grafanaRouteKind || !a.anywhere && u.namespaceOf(d) != a.namespace || !selects(u.node(""), d)
+		return d.Text("kind") != grafanaRouteKind || !a.anywhere && u.namespaceOf(d) != a.namespace ||
+			!selects(u.node(""), d)
 	})
 	slices.SortStableFunc(docs, func(x, y input.Doc) int {
 		return cmp.Compare(u.namespaceOf(x)+"/"+x.Text("metadata.name"), u.namespaceOf(y)+"/"+y.Text("metadata.name"))
@@ -201,7 +214,8 @@ func (u unit) selected(a *assembly) []branch {
 	if len(docs) == 0 {
 		u.warn("", "selects no route in the input; if there are any, convert them together with this")
 	} else if len(docs) > 1 {
-		u.warn("", "selects %d routes, which grafana-operator leaves in no set order; they are ordered by namespace and name", len(docs))
+		u.warn("", "selects %d routes, which grafana-operator leaves in no set order; "+
+			"they are ordered by namespace and name", len(docs))
 	}
 	var out []branch
 	for _, d := range docs {
@@ -214,7 +228,7 @@ func (u unit) selected(a *assembly) []branch {
 	return out
 }
 
-func (u unit) grafanaBranch(a *assembly, d input.Doc) (branch, bool) {
+func (u unitBuilder) grafanaBranch(a *treeBuilder, d input.Doc) (branch, bool) {
 	u.used[d] = true
 	var in object[grafanaRoute]
 	if !u.from(d, "").decode(&in, input.Error) {

@@ -102,7 +102,7 @@ func sameEvents(a, b *parser.VectorSelector) bool {
 // goodOfTotal gives a latency indicator if the selectors are one histogram's
 // bucket and count. Any other pair is a ratio, such as fast successes to all
 // requests.
-func (u unit) goodOfTotal(field string, good, total *parser.VectorSelector) *v1alpha1.Indicator {
+func (u unitBuilder) goodOfTotal(field string, good, total *parser.VectorSelector) *v1alpha1.Indicator {
 	histogram, bound := histogramOf(good)
 	if whole, upTo := histogramOf(total); histogram != "" && histogram == whole && math.IsInf(upTo, 1) {
 		if math.IsInf(bound, 1) {
@@ -156,7 +156,7 @@ func withoutGuards(e parser.Expr) parser.Expr {
 func fastRequests(good bool, part parser.Expr, total counterRate) (bucket counterRate, ok bool) {
 	part = withoutGuards(part)
 	read := summedRate
-	if inner, _, isSum := summed(part); isSum && !good {
+	if inner, _, isSum := sumArgument(part); isSum && !good {
 		// This is sum(rate(count) - ignoring (le) rate(bucket)).
 		part, read = inner, plainRate
 	}
@@ -179,7 +179,7 @@ func fastRequests(good bool, part parser.Expr, total counterRate) (bucket counte
 
 // latencyOfEvents gives the indicator of queries that count fast or slow
 // requests and all requests, or nil if they count something else.
-func (u unit) latencyOfEvents(field string, good bool, part, total parser.Expr) *v1alpha1.Indicator {
+func (u unitBuilder) latencyOfEvents(field string, good bool, part, total parser.Expr) *v1alpha1.Indicator {
 	if all, ok := summedRate(total); ok {
 		if bucket, ok := fastRequests(good, part, all); ok {
 			return u.goodOfTotal(field, bucket.selector, all.selector)
@@ -203,7 +203,7 @@ func (u unit) latencyOfEvents(field string, good bool, part, total parser.Expr) 
 
 // latencyOfRatio gives the indicator of a query for the share of requests that
 // are fast (good) or slow, or nil if it is a share of something else.
-func (u unit) latencyOfRatio(field string, good bool, ratio parser.Expr) *v1alpha1.Indicator {
+func (u unitBuilder) latencyOfRatio(field string, good bool, ratio parser.Expr) *v1alpha1.Indicator {
 	if !good {
 		ratio = withoutGuards(ratio)
 	}

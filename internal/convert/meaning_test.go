@@ -34,11 +34,15 @@ func traffic() []*sim.Series {
 		{Labels: labels.FromStrings("__name__", "probe_success"), Value: func(at time.Duration) (float64, bool) {
 			return min(float64(at/sim.ScrapeInterval%5), 1), true
 		}},
-		{Labels: labels.FromStrings("__name__", "native_seconds"), Histogram: func(at time.Duration) *histogram.FloatHistogram {
-			// The buckets end at 0.5 and at 1.
-			n := at.Seconds()
-			return &histogram.FloatHistogram{Count: 4 * n, Sum: n, PositiveSpans: []histogram.Span{{Offset: -1, Length: 2}}, PositiveBuckets: []float64{3 * n, n}}
-		}},
+		{Labels: labels.FromStrings("__name__", "native_seconds"),
+			Histogram: func(at time.Duration) *histogram.FloatHistogram {
+				// The buckets end at 0.5 and at 1.
+				n := at.Seconds()
+				return &histogram.FloatHistogram{
+					Count: 4 * n, Sum: n, PositiveSpans: []histogram.Span{{Offset: -1, Length: 2}},
+					PositiveBuckets: []float64{3 * n, n},
+				}
+			}},
 	}
 }
 
@@ -77,7 +81,8 @@ func evaluate(t *testing.T, text string, until time.Duration, series ...*sim.Ser
 }
 
 func TestMeaningIsKept(t *testing.T) {
-	s := evaluate(t, sample(t, "pyrra")+"---\n"+sample(t, "sloth")+"---\n"+sample(t, "openslo"), 30*time.Minute, traffic()...)
+	s := evaluate(t, sample(t, "pyrra")+"---\n"+sample(t, "sloth")+"---\n"+sample(t, "openslo"), 30*time.Minute,
+		traffic()...)
 	byHandler := func(expr string) map[string]float64 {
 		vector, err := s.Query(t.Context(), expr)
 		if err != nil || len(vector) == 0 {
@@ -94,9 +99,10 @@ func TestMeaningIsKept(t *testing.T) {
 
 	// Each error ratio is written as its source tool defines it.
 	const (
-		failed = `sum by (handler) (rate(http_requests_total{code=~"5.."}[5m])) / sum by (handler) (rate(http_requests_total[5m]))`
-		slow   = `1 - sum(rate(duration_seconds_bucket{le="0.5"}[5m])) / sum(rate(duration_seconds_count[5m]))`
-		down   = `1 - sum(sum_over_time(probe_success[5m])) / sum(count_over_time(probe_success[5m]))`
+		failed = `sum by (handler) (rate(http_requests_total{code=~"5.."}[5m])) / sum by (handler) ` +
+			`(rate(http_requests_total[5m]))`
+		slow = `1 - sum(rate(duration_seconds_bucket{le="0.5"}[5m])) / sum(rate(duration_seconds_count[5m]))`
+		down = `1 - sum(sum_over_time(probe_success[5m])) / sum(count_over_time(probe_success[5m]))`
 	)
 	for name, source := range map[string]string{
 		"checkout-errors": failed, "shop-orders": failed, "referring": failed,
@@ -115,7 +121,8 @@ func TestMeaningIsKept(t *testing.T) {
 	// These are the labels that the source tools' pages have, and routes match on.
 	for _, want := range []string{
 		`alertname="CheckoutBurn",slo="checkout-errors",severity="page",team="payments",job="checkout",handler="pay"`,
-		`alertname="OrdersFail",severity="phone",sloth_severity="page",sloth_id="shop-orders",sloth_service="shop",sloth_slo="orders",team="payments",cluster="main",tier="2",handler="pay"`,
+		`alertname="OrdersFail",severity="phone",sloth_severity="page",sloth_id="shop-orders",sloth_service="shop",` +
+			`sloth_slo="orders",team="payments",cluster="main",tier="2",handler="pay"`,
 		`alertname="OrdersFail",severity="chat",sloth_severity="ticket",handler="pay"`,
 		`slo="referring",severity="phone",team="payments",env="prod",service="shop",handler="pay"`,
 	} {

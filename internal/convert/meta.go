@@ -18,7 +18,7 @@ import (
 	"github.com/provider-slo/provider-slo/internal/ownership"
 )
 
-// An object is a Kubernetes object of another tool.
+// An object is a Kubernetes object that belongs to another tool.
 type object[Spec any] struct {
 	APIVersion string    `yaml:"apiVersion"`
 	Kind       string    `yaml:"kind"`
@@ -36,7 +36,7 @@ type metadata struct {
 	serverFields `yaml:",inline"`
 }
 
-// serverFields are the API server's own, and belong to the old object.
+// serverFields are set by the API server. They are accepted in a source, and not copied.
 type serverFields struct {
 	GenerateName               yaml.Node `yaml:"generateName"`
 	UID                        yaml.Node `yaml:"uid"`
@@ -51,9 +51,9 @@ type serverFields struct {
 	ManagedFields              yaml.Node `yaml:"managedFields"`
 }
 
-// bookkeeping matches the labels and annotations by which a deployment tool
-// knows its objects. With them it would prune the new object, and some have a
-// copy of the old one, secrets included.
+// bookkeeping matches the labels and annotations by which a deployment tool tracks its objects. If
+// they were copied, the tool would delete the new object as unexpected. Some also contain a copy
+// of the old object, with its secrets.
 var bookkeeping = regexp.MustCompile(`^(` + strings.Join([]string{
 	`(meta\.helm\.sh|kapp\.k14s\.io|applyset\.kubernetes\.io|objectset\.rio\.cattle\.io)/.*`,
 	`app\.kubernetes\.io/(managed-by|instance)`, `helm\.sh/chart`, `heritage`,
@@ -62,11 +62,12 @@ var bookkeeping = regexp.MustCompile(`^(` + strings.Join([]string{
 	`config\.k8s\.io/owning-inventory`,
 }, "|") + `)$`)
 
-const bookkeepingDropped = "ties the old object to the tool that deployed it, and is left out, as is all such bookkeeping of Helm, Argo CD, Flux and kapp that follows"
+const bookkeepingDropped = "ties the old object to the tool that deployed it, and is left out, as is all such " +
+	"bookkeeping of Helm, Argo CD, Flux and kapp that follows"
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
-// slug gives a name that Kubernetes takes for anything.
+// slug turns any text into a name that is valid for every Kubernetes kind.
 func slug(name string) string {
 	s := strings.Trim(notInName.ReplaceAllString(strings.ToLower(name), "-"), "-")
 	// Names that differ only in what is dropped here must stay apart.
@@ -76,9 +77,9 @@ func slug(name string) string {
 	return s
 }
 
-// meta gives a new object's metadata. Its name is the wanted one if Kubernetes
-// takes that, and else a likeness that no other name has.
-func (u unit) meta(kind, wanted string, source metadata) metav1.ObjectMeta {
+// meta gives a new object's metadata. It keeps the wanted name if that is valid in Kubernetes, and
+// otherwise makes a similar name that is unique.
+func (u unitBuilder) meta(kind, wanted string, source metadata) metav1.ObjectMeta {
 	root := u.from(u.doc, "metadata")
 	out := metav1.ObjectMeta{Name: wanted, Namespace: cmp.Or(source.Namespace, u.Namespace)}
 	if wanted == "" {
@@ -122,8 +123,9 @@ func (u unit) meta(kind, wanted string, source metadata) metav1.ObjectMeta {
 	return out
 }
 
-// namedMeta is meta for a kind whose external name is by default its own.
-func (u unit) namedMeta(kind, name string, source metadata) metav1.ObjectMeta {
+// namedMeta is meta for a kind whose external name defaults to its name. If the name had to
+// change, the wanted one becomes the external name.
+func (u unitBuilder) namedMeta(kind, name string, source metadata) metav1.ObjectMeta {
 	out := u.meta(kind, name, source)
 	if out.Name != name {
 		meta.SetExternalName(&out, name)
@@ -143,7 +145,7 @@ func takePrefixed(m map[string]string, prefix string) map[string]string {
 	return out
 }
 
-// merged lays maps over each other; later ones win.
+// merged copies maps into a new one. For a key in several, the last value is kept.
 func merged(layers ...map[string]string) map[string]string {
 	out := map[string]string{}
 	for _, l := range layers {

@@ -61,7 +61,7 @@ type openObjective struct {
 }
 
 func (c *converter) openSLO(d input.Doc) {
-	root := c.unit(d, "")
+	root := c.newUnit(d, "")
 	defer root.finish()
 	var in struct {
 		APIVersion string       `yaml:"apiVersion"`
@@ -80,7 +80,8 @@ func (c *converter) openSLO(d input.Doc) {
 	u, spec := root.in("spec"), in.Spec
 	u.use(u.named("Service", spec.Service))
 	if method := cmp.Or(spec.BudgetingMethod, "Occurrences"); method != "Occurrences" {
-		u.fail("budgetingMethod", "%s has no counterpart, since budgets count events here; use Occurrences, or record a 0/1 gauge for each slice and use indicator.probe", method)
+		u.fail("budgetingMethod", "%s has no counterpart, since budgets count events here; "+
+			"use Occurrences, or record a 0/1 gauge for each slice and use indicator.probe", method)
 	}
 	window := u.openWindow(spec)
 	if len(spec.Objectives) == 0 {
@@ -99,7 +100,10 @@ func (c *converter) openSLO(d input.Doc) {
 		o := u.newSLO(name, source)
 		p := &o.ForProvider
 		p.Window, p.Description = durationOf(window), cmp.Or(spec.Description, in.Metadata.DisplayName)
-		from := origins{"target": input.Index("objectives", i), "window": "timeWindow", "indicator": "indicator", "alerting": "alertPolicies"}
+		from := origins{
+			"target": input.Index("objectives", i), "window": "timeWindow", "indicator": "indicator",
+			"alerting": "alertPolicies",
+		}
 		switch {
 		case objective.TargetPercent != nil:
 			p.Target = objective.TargetPercent
@@ -121,18 +125,22 @@ func (c *converter) openSLO(d input.Doc) {
 			continue
 		}
 		p.Labels = maps.Clone(labels)
-		maps.DeleteFunc(p.Labels, func(name, _ string) bool { return name == "service" && slices.Contains(p.GroupBy, name) })
+		maps.DeleteFunc(p.Labels, func(name, _ string) bool {
+			return name == "service" && slices.Contains(p.GroupBy, name)
+		})
 		u.openAlerts(len(spec.AlertPolicies), p, window)
 		root.in("metadata.annotations").osko(in.Metadata, o, window)
 		if p.Alerting.Page.Disabled && p.Alerting.Ticket.Disabled {
-			u.warnOnce("alertPolicies", "an OpenSLO SLO without alert policies has no alerts, here and in all that follow; remove alerting from the manifest to get the usual ones")
+			u.warnOnce("alertPolicies", "an OpenSLO SLO without alert policies has no alerts, here and in all that "+
+				"follow; remove alerting from the manifest to get the usual ones")
 		}
 		u.addSLO(o, from)
 	}
 }
 
-// openMetadata parts an SLO's labels into the object's and the series'.
-func (u unit) openMetadata(in openMetadata, kubernetes bool) (metadata, map[string]string) {
+// openMetadata divides an SLO's labels into those for the Kubernetes object and those for its
+// series.
+func (u unitBuilder) openMetadata(in openMetadata, kubernetes bool) (metadata, map[string]string) {
 	labels := map[string]string{}
 	for name, n := range in.Labels {
 		values := []string{n.Value}
@@ -152,7 +160,7 @@ func (u unit) openMetadata(in openMetadata, kubernetes bool) (metadata, map[stri
 	return out, takePrefixed(labels, "label.osko.dev/")
 }
 
-func (u unit) openWindow(spec openSLOSpec) time.Duration {
+func (u unitBuilder) openWindow(spec openSLOSpec) time.Duration {
 	field, windows := "timeWindow", spec.TimeWindow
 	if len(spec.TimeWindows) > 0 {
 		field, windows = "timeWindows", spec.TimeWindows
@@ -167,12 +175,15 @@ func (u unit) openWindow(spec openSLOSpec) time.Duration {
 		return time.Duration(days) * 24 * time.Hour
 	}
 	if len(windows) > 1 {
-		u.lose(field+"[1]", "is a second window, and an SLO has one; write an SLO for each")
+		u.failUnlessLossy(field+"[1]", "is a second window, and an SLO has one; write an SLO for each")
 	}
 	at, w := u.in(field+"[0]"), windows[0]
 	text := w.Duration
 	if w.Unit != "" {
-		units := map[string]string{"second": "s", "minute": "m", "hour": "h", "day": "d", "week": "w", "month": "M", "quarter": "Q", "year": "Y"}
+		units := map[string]string{
+			"second": "s", "minute": "m", "hour": "h", "day": "d", "week": "w", "month": "M", "quarter": "Q",
+			"year": "Y",
+		}
 		text = fmt.Sprint(w.Count, cmp.Or(units[strings.ToLower(w.Unit)], w.Unit))
 	}
 	if !w.IsRolling && len(w.Calendar.Content) > 0 || strings.ContainsAny(text, "MQY") {

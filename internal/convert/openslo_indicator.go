@@ -34,12 +34,13 @@ type openMetric struct {
 }
 
 // openIndicator reads an SLO's own indicator, or the SLI that it refers to.
-func (u unit) openIndicator(ref string, p *v1alpha1.SLOParameters) {
+func (u unitBuilder) openIndicator(ref string, p *v1alpha1.SLOParameters) {
 	sli := u.in("indicator.spec")
 	if ref != "" {
-		d, ok := u.one("indicatorRef", u.named("SLI", ref))
+		d, ok := u.useOne("indicatorRef", u.named("SLI", ref))
 		if !ok {
-			u.fail("indicatorRef", "names the SLI %q, which is not in the input, or is in another namespace; add its file", ref)
+			u.fail("indicatorRef",
+				"names the SLI %q, which is not in the input, or is in another namespace; add its file", ref)
 			return
 		}
 		sli = u.from(d, "spec")
@@ -48,13 +49,14 @@ func (u unit) openIndicator(ref string, p *v1alpha1.SLOParameters) {
 	case sli.has("ratioMetric"):
 		sli.in("ratioMetric").openRatio(p)
 	case sli.has("thresholdMetric") || u.has("indicator.thresholdMetric"):
-		sli.fail("thresholdMetric", "threshold metrics have no counterpart; use indicator.latency for a histogram, or record a 0/1 gauge and use indicator.probe")
+		sli.fail("thresholdMetric", "threshold metrics have no counterpart; "+
+			"use indicator.latency for a histogram, or record a 0/1 gauge and use indicator.probe")
 	default:
 		sli.fail("ratioMetric", "is missing; add it")
 	}
 }
 
-func (u unit) openRatio(p *v1alpha1.SLOParameters) {
+func (u unitBuilder) openRatio(p *v1alpha1.SLOParameters) {
 	var in openRatio
 	if !u.decode(&in, input.Warning) {
 		return

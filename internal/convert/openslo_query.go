@@ -19,14 +19,14 @@ import (
 // An openQuery is a query, and the field of the source that it came from.
 type openQuery struct {
 	query
-	at    unit
+	at    unitBuilder
 	field string
 }
 
 // openQuery reads a query, and replaces a fixed range in it with {{.window}}.
-func (u unit) openQuery(in openMetric) openQuery {
+func (u unitBuilder) openQuery(in openMetric) openQuery {
 	source := cmp.Or(in.Source, in.MetricSource.Type)
-	if d, ok := u.one("metricSource.metricSourceRef", u.named("DataSource", in.MetricSource.Ref)); ok {
+	if d, ok := u.useOne("metricSource.metricSourceRef", u.named("DataSource", in.MetricSource.Ref)); ok {
 		source = cmp.Or(source, d.Text("spec.type"))
 	}
 	if !slices.Contains([]string{"", "prometheus", "mimir", "cortex", "thanos", "sloth"}, strings.ToLower(source)) {
@@ -109,7 +109,7 @@ func applyToSelectors(e parser.Expr, function string) (_ parser.Expr, ok bool) {
 
 // rangeFunction chooses one function for both queries of a ratio, for those that
 // have no range. A rate divided by a sum of samples would mean nothing.
-func (u unit) rangeFunction(counter *bool, part, total openQuery) string {
+func (u unitBuilder) rangeFunction(counter *bool, part, total openQuery) string {
 	plain, other := part, total
 	if !plain.lacksRange() {
 		plain, other = total, part
@@ -150,7 +150,7 @@ var (
 
 // guessCounter tells from the metrics' names whether the queries without a range
 // read counters or gauges. Where the names disagree, it fails and gives nil.
-func (u unit) guessCounter(plain, other openQuery) *bool {
+func (u unitBuilder) guessCounter(plain, other openQuery) *bool {
 	selectors := rules.Selectors(plain.expr)
 	all := slices.Concat(selectors, rules.Selectors(other.expr))
 	if other.lacksRange() {

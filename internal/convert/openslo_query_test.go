@@ -21,7 +21,8 @@ func TestBothSidesOfARatioHaveOneUnit(t *testing.T) {
 	sources := []string{
 		openSLOWith("", "good", "sum(seats) - sum(seats_broken)", "total", "sum(seats)"),
 		openSLOWith("", "good", "seats - seats_broken", "total", "seats"),
-		openSLOWith("", "bad", "avg_over_time(seats_broken[W]) + on () 0 * sum(avg_over_time(seats[W]))", "total", "seats"),
+		openSLOWith("", "bad", "avg_over_time(seats_broken[W]) + on () 0 * sum(avg_over_time(seats[W]))", "total",
+			"seats"),
 		openSLOWith("counter: false,", "bad", "sum(seats_broken)", "total", "sum(seats_total)"),
 		openSLOWith("", "bad", "failed_total", "total", "calls_total"),
 		openSLOWith("", "bad", "failed_total", "total", "sum(increase(calls_total[1h]))"),

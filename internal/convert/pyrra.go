@@ -81,19 +81,20 @@ type pyrraAlerting struct {
 const pyrraPrefix = "pyrra.dev/"
 
 func (c *converter) pyrra(d input.Doc) {
-	root := c.unit(d, "")
+	root := c.newUnit(d, "")
 	defer root.finish()
 	var in object[pyrraSpec]
 	if !root.decode(&in, input.Error) {
 		return
 	}
 	u, spec := root.in("spec"), in.Spec
-	propagated, annotations := takePrefixed(in.Metadata.Labels, pyrraPrefix), takePrefixed(in.Metadata.Annotations, pyrraPrefix)
+	propagated, annotations := takePrefixed(in.Metadata.Labels, pyrraPrefix),
+		takePrefixed(in.Metadata.Annotations, pyrraPrefix)
 	o := u.newSLO(in.Metadata.Name, in.Metadata)
 	p := &o.ForProvider
 	p.Target, p.Window, p.Description = spec.Target, v1alpha1.Duration(spec.Window), spec.Description
-	// Unset, the ruler namespace would be the SLO's name, and Pyrra deletes
-	// that whole namespace along with its own object.
+	// Without a group, the ruler namespace would be the SLO's name, and Pyrra deletes that whole
+	// namespace when its own object is deleted.
 	group := "slo-" + cmp.Or(p.Group, o.Name)
 	p.Group = group[:min(len(group), rules.MaxNameBytes)]
 	window := u.duration("window", spec.Window)
@@ -105,7 +106,7 @@ func (c *converter) pyrra(d input.Doc) {
 		return
 	}
 
-	// Pyrra stamps the total's equality matchers on its alerts.
+	// Pyrra copies the total's equality matchers to its alerts as labels.
 	p.Labels = propagated
 	for _, m := range total.LabelMatchers {
 		if m.Type == labels.MatchEqual && m.Name != model.MetricNameLabel && m.Value != "" {
@@ -122,28 +123,42 @@ func (c *converter) pyrra(d input.Doc) {
 	if spec.RuleOutput != nil {
 		u.warn("ruleOutput", "labels Pyrra's own objects and series, which have no counterpart, and is left out")
 	}
-	u.addSLO(o, origins{"target": "target", "window": "window", "indicator": "indicator", "groupBy": "indicator", "alerting": "alerting", "description": "description"})
+	u.addSLO(o, origins{
+		"target": "target", "window": "window", "indicator": "indicator", "groupBy": "indicator",
+		"alerting": "alerting", "description": "description",
+	})
 	u.in("alerting").pyrraAbsent(spec.Alerting, o, total)
 }
 
 // pyrraIndicator sets the indicator, and returns the selector of all events.
-func (u unit) pyrraIndicator(in pyrraIndicator, p *v1alpha1.SLOParameters) (total *parser.VectorSelector) {
-	set := slices.DeleteFunc([]string{"ratio", "latency", "latencyNative", "bool_gauge"}, func(f string) bool { return !u.has(f) })
+func (u unitBuilder) pyrraIndicator(in pyrraIndicator, p *v1alpha1.SLOParameters) (total *parser.VectorSelector) {
+	set := slices.DeleteFunc([]string{"ratio", "latency", "latencyNative", "bool_gauge"}, func(f string) bool {
+		return !u.has(f)
+	})
 	switch {
 	case len(set) == 0 || in.Ratio != nil && in.Latency != nil:
 		u.fail("", "set exactly one of ratio, latency, latencyNative and bool_gauge")
 	case in.Ratio != nil:
 		total, p.GroupBy = u.selector("ratio.total.metric", in.Ratio.Total.Metric), in.Ratio.Grouping
 		u.selector("ratio.errors.metric", in.Ratio.Errors.Metric)
-		p.Indicator = &v1alpha1.Indicator{Ratio: &v1alpha1.RatioIndicator{Errors: strings.TrimSpace(in.Ratio.Errors.Metric), Total: strings.TrimSpace(in.Ratio.Total.Metric)}}
+		p.Indicator = &v1alpha1.Indicator{
+			Ratio: &v1alpha1.RatioIndicator{
+				Errors: strings.TrimSpace(in.Ratio.Errors.Metric), Total: strings.TrimSpace(in.Ratio.Total.Metric),
+			},
+		}
 	case in.Latency != nil:
 		total, p.GroupBy = u.selector("latency.total.metric", in.Latency.Total.Metric), in.Latency.Grouping
 		const field = "latency.success.metric"
 		p.Indicator = u.goodOfTotal(field, u.selector(field, in.Latency.Success.Metric), total)
 	case in.LatencyNative != nil:
-		total, p.GroupBy = u.selector("latencyNative.total.metric", in.LatencyNative.Total.Metric), in.LatencyNative.Grouping
+		total, p.GroupBy = u.selector("latencyNative.total.metric", in.LatencyNative.Total.Metric),
+			in.LatencyNative.Grouping
 		threshold := u.duration("latencyNative.latency", in.LatencyNative.Latency)
-		p.Indicator = &v1alpha1.Indicator{Latency: &v1alpha1.LatencyIndicator{Histogram: total.String(), Threshold: threshold.Seconds(), Native: true}}
+		p.Indicator = &v1alpha1.Indicator{
+			Latency: &v1alpha1.LatencyIndicator{
+				Histogram: total.String(), Threshold: threshold.Seconds(), Native: true,
+			},
+		}
 	default:
 		total, p.GroupBy = u.selector("bool_gauge.metric", in.BoolGauge.Metric), in.BoolGauge.Grouping
 		p.Indicator = &v1alpha1.Indicator{Probe: &v1alpha1.ProbeIndicator{Success: total.String()}}
@@ -154,32 +169,34 @@ func (u unit) pyrraIndicator(in pyrraIndicator, p *v1alpha1.SLOParameters) (tota
 	return total
 }
 
-func (u unit) pyrraBurns(in pyrraAlerting, p *v1alpha1.SLOParameters, window time.Duration) {
+func (u unitBuilder) pyrraBurns(in pyrraAlerting, p *v1alpha1.SLOParameters, window time.Duration) {
 	a := &p.Alerting
 	if in.Disabled || in.Burnrates != nil && !*in.Burnrates {
 		a.Page.Disabled, a.Ticket.Disabled = true, true
 		return
 	}
 	// Pyrra's windows are these for 28 days, and scale with the SLO's.
-	scaled := func(short, long time.Duration, factor float64, severity string) graded {
+	scaled := func(short, long time.Duration, factor float64, severity string) burnWithSeverity {
 		scale := func(d time.Duration) time.Duration { return (window / (28 * 24 * time.Hour / d)).Round(time.Minute) }
-		return graded{burn{scale(short), scale(long), factor}, severity}
+		return burnWithSeverity{burn{scale(short), scale(long), factor}, severity}
 	}
 	s := in.Severities
 	a.Name = in.Name
-	a.Page, a.Ticket = u.tiers("", []graded{
+	a.Page, a.Ticket = u.tiers("", []burnWithSeverity{
 		scaled(5*time.Minute, time.Hour, 14, cmp.Or(s.FastBurn, "critical")),
 		scaled(30*time.Minute, 6*time.Hour, 7, cmp.Or(s.MediumBurn, "critical")),
 		scaled(2*time.Hour, 24*time.Hour, 2, cmp.Or(s.SlowBurn, "warning")),
 		scaled(6*time.Hour, 96*time.Hour, 1, cmp.Or(s.LongTermBurn, "warning")),
 	}, *p.Target, window)
-	u.warnOnce("", "Pyrra's four burn alerts become a page and a ticket, here and in all that follow. They keep their windows and burn rates, "+
-		"have no for, gain the label namespace, and lose short, long and exhaustion; check that no route matches on those")
+	u.warnOnce("", "Pyrra's four burn alerts become a page and a ticket, here and in all that follow. They keep "+
+		"their windows and burn rates, "+
+		"have no for, gain the label namespace, and lose short, long and exhaustion; "+
+		"check that no route matches on those")
 }
 
-// pyrraAbsent keeps the alert on missing data. Ours cannot be renamed, so one
-// of another name becomes a rule of its own.
-func (u unit) pyrraAbsent(in pyrraAlerting, o *v1alpha1.ServiceLevelObjective, total *parser.VectorSelector) {
+// pyrraAbsent converts the alert on missing data. An SLO's own absent alert cannot be renamed, so
+// an alert with another name becomes a rule in a RuleGroup.
+func (u unitBuilder) pyrraAbsent(in pyrraAlerting, o *v1alpha1.ServiceLevelObjective, total *parser.VectorSelector) {
 	p := &o.ForProvider
 	severity := map[string]string{"severity": cmp.Or(in.Severities.Absent, "critical")}
 	native := p.Indicator.Latency != nil && p.Indicator.Latency.Native
@@ -194,7 +211,8 @@ func (u unit) pyrraAbsent(in pyrraAlerting, o *v1alpha1.ServiceLevelObjective, t
 		g.ForProvider.Scope = u.Scope
 		g.ForProvider.Rules = []v1alpha1.Rule{{
 			Alert: in.AbsentName, Expr: intstr.FromString("absent(" + total.String() + ")"), For: "2m",
-			Labels: merged(p.Labels, severity, map[string]string{rules.SLOLabel: meta.GetExternalName(o)}), Annotations: p.Alerting.Annotations,
+			Labels:      merged(p.Labels, severity, map[string]string{rules.SLOLabel: meta.GetExternalName(o)}),
+			Annotations: p.Alerting.Annotations,
 		}}
 		u.add(v1alpha1.RuleGroupKind, g, origins{"rules": "absentName"})
 	}

@@ -12,13 +12,14 @@ import (
 	"github.com/provider-slo/provider-slo/internal/slo"
 )
 
-// A query is PromQL with the window left open.
+// A query is PromQL in which {{.window}} stands for the range. expr is nil if the text is not
+// valid.
 type query struct {
 	text string
 	expr parser.Expr
 }
 
-func (u unit) query(field, text string) query {
+func (u unitBuilder) query(field, text string) query {
 	expr, err := slo.ParseTemplate(text)
 	if strings.TrimSpace(text) == "" {
 		u.fail(field, "is missing; add the query")
@@ -29,7 +30,7 @@ func (u unit) query(field, text string) query {
 }
 
 // selector parses a field that must be a plain selector.
-func (u unit) selector(field, text string) *parser.VectorSelector {
+func (u unitBuilder) selector(field, text string) *parser.VectorSelector {
 	expr, err := rules.ParseInput(text)
 	s, ok := expr.(*parser.VectorSelector)
 	switch {
@@ -55,8 +56,8 @@ func withoutParens(e parser.Expr) parser.Expr {
 	}
 }
 
-// summed gives what a plain sum adds up.
-func summed(e parser.Expr) (inner parser.Expr, by []string, ok bool) {
+// sumArgument gives the expression inside sum(...) or sum by (...) (...), and the labels in by.
+func sumArgument(e parser.Expr) (inner parser.Expr, by []string, ok bool) {
 	sum, ok := withoutParens(e).(*parser.AggregateExpr)
 	if !ok || sum.Op != parser.SUM || sum.Without {
 		return nil, nil, false
@@ -86,7 +87,7 @@ func plainRate(e parser.Expr) (counterRate, bool) {
 
 // summedRate reads a plain sum of what plainRate reads.
 func summedRate(e parser.Expr) (counterRate, bool) {
-	inner, _, _ := summed(e)
+	inner, _, _ := sumArgument(e)
 	return plainRate(inner)
 }
 
@@ -106,7 +107,7 @@ func rangeFunctions(e parser.Expr) []string {
 // eventsIndicator gives the indicator for a query of good or bad events, which is
 // at the field, and a query of all events. It prefers latency and ratio to query:
 // they need no escaping in a Helm chart, and see an error counter's first event.
-func (u unit) eventsIndicator(field string, good bool, part, total query) *v1alpha1.Indicator {
+func (u unitBuilder) eventsIndicator(field string, good bool, part, total query) *v1alpha1.Indicator {
 	if latency := u.latencyOfEvents(field, good, part.expr, total.expr); latency != nil {
 		return latency
 	}
@@ -126,7 +127,7 @@ func (u unit) eventsIndicator(field string, good bool, part, total query) *v1alp
 }
 
 // ratioIndicator gives the indicator for a query of the share of good or bad events.
-func (u unit) ratioIndicator(field string, good bool, ratio query) *v1alpha1.Indicator {
+func (u unitBuilder) ratioIndicator(field string, good bool, ratio query) *v1alpha1.Indicator {
 	if latency := u.latencyOfRatio(field, good, ratio.expr); latency != nil {
 		return latency
 	}
@@ -138,16 +139,18 @@ func (u unit) ratioIndicator(field string, good bool, ratio query) *v1alpha1.Ind
 	return &v1alpha1.Indicator{Query: &v1alpha1.QueryIndicator{ErrorRatio: text}}
 }
 
-// grouping gives the labels by which a query keeps results apart.
-func (u unit) grouping(field string, q query) []string {
+// grouping gives the labels of a query's result, which become the SLO's groupBy.
+func (u unitBuilder) grouping(field string, q query) []string {
 	labels, known := resultLabels(q.expr)
 	if !known && q.expr != nil {
-		u.lose(field, "keeps labels that it does not name, so it would become one budget for all its series; wrap it in sum by (...) with the labels to keep apart")
+		u.failUnlessLossy(field, "keeps labels that it does not name, so it would become one budget for all its "+
+			"series; wrap it in sum by (...) with the labels to keep apart")
 	}
 	return slices.Compact(slices.Sorted(slices.Values(labels)))
 }
 
-// resultLabels lists a result's labels, if the query alone decides them.
+// resultLabels lists a result's labels. known is false if they depend on the series, as they do
+// without a sum.
 func resultLabels(e parser.Expr) (labels []string, known bool) {
 	switch n := withoutParens(e).(type) {
 	case *parser.NumberLiteral, *parser.StringLiteral:

@@ -28,7 +28,7 @@ func index(docs []input.Doc) (byKind map[string][]input.Doc, byName map[kindAndN
 // ofKind gives the documents of a kind. The caller must not change the result.
 func (c *converter) ofKind(kind string) []input.Doc { return c.byKind[strings.ToLower(kind)] }
 
-// all gives the documents of a kind that pass a test.
+// all gives the documents of a kind for which the test is true.
 func (c *converter) all(kind string, test func(input.Doc) bool) []input.Doc {
 	var out []input.Doc
 	for _, d := range c.ofKind(kind) {
@@ -39,9 +39,9 @@ func (c *converter) all(kind string, test func(input.Doc) bool) []input.Doc {
 	return out
 }
 
-// named gives the documents that a name can mean from the unit's own: those in
-// its namespace, or else those that have none.
-func (u unit) named(kind, name string) []input.Doc {
+// named gives the documents of a kind and name in the current document's namespace. If there are
+// none, it gives those that have no namespace.
+func (u unitBuilder) named(kind, name string) []input.Doc {
 	var own, withoutNamespace []input.Doc
 	namespace := u.namespaceOf(u.doc)
 	for _, d := range u.byName[kindAndName{strings.ToLower(kind), name}] {
@@ -63,14 +63,16 @@ func (c *converter) use(docs []input.Doc) {
 	}
 }
 
-// one draws on the document that a field leads to. Several fail the unit.
-func (u unit) one(field string, docs []input.Doc) (input.Doc, bool) {
+// useOne gives the document that a field refers to, and marks it as used. If there are several
+// candidates, the unit fails.
+func (u unitBuilder) useOne(field string, docs []input.Doc) (input.Doc, bool) {
 	if len(docs) == 0 {
 		return input.Doc{}, false
 	}
 	if u.use(docs); len(docs) > 1 {
 		a, b := docs[0], docs[1]
-		u.fail(field, "could mean the %s at %s:%d or that at %s:%d; remove one, or convert them apart", a.Text("kind"), a.File, a.Node.Line, b.File, b.Node.Line)
+		u.fail(field, "could mean the %s at %s:%d or that at %s:%d; remove one, or convert them apart", a.Text("kind"),
+			a.File, a.Node.Line, b.File, b.Node.Line)
 	}
 	return docs[0], true
 }

@@ -42,7 +42,7 @@ func matchersOf(values map[string]string, op string) []routing.Matcher {
 	return out
 }
 
-func (u unit) route(tree v1alpha1.RouteTree) *v1alpha1.Route {
+func (u unitBuilder) route(tree v1alpha1.RouteTree) *v1alpha1.Route {
 	route, err := tree.Route()
 	if err != nil {
 		u.fail("", "cannot be written as a route (%v); simplify it", err)
@@ -50,21 +50,24 @@ func (u unit) route(tree v1alpha1.RouteTree) *v1alpha1.Route {
 	return route
 }
 
-func (u unit) options(backend v1alpha1.Backend) v1alpha1.RoutingOptions {
+func (u unitBuilder) options(backend v1alpha1.Backend) v1alpha1.RoutingOptions {
 	return v1alpha1.RoutingOptions{Backend: backend, Adopt: u.Adopt}
 }
 
-func (u unit) addPolicy(name string, source metadata, backend v1alpha1.Backend, tree v1alpha1.RouteTree) {
+func (u unitBuilder) addPolicy(name string, source metadata, backend v1alpha1.Backend, tree v1alpha1.RouteTree) {
 	o := &v1alpha1.NotificationPolicy{ObjectMeta: u.meta(v1alpha1.NotificationPolicyKind, name, source)}
 	o.ForProvider = v1alpha1.NotificationPolicyParameters{RoutingOptions: u.options(backend), Route: u.route(tree)}
 	u.add(v1alpha1.NotificationPolicyKind, o, origins{"route": "route"})
 }
 
-func (u unit) addMuteTiming(o *v1alpha1.MuteTiming, backend v1alpha1.Backend, intervals []routing.Interval) {
+func (u unitBuilder) addMuteTiming(o *v1alpha1.MuteTiming, backend v1alpha1.Backend, intervals []routing.Interval) {
 	o.ForProvider.RoutingOptions = u.options(backend)
 	from := origins{}
 	for i, in := range intervals {
-		out := v1alpha1.TimeInterval{Weekdays: in.Weekdays, DaysOfMonth: in.DaysOfMonth, Months: in.Months, Years: in.Years, Location: in.Location}
+		out := v1alpha1.TimeInterval{
+			Weekdays: in.Weekdays, DaysOfMonth: in.DaysOfMonth, Months: in.Months, Years: in.Years,
+			Location: in.Location,
+		}
 		for _, t := range in.Times {
 			out.Times = append(out.Times, v1alpha1.TimeRange{StartTime: t.Start, EndTime: t.End})
 		}

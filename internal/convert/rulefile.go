@@ -40,7 +40,7 @@ type fileGroup struct {
 }
 
 func (c *converter) ruleFile(d input.Doc) {
-	u := c.unit(d, "")
+	u := c.newUnit(d, "")
 	defer u.finish()
 	var in ruleFile
 	if !u.decode(&in, input.Error) {
@@ -52,9 +52,9 @@ func (c *converter) ruleFile(d input.Doc) {
 	u.ruleNamespace(in.Namespace, metadata{}, in.Groups)
 }
 
-// fileName is the file's name without its extension, after as many of its
-// folders as tell it from the other rule files.
-func (u unit) fileName() string {
+// fileName gives the file's name without its extension. If another rule file has that name,
+// folders are put in front until the name is unique.
+func (u unitBuilder) fileName() string {
 	own, others := fileNames(u.doc.File), map[string]bool{}
 	for _, d := range u.all("", func(d input.Doc) bool { return d.File != u.doc.File && d.At("groups") != nil }) {
 		names := fileNames(d.File)
@@ -69,11 +69,12 @@ func (u unit) fileName() string {
 	if i <= 0 {
 		return own[0]
 	}
-	u.warn("", "shares the name %q with another rule file, so its ruler namespace is %q; to choose another, add a namespace key", own[0], own[i])
+	u.warn("", "shares the name %q with another rule file, so its ruler namespace is %q; "+
+		"to choose another, add a namespace key", own[0], own[i])
 	return own[i]
 }
 
-// fileNames lists the names that a file can go by, shortest first.
+// fileNames lists the candidates for fileName, shortest first.
 func fileNames(file string) []string {
 	if file == input.Stdin {
 		return []string{"rules"}
@@ -89,7 +90,7 @@ func fileNames(file string) []string {
 }
 
 func (c *converter) prometheusRule(d input.Doc) {
-	u := c.unit(d, "")
+	u := c.newUnit(d, "")
 	defer u.finish()
 	var in object[struct {
 		Groups []fileGroup `yaml:"groups"`
@@ -99,7 +100,7 @@ func (c *converter) prometheusRule(d input.Doc) {
 	}
 }
 
-func (u unit) ruleNamespace(name string, source metadata, groups []fileGroup) {
+func (u unitBuilder) ruleNamespace(name string, source metadata, groups []fileGroup) {
 	o := &v1alpha1.RuleNamespace{ObjectMeta: u.namedMeta(v1alpha1.RuleNamespaceKind, name, source)}
 	o.ForProvider.RuleOptions = v1alpha1.RuleOptions{Scope: u.Scope, Adopt: u.Adopt}
 	for i, g := range groups {
@@ -108,7 +109,8 @@ func (u unit) ruleNamespace(name string, source metadata, groups []fileGroup) {
 			at.warn("partial_response_strategy", "is read by Thanos only, and is left out")
 		}
 		if g.Align {
-			at.lose("align_evaluation_time_on_interval", "has no counterpart, so the group would run at other moments; remove it")
+			at.failUnlessLossy("align_evaluation_time_on_interval",
+				"has no counterpart, so the group would run at other moments; remove it")
 		}
 		out := v1alpha1.FileGroup{
 			Name: g.Name, Interval: g.Interval, Limit: g.Limit, QueryOffset: cmp.Or(g.QueryOffset, g.EvaluationDelay),

@@ -47,7 +47,7 @@ const maxSettings = 10_000
 
 // withinLimits refuses settings on which the YAML and template parsers would run
 // out of memory or stack. It reports whether they passed.
-func (u unit) withinLimits(settings *yaml.Node) bool {
+func (u unitBuilder) withinLimits(settings *yaml.Node) bool {
 	values, fits := 0, true
 	for n := range input.Values(settings) {
 		if values++; values > maxSettings {

@@ -15,27 +15,29 @@ import (
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
-// shortestWindow is the shortest that an alert on recorded rates can read.
+// shortestWindow is the shortest alert window, since alerts read rates that are recorded over five
+// minutes.
 const shortestWindow = 5 * time.Minute
 
-// newSLO gives an SLO whose slo label is the name. Only one SLO can have a label,
-// so a name that several namespaces have gains the namespace.
-func (u unit) newSLO(name string, source metadata) *v1alpha1.ServiceLevelObjective {
+// newSLO gives an SLO whose slo label is the name. Two SLOs cannot have the same slo label, so a
+// name that is in several namespaces gets the namespace in front.
+func (u unitBuilder) newSLO(name string, source metadata) *v1alpha1.ServiceLevelObjective {
 	o := &v1alpha1.ServiceLevelObjective{ObjectMeta: u.meta(v1alpha1.ServiceLevelObjectiveKind, name, source)}
-	if !slices.Contains(u.homes[name], o.Namespace) {
-		u.homes[name] = append(u.homes[name], o.Namespace)
+	if !slices.Contains(u.sloNamespaces[name], o.Namespace) {
+		u.sloNamespaces[name] = append(u.sloNamespaces[name], o.Namespace)
 	}
-	if u.shared[name] && o.Namespace != "" {
+	if u.sharedSLONames[name] && o.Namespace != "" {
 		name, o.ForProvider.Group = o.Namespace+"/"+name, slug(o.Namespace+"-"+o.Name)
-		u.from(u.doc, "metadata").warn("name", "gives an SLO the name of one in another namespace, so its slo label becomes %q; check the routes and silences that match on slo", name)
+		u.from(u.doc, "metadata").warn("name", "gives an SLO the name of one in another namespace, so its slo label "+
+			"becomes %q; check the routes and silences that match on slo", name)
 	}
 	meta.SetExternalName(o, name)
 	o.ForProvider.Scope = u.Scope
 	return o
 }
 
-// addSLO settles the labels that identify an SLO's series, and adds it.
-func (u unit) addSLO(o *v1alpha1.ServiceLevelObjective, from origins) {
+// addSLO removes the labels that an SLO cannot set, and adds the SLO to the unit.
+func (u unitBuilder) addSLO(o *v1alpha1.ServiceLevelObjective, from origins) {
 	p := &o.ForProvider
 	a := &p.Alerting
 	tiers := []map[string]string{a.Labels, a.Page.Labels, a.Ticket.Labels, a.Absent.Labels}
@@ -47,11 +49,15 @@ func (u unit) addSLO(o *v1alpha1.ServiceLevelObjective, from origins) {
 			switch value := labels[name]; {
 			case name == rules.SLOLabel && value == meta.GetExternalName(o):
 			case name == rules.SLOLabel || slices.Contains(p.GroupBy, name):
-				u.lose(from["labels"], "sets the label %s, which identifies the SLO's series here and cannot be set; rename the label", name)
+				u.failUnlessLossy(from["labels"],
+					"sets the label %s, which identifies the SLO's series here and cannot be set; rename the label",
+					name)
 			case name == "cluster" && u.Scope == v1alpha1.ScopeCluster:
-				u.warn(from["labels"], "sets cluster=%q, and scope: Cluster replaces that with each cluster's name; check that routes expect it", value)
+				u.warn(from["labels"], "sets cluster=%q, and scope: Cluster replaces that with each cluster's name; "+
+					"check that routes expect it", value)
 			case strings.Contains(value, "{{"):
-				u.lose(from["labels"], "has a template in the label %s, and labels are plain text here; move it to an annotation", name)
+				u.failUnlessLossy(from["labels"],
+					"has a template in the label %s, and labels are plain text here; move it to an annotation", name)
 			default:
 				continue
 			}
@@ -59,19 +65,23 @@ func (u unit) addSLO(o *v1alpha1.ServiceLevelObjective, from origins) {
 		}
 	}
 	if p.Target != nil && *p.Target > 0 && *p.Target < 1 {
-		u.warn(from["target"], "is %v per cent; if a share of 1 was meant, write %v", *p.Target, rounded(*p.Target*100, 10))
+		u.warn(from["target"], "is %v per cent; if a share of 1 was meant, write %v", *p.Target,
+			rounded(*p.Target*100, 10))
 	}
 	u.add(v1alpha1.ServiceLevelObjectiveKind, o, from)
 }
 
 // addGroup gives an SLO a RuleGroup to take its settings from.
-func (u unit) addGroup(o *v1alpha1.ServiceLevelObjective, settings v1alpha1.RuleGroupParameters, from origins) {
-	g := &v1alpha1.RuleGroup{ObjectMeta: u.meta(v1alpha1.RuleGroupKind, cmp.Or(o.ForProvider.Group, o.Name), metadata{Namespace: o.Namespace})}
+func (u unitBuilder) addGroup(o *v1alpha1.ServiceLevelObjective, settings v1alpha1.RuleGroupParameters, from origins) {
+	g := &v1alpha1.RuleGroup{
+		ObjectMeta: u.meta(v1alpha1.RuleGroupKind, cmp.Or(o.ForProvider.Group, o.Name),
+			metadata{Namespace: o.Namespace}),
+	}
 	g.ForProvider, o.ForProvider.Group = settings, g.Name
 	u.add(v1alpha1.RuleGroupKind, g, from)
 }
 
-func (u unit) duration(field, text string) time.Duration {
+func (u unitBuilder) duration(field, text string) time.Duration {
 	d, err := model.ParseDuration(text)
 	if err != nil || d == 0 {
 		u.fail(field, "is %q; write a duration as in 5m, 1h or 28d", text)
@@ -89,44 +99,51 @@ func rounded(v float64, digits int) float64 {
 	return v
 }
 
-// A burn is a source's condition: both windows above a burn rate.
+// A burn is one alert condition of a source: the burn rate is above factor in both windows.
 type burn struct {
 	short, long time.Duration
 	factor      float64
 }
 
-// windows gives burns as shares of an SLO's budget. With none left, the alert
-// could never fire in the source either.
-func (u unit) windows(field string, burns []burn, target float64, window time.Duration) []v1alpha1.BurnWindow {
+// windows turns burn rates into shares of an SLO's budget. It leaves out a condition that could
+// never be true, so an empty result means that the source's alert could never fire.
+func (u unitBuilder) windows(field string, burns []burn, target float64, window time.Duration) []v1alpha1.BurnWindow {
 	var out []v1alpha1.BurnWindow
 	for _, b := range burns {
 		if b.factor*(100-target) >= 100 {
-			u.warn(field, "at a target of %v%%, a burn rate of %.3g needs more errors than there are events, so that condition is left out", target, b.factor)
+			u.warn(field, "at a target of %v%%, a burn rate of %.3g needs more errors than there are events, so that "+
+				"condition is left out", target, b.factor)
 			continue
 		}
 		short := max(b.short.Round(time.Minute), shortestWindow)
 		long := max(b.long.Round(time.Minute), short+time.Minute)
 		if long > b.long.Round(time.Minute) {
-			u.warn(field, "an alert's long window of %s becomes %s, since it must be longer than the short one of %s; at the same burn rate, the alert fires later and misses briefer bursts",
+			u.warn(field, "an alert's long window of %s becomes %s, since it must be longer than the short one of "+
+				"%s; at the same burn rate, the alert fires later and misses briefer bursts",
 				durationOf(b.long), durationOf(long), durationOf(short))
 		} else if b.short < shortestWindow {
-			u.warnOnce(field, "an alert's short window under 5m becomes 5m, here and in all that follow; the alert fires as before, and ends a little later")
+			u.warnOnce(field, "an alert's short window under 5m becomes 5m, here and in all that follow; "+
+				"the alert fires as before, and ends a little later")
 		}
 		out = append(out, v1alpha1.BurnWindow{
-			Short: durationOf(short), Long: durationOf(long), BudgetPercent: rounded(100*b.factor*float64(long)/float64(window), 4),
+			Short: durationOf(short), Long: durationOf(long),
+			BudgetPercent: rounded(100*b.factor*float64(long)/float64(window), 4),
 		})
 	}
 	return out
 }
 
-// A graded burn raises an alert of its own severity.
-type graded struct {
+// A burnWithSeverity is a condition, and the severity of the alert that it raises.
+type burnWithSeverity struct {
 	burn
 	severity string
 }
 
-// tiers sorts burns, most urgent first, into a page and a ticket by severity.
-func (u unit) tiers(field string, burns []graded, target float64, window time.Duration) (page, ticket v1alpha1.BurnTier) {
+// tiers divides the conditions into a page and a ticket by severity. They must be sorted with the
+// most urgent first.
+func (u unitBuilder) tiers(
+	field string, burns []burnWithSeverity, target float64, window time.Duration,
+) (page, ticket v1alpha1.BurnTier) {
 	var severities []string
 	for _, b := range burns {
 		if !slices.Contains(severities, b.severity) {
@@ -134,7 +151,8 @@ func (u unit) tiers(field string, burns []graded, target float64, window time.Du
 		}
 	}
 	if len(severities) > 2 {
-		u.lose(field, "has the severities %s, and an SLO has two burn alerts, so the faster half gets %s and the slower half %s; use two severities",
+		u.failUnlessLossy(field, "has the severities %s, and an SLO has two burn alerts, so the faster half gets %s "+
+			"and the slower half %s; use two severities",
 			strings.Join(severities, ", "), burns[0].severity, burns[len(burns)/2].severity)
 	}
 	var parts [2][]burn

@@ -18,19 +18,23 @@ import (
 type slothSpelling struct{ errorQuery, totalQuery, errorRatioQuery, page, ticket, plugins string }
 
 var (
-	slothFileSpelling   = slothSpelling{"error_query", "total_query", "error_ratio_query", "page_alert", "ticket_alert", "slo_plugins"}
-	slothObjectSpelling = slothSpelling{"errorQuery", "totalQuery", "errorRatioQuery", "pageAlert", "ticketAlert", "sloPlugins"}
+	slothFileSpelling = slothSpelling{
+		"error_query", "total_query", "error_ratio_query", "page_alert", "ticket_alert", "slo_plugins",
+	}
+	slothObjectSpelling = slothSpelling{
+		"errorQuery", "totalQuery", "errorRatioQuery", "pageAlert", "ticketAlert", "sloPlugins",
+	}
 )
 
-// spelt holds the fields whose names depend on the form.
-type spelt[T any] map[string]T
+// formFields holds the fields that Sloth's file and Sloth's Kubernetes object spell differently.
+type formFields[T any] map[string]T
 
 type slothSpec struct {
-	Version string            `yaml:"version"`
-	Service string            `yaml:"service"`
-	Labels  map[string]string `yaml:"labels"`
-	SLOs    []yaml.Node       `yaml:"slos"`
-	Rest    spelt[yaml.Node]  `yaml:",inline"`
+	Version string                `yaml:"version"`
+	Service string                `yaml:"service"`
+	Labels  map[string]string     `yaml:"labels"`
+	SLOs    []yaml.Node           `yaml:"slos"`
+	Rest    formFields[yaml.Node] `yaml:",inline"`
 }
 
 type slothSLO struct {
@@ -40,15 +44,15 @@ type slothSLO struct {
 	Labels      map[string]string `yaml:"labels"`
 	Plugins     yaml.Node         `yaml:"plugins"`
 	SLI         struct {
-		Events spelt[string] `yaml:"events"`
-		Raw    spelt[string] `yaml:"raw"`
-		Plugin yaml.Node     `yaml:"plugin"`
+		Events formFields[string] `yaml:"events"`
+		Raw    formFields[string] `yaml:"raw"`
+		Plugin yaml.Node          `yaml:"plugin"`
 	} `yaml:"sli"`
 	Alerting struct {
-		Name        string            `yaml:"name"`
-		Labels      map[string]string `yaml:"labels"`
-		Annotations map[string]string `yaml:"annotations"`
-		Rest        spelt[yaml.Node]  `yaml:",inline"`
+		Name        string                `yaml:"name"`
+		Labels      map[string]string     `yaml:"labels"`
+		Annotations map[string]string     `yaml:"annotations"`
+		Rest        formFields[yaml.Node] `yaml:",inline"`
 	} `yaml:"alerting"`
 }
 
@@ -58,8 +62,8 @@ type slothAlert struct {
 	Annotations map[string]string `yaml:"annotations"`
 }
 
-// stray warns of the keys of a spelt mapping that Sloth would ignore.
-func stray[T any](u unit, rest spelt[T], known ...string) {
+// warnOfUnknownKeys warns of each key in the formFields that Sloth would ignore.
+func warnOfUnknownKeys[T any](u unitBuilder, rest formFields[T], known ...string) {
 	for key := range input.Entries(u.node("")) {
 		if _, isRest := rest[key.Value]; isRest && !slices.Contains(known, key.Value) {
 			u.note(u.doc.Unknown(input.Warning, u.path, key, known))
@@ -68,7 +72,7 @@ func stray[T any](u unit, rest spelt[T], known ...string) {
 }
 
 func (c *converter) slothFile(d input.Doc) {
-	u := c.unit(d, "")
+	u := c.newUnit(d, "")
 	defer u.finish()
 	var spec slothSpec
 	if u.decodeAnySize(&spec, input.Warning) {
@@ -77,7 +81,7 @@ func (c *converter) slothFile(d input.Doc) {
 }
 
 func (c *converter) slothObject(d input.Doc) {
-	u := c.unit(d, "")
+	u := c.newUnit(d, "")
 	defer u.finish()
 	var in object[slothSpec]
 	if u.decodeAnySize(&in, input.Warning) {
@@ -88,8 +92,8 @@ func (c *converter) slothObject(d input.Doc) {
 const maxSlothSLOs = 20_000
 
 // sloth converts each SLO of a service as a unit of its own.
-func (u unit) sloth(spec slothSpec, source metadata, spell slothSpelling) {
-	stray(u, spec.Rest, "service", "labels", "slos", spell.plugins)
+func (u unitBuilder) sloth(spec slothSpec, source metadata, spell slothSpelling) {
+	warnOfUnknownKeys(u, spec.Rest, "service", "labels", "slos", spell.plugins)
 	if spec.Service == "" {
 		u.fail("service", "is missing; add the service's name")
 	}
@@ -100,7 +104,7 @@ func (u unit) sloth(spec slothSpec, source metadata, spell slothSpelling) {
 		u.fail("slos", "is over the limit of %d SLOs in one service; split it", maxSlothSLOs)
 	}
 	for i := 0; i < len(spec.SLOs) && !u.failed; i++ {
-		one := u.unit(u.doc, input.Index(input.Join(u.path, "slos"), i))
+		one := u.newUnit(u.doc, input.Index(input.Join(u.path, "slos"), i))
 		var in slothSLO
 		if one.decode(&in, input.Warning) {
 			one.slothSLO(in, spec, source, spell, input.Join(u.path, spell.plugins))
@@ -109,7 +113,9 @@ func (u unit) sloth(spec slothSpec, source metadata, spell slothSpelling) {
 	}
 }
 
-func (u unit) slothSLO(in slothSLO, service slothSpec, source metadata, spell slothSpelling, sharedPlugins string) {
+func (u unitBuilder) slothSLO(
+	in slothSLO, service slothSpec, source metadata, spell slothSpelling, sharedPlugins string,
+) {
 	if in.Name == "" {
 		u.fail("name", "is missing; add the SLO's name")
 	}
@@ -125,29 +131,32 @@ func (u unit) slothSLO(in slothSLO, service slothSpec, source metadata, spell sl
 
 	switch sli := u.in("sli"); {
 	case sli.has("plugin"):
-		sli.fail("plugin", "SLI plugins are Go code that only Sloth runs; run sloth generate, and write the query that %q gives as sli.raw", u.doc.Text(sli.path+".plugin.id"))
+		sli.fail("plugin", "SLI plugins are Go code that only Sloth runs; "+
+			"run sloth generate, and write the query that %q gives as sli.raw", u.doc.Text(sli.path+".plugin.id"))
 	case sli.has("events") == sli.has("raw"):
 		sli.fail("", "set exactly one of events and raw")
 	case sli.has("events"):
 		events := sli.in("events")
-		stray(events, in.SLI.Events, spell.errorQuery, spell.totalQuery)
-		errors, total := events.query(spell.errorQuery, in.SLI.Events[spell.errorQuery]), events.query(spell.totalQuery, in.SLI.Events[spell.totalQuery])
+		warnOfUnknownKeys(events, in.SLI.Events, spell.errorQuery, spell.totalQuery)
+		errors, total := events.query(spell.errorQuery, in.SLI.Events[spell.errorQuery]),
+			events.query(spell.totalQuery, in.SLI.Events[spell.totalQuery])
 		p.Indicator = events.eventsIndicator(spell.errorQuery, false, errors, total)
 		p.GroupBy = events.grouping(spell.totalQuery, total)
 	default:
 		raw := sli.in("raw")
-		stray(raw, in.SLI.Raw, spell.errorRatioQuery)
+		warnOfUnknownKeys(raw, in.SLI.Raw, spell.errorRatioQuery)
 		ratio := raw.query(spell.errorRatioQuery, in.SLI.Raw[spell.errorRatioQuery])
 		p.Indicator = raw.ratioIndicator(spell.errorRatioQuery, false, ratio)
 		p.GroupBy = raw.grouping(spell.errorRatioQuery, ratio)
 	}
 
 	alerting := u.in("alerting")
-	stray(alerting, in.Alerting.Rest, "name", "labels", "annotations", spell.page, spell.ticket)
+	warnOfUnknownKeys(alerting, in.Alerting.Rest, "name", "labels", "annotations", spell.page, spell.ticket)
 	a := &p.Alerting
-	// On alerts only: Sloth records an slo:objective:ratio too, and its
-	// dashboards would find ours by these labels.
-	a.Labels = merged(map[string]string{"sloth_id": id, "sloth_service": service.Service, "sloth_slo": in.Name}, in.Alerting.Labels)
+	// Sloth's labels go on alerts only. Sloth also records slo:objective:ratio, and with these
+	// labels its dashboards would show our series too.
+	a.Labels = merged(map[string]string{"sloth_id": id, "sloth_service": service.Service, "sloth_slo": in.Name},
+		in.Alerting.Labels)
 	a.Name, a.Annotations, a.Absent.Disabled = in.Alerting.Name, in.Alerting.Annotations, true
 	a.Page, a.Ticket = alerting.in(spell.page).slothTier("page", p), alerting.in(spell.ticket).slothTier("ticket", p)
 	if a.Page.Disabled && a.Ticket.Disabled && len(in.Alerting.Labels) == 0 {
@@ -155,35 +164,47 @@ func (u unit) slothSLO(in slothSLO, service slothSpec, source metadata, spell sl
 	}
 
 	u.slothChains(o, sharedPlugins)
-	u.addSLO(o, origins{"target": "objective", "indicator": "sli", "groupBy": "sli", "alerting": "alerting", "labels": "labels", "description": "description"})
+	u.addSLO(o, origins{
+		"target": "objective", "indicator": "sli", "groupBy": "sli", "alerting": "alerting", "labels": "labels",
+		"description": "description",
+	})
 }
 
-func (u unit) slothTier(tier string, p *v1alpha1.SLOParameters) v1alpha1.BurnTier {
+func (u unitBuilder) slothTier(tier string, p *v1alpha1.SLOParameters) v1alpha1.BurnTier {
 	var in slothAlert
 	if !u.decode(&in, input.Warning) || in.Disable {
 		return v1alpha1.BurnTier{Tier: v1alpha1.Tier{Disabled: true}}
 	}
-	out := v1alpha1.BurnTier{Tier: v1alpha1.Tier{Labels: merged(map[string]string{"sloth_severity": tier}, in.Labels), Annotations: merged(in.Annotations)}}
-	// Our default severity would win over one that is set further up.
+	out := v1alpha1.BurnTier{
+		Tier: v1alpha1.Tier{
+			Labels: merged(map[string]string{"sloth_severity": tier}, in.Labels), Annotations: merged(in.Annotations),
+		},
+	}
+	// The tier's default severity would replace one that is set on the SLO or on all alerts, so
+	// copy that one here.
 	if severity := cmp.Or(in.Labels["severity"], p.Alerting.Labels["severity"], p.Labels["severity"]); severity != "" {
 		out.Labels["severity"] = severity
 	} else {
-		u.warn("labels", "has no severity, so the alert gains ours: critical for a page, warning for a ticket; check that routes expect it")
+		u.warn("labels", "has no severity, so the alert gains ours: critical for a page, warning for a ticket; "+
+			"check that routes expect it")
 	}
 	annotations := merged(p.Alerting.Annotations, in.Annotations)
 	if annotations["title"] == "" {
 		// Notification templates that are written for Sloth read this one.
-		out.Annotations["title"] = "(" + tier + ") {{ $labels.sloth_service }} {{ $labels.sloth_slo }} is spending its error budget too fast"
+		out.Annotations["title"] = "(" + tier +
+			") {{ $labels.sloth_service }} {{ $labels.sloth_slo }} is spending its error budget too fast"
 	}
 	for name, text := range annotations {
 		if strings.Contains(text, "$value") || strings.Contains(text, ".Value") {
-			u.warn("annotations."+name, "prints the alert's value, which was the error ratio and is now the burn rate; reword it")
+			u.warn("annotations."+name,
+				"prints the alert's value, which was the error ratio and is now the burn rate; reword it")
 		}
 	}
 
 	period := u.duration("", u.SlothPeriod)
 	burns, custom := u.slothBurns(tier, period)
-	// Our defaults are Sloth's, except that they keep a low target's page within reach.
+	// Our default windows equal Sloth's, except that for a low target they lower a burn rate that
+	// could never be reached. So windows are written out only where they would differ.
 	if len(burns) > 0 && (custom || burns[0].factor*(100-*p.Target) > 90) {
 		out.Windows = u.windows("", burns, *p.Target, period)
 		out.Disabled = len(out.Windows) == 0
@@ -203,12 +224,12 @@ type slothWindows struct {
 }
 
 // slothBurns gives a tier's conditions, and whether an AlertWindows set them.
-func (u unit) slothBurns(tier string, period time.Duration) (burns []burn, custom bool) {
+func (u unitBuilder) slothBurns(tier string, period time.Duration) (burns []burn, custom bool) {
 	windows := slothWindows{slothWindow{2, "5m", "1h"}, slothWindow{5, "30m", "6h"}}
 	if tier == "ticket" {
 		windows = slothWindows{slothWindow{10, "2h", "1d"}, slothWindow{10, "6h", "3d"}}
 	}
-	d, custom := u.one("", u.all("AlertWindows", func(d input.Doc) bool {
+	d, custom := u.useOne("", u.all("AlertWindows", func(d input.Doc) bool {
 		own, err := model.ParseDuration(d.Text("spec.sloPeriod"))
 		return err == nil && time.Duration(own) == period
 	}))
@@ -216,7 +237,8 @@ func (u unit) slothBurns(tier string, period time.Duration) (burns []burn, custo
 		u, windows = u.from(d, "spec."+tier), slothWindows{}
 		u.decode(&windows, input.Warning)
 	} else if days := period.Hours() / 24; days != 28 && days != 30 {
-		u.fail("", "Sloth has no alert windows of its own for a period of %s; add the AlertWindows file to the input", u.SlothPeriod)
+		u.fail("", "Sloth has no alert windows of its own for a period of %s; add the AlertWindows file to the input",
+			u.SlothPeriod)
 	}
 	for _, w := range []slothWindow{windows.Quick, windows.Slow} {
 		short, long := u.duration("", w.ShortWindow), u.duration("", w.LongWindow)

@@ -22,7 +22,7 @@ type slothChain struct {
 }
 
 // slothChains applies the service's chain, and then the SLO's own.
-func (u unit) slothChains(o *v1alpha1.ServiceLevelObjective, sharedPath string) {
+func (u unitBuilder) slothChains(o *v1alpha1.ServiceLevelObjective, sharedPath string) {
 	var shared, own slothChain
 	ofService, ofSLO := u.from(u.doc, sharedPath), u.in("plugins")
 	if !ofSLO.decode(&own, input.Warning) || !own.OverridePrevious && !ofService.decode(&shared, input.Warning) {
@@ -31,15 +31,16 @@ func (u unit) slothChains(o *v1alpha1.ServiceLevelObjective, sharedPath string) 
 	sharedAlerts, ownAlerts := ofService.slothPlugins(shared, o), ofSLO.slothPlugins(own, o)
 	// Sloth's default chain has the alerts, and only an override drops it.
 	if (shared.OverridePrevious || own.OverridePrevious) && !sharedAlerts && !ownAlerts {
-		u.warn("alerting", "has no effect, since overridePrevious leaves no alert_rules plugin, so the alerts are disabled as in Sloth")
+		u.warn("alerting", "has no effect, since overridePrevious leaves no alert_rules plugin, so the alerts are "+
+			"disabled as in Sloth")
 		off := v1alpha1.BurnTier{Tier: v1alpha1.Tier{Disabled: true}}
 		o.ForProvider.Alerting.Page, o.ForProvider.Alerting.Ticket = off, off
 	}
 }
 
-// slothPlugins applies the plugins that come with Sloth, and reports whether one
-// writes the alerts. Any other is code that we cannot read.
-func (u unit) slothPlugins(in slothChain, o *v1alpha1.ServiceLevelObjective) (alerts bool) {
+// slothPlugins applies the plugins that come with Sloth, and reports whether one of them writes
+// the alerts. Any other plugin is Go code that cannot be converted.
+func (u unitBuilder) slothPlugins(in slothChain, o *v1alpha1.ServiceLevelObjective) (alerts bool) {
 	for i, plugin := range in.Chain {
 		at := u.in(input.Index("chain", i))
 		switch strings.TrimSuffix(strings.TrimPrefix(plugin.ID, "sloth.dev/"), "/v1") {
@@ -48,9 +49,12 @@ func (u unit) slothPlugins(in slothChain, o *v1alpha1.ServiceLevelObjective) (al
 		case "core/validate", "core/sli_rules", "core/metadata_rules", "core/noop", "core/debug":
 			at.warn("id", "%s only steers Sloth itself, and is left out", plugin.ID)
 		case "contrib/info_labels", "contrib/remove_labels":
-			at.warn("id", "%s changes the labels of Sloth's own series, and is left out; alerts keep all of the SLO's labels", plugin.ID)
+			at.warn("id",
+				"%s changes the labels of Sloth's own series, and is left out; alerts keep all of the SLO's labels",
+				plugin.ID)
 		case "contrib/denominator_corrected_rules":
-			at.lose("id", "%s scales the burn rate by traffic, which has no counterpart; set alerting.minErrors for quiet hours", plugin.ID)
+			at.failUnlessLossy("id", "%s scales the burn rate by traffic, which has no counterpart; "+
+				"set alerting.minErrors for quiet hours", plugin.ID)
 		case "contrib/validate_victoria_metrics":
 			at.warn("id", "%s allows MetricsQL, and the ruler takes PromQL only", plugin.ID)
 		case "contrib/rule_intervals":
@@ -58,13 +62,15 @@ func (u unit) slothPlugins(in slothChain, o *v1alpha1.ServiceLevelObjective) (al
 		case "contrib/error_budget_exhausted_alert":
 			at.in("config").slothExhausted(o)
 		default:
-			at.lose("id", "the SLO plugin %q is Go code that only Sloth runs; make its changes in the manifest by hand", plugin.ID)
+			at.failUnlessLossy("id",
+				"the SLO plugin %q is Go code that only Sloth runs; make its changes in the manifest by hand",
+				plugin.ID)
 		}
 	}
 	return alerts
 }
 
-func (u unit) slothInterval(o *v1alpha1.ServiceLevelObjective) {
+func (u unitBuilder) slothInterval(o *v1alpha1.ServiceLevelObjective) {
 	var in struct {
 		Default  string `yaml:"default"`
 		SLIError string `yaml:"sliError"`
@@ -75,7 +81,7 @@ func (u unit) slothInterval(o *v1alpha1.ServiceLevelObjective) {
 		return
 	}
 	wanted := u.duration("default", cmp.Or(in.Alert, in.Default))
-	// Slower than this, five-minute rates would miss errors.
+	// With a longer interval, the five-minute rates would leave gaps and miss errors.
 	interval := min(wanted, 4*time.Minute)
 	if interval != wanted || in.SLIError != "" || in.Metadata != "" {
 		u.warn("", "becomes one interval of %s for all of the SLO's rules", durationOf(interval))
@@ -83,7 +89,7 @@ func (u unit) slothInterval(o *v1alpha1.ServiceLevelObjective) {
 	u.addGroup(o, v1alpha1.RuleGroupParameters{Interval: durationOf(interval)}, nil)
 }
 
-func (u unit) slothExhausted(o *v1alpha1.ServiceLevelObjective) {
+func (u unitBuilder) slothExhausted(o *v1alpha1.ServiceLevelObjective) {
 	var in struct {
 		Threshold      float64           `yaml:"threshold"`
 		For            string            `yaml:"for"`
@@ -95,8 +101,10 @@ func (u unit) slothExhausted(o *v1alpha1.ServiceLevelObjective) {
 	if !u.decode(&in, input.Warning) {
 		return
 	}
-	if in.Threshold != 0 || len(in.SelectorLabels) > 0 || cmp.Or(in.AlertName, slo.ExhaustedAlert) != slo.ExhaustedAlert {
-		u.lose("", "sets threshold, selector_labels or alert_name, and here the alert is always %s at a budget of 0; write it as a rule of a RuleGroup", slo.ExhaustedAlert)
+	if in.Threshold != 0 || len(in.SelectorLabels) > 0 ||
+		cmp.Or(in.AlertName, slo.ExhaustedAlert) != slo.ExhaustedAlert {
+		u.failUnlessLossy("", "sets threshold, selector_labels or alert_name, and here the alert is always %s at a "+
+			"budget of 0; write it as a rule of a RuleGroup", slo.ExhaustedAlert)
 	}
 	if in.For != "" {
 		u.warn("for", "is left out; the alert fires as soon as the budget is spent")

@@ -12,7 +12,8 @@ import (
 	"github.com/provider-slo/provider-slo/internal/manifest/input"
 )
 
-// A Unit is objects that are only right together, such as the parts of one tree.
+// A Unit is a set of objects that are printed or refused together, such as a policy and its
+// contact points.
 type Unit struct {
 	Objects []Object
 }
@@ -21,10 +22,10 @@ type Unit struct {
 type Object struct {
 	Manifest Manifest
 
-	from    place
+	from    location
 	origins origins
 	// parts has the fields whose source may be in another document.
-	parts map[string]place
+	parts map[string]location
 }
 
 // A Manifest is a Kubernetes object.
@@ -33,7 +34,8 @@ type Manifest interface {
 	runtime.Object
 }
 
-// origins maps fields of a manifest's spec.forProvider to those of its source.
+// origins maps fields of a manifest's spec.forProvider to the fields of the source that they came
+// from.
 type origins map[string]string
 
 // Trace moves a problem with the manifest to the place in the source that caused it.
@@ -63,46 +65,47 @@ func (o Object) Trace(p input.Problem) input.Problem {
 	return from.doc.Problem(p.Severity, input.Join(from.path, field), "%s", p.Message)
 }
 
-type place struct {
+type location struct {
 	doc  input.Doc
 	path string
 }
 
-// A unit is a Unit in the making, seen from one place in a source.
-type unit struct {
+// A unitBuilder collects one Unit's objects and problems. It points at one field of a source, and
+// the fields that its methods take are relative to that one.
+type unitBuilder struct {
 	*converter
-	place
-	*progress
+	location
+	*unitState
 }
 
-type progress struct {
+type unitState struct {
 	objects []Object
 	failed  bool
 	// errors counts the unit's errors. Beyond input.MaxProblems they are not reported.
 	errors int
 }
 
-func (c *converter) unit(d input.Doc, path string) unit {
-	return unit{converter: c, place: place{d, path}, progress: &progress{}}
+func (c *converter) newUnit(d input.Doc, path string) unitBuilder {
+	return unitBuilder{converter: c, location: location{d, path}, unitState: &unitState{}}
 }
 
-// in gives the same unit, seen from a field below.
-func (u unit) in(path string) unit {
+// in gives a builder for the same Unit that points at a field further down.
+func (u unitBuilder) in(path string) unitBuilder {
 	u.path = input.Join(u.path, path)
 	return u
 }
 
-// from gives the same unit, seen from another document.
-func (u unit) from(d input.Doc, path string) unit {
-	u.place = place{d, path}
+// from gives a builder for the same Unit that points at a field of another document.
+func (u unitBuilder) from(d input.Doc, path string) unitBuilder {
+	u.location = location{d, path}
 	return u
 }
 
-func (u unit) node(field string) *yaml.Node { return u.doc.At(input.Join(u.path, field)) }
+func (u unitBuilder) node(field string) *yaml.Node { return u.doc.At(input.Join(u.path, field)) }
 
-func (u unit) has(field string) bool { return !input.IsNull(u.node(field)) }
+func (u unitBuilder) has(field string) bool { return !input.IsNull(u.node(field)) }
 
-func (u unit) note(problems ...input.Problem) {
+func (u unitBuilder) note(problems ...input.Problem) {
 	for _, p := range problems {
 		if u.hasTooManyErrors() {
 			return
@@ -117,27 +120,28 @@ func (u unit) note(problems ...input.Problem) {
 	}
 }
 
-func (u unit) hasTooManyErrors() bool { return u.errors > input.MaxProblems }
+func (u unitBuilder) hasTooManyErrors() bool { return u.errors > input.MaxProblems }
 
-func (u unit) report(s input.Severity, field, format string, args ...any) {
+func (u unitBuilder) report(s input.Severity, field, format string, args ...any) {
 	u.note(u.doc.Problem(s, input.Join(u.path, field), format, args...))
 }
 
-// warn names what does not carry over, where the meaning is kept.
-func (u unit) warn(field, format string, args ...any) {
+// warn reports something that is left out or changed without changing the meaning.
+func (u unitBuilder) warn(field, format string, args ...any) {
 	u.report(input.Warning, field, format, args...)
 }
 
-// warnOnce names a difference between the tools, at its first instance only.
-func (u unit) warnOnce(field, message string) {
-	if !u.said[message] {
-		u.said[message] = true
+// warnOnce reports a difference between the tools, but only where it first appears.
+func (u unitBuilder) warnOnce(field, message string) {
+	if !u.warned[message] {
+		u.warned[message] = true
 		u.warn(field, "%s", message)
 	}
 }
 
-// lose names what does not carry over, where the rest would work without it.
-func (u unit) lose(field, format string, args ...any) {
+// failUnlessLossy reports a part of the meaning that would be lost. It refuses the unit, unless
+// the user has accepted such losses with --lossy.
+func (u unitBuilder) failUnlessLossy(field, format string, args ...any) {
 	if u.Lossy {
 		u.warn(field, format, args...)
 		return
@@ -146,10 +150,12 @@ func (u unit) lose(field, format string, args ...any) {
 }
 
 // fail refuses the unit.
-func (u unit) fail(field, format string, args ...any) { u.report(input.Error, field, format, args...) }
+func (u unitBuilder) fail(field, format string, args ...any) {
+	u.report(input.Error, field, format, args...)
+}
 
-// decode reads the unit's place, and reports whether that worked.
-func (u unit) decode(into any, unknown input.Severity) bool {
+// decode reads the field that the builder points at, and reports whether that worked.
+func (u unitBuilder) decode(into any, unknown input.Severity) bool {
 	if n := u.node(""); n != nil && input.Count(n) > input.MaxObjectValues {
 		u.fail("", "is over the limit of %d values in one object, which is more than Kubernetes stores; split it",
 			input.MaxObjectValues)
@@ -159,19 +165,19 @@ func (u unit) decode(into any, unknown input.Severity) bool {
 }
 
 // decodeAnySize is decode for a list of sources, each of which is decoded again on its own.
-func (u unit) decodeAnySize(into any, unknown input.Severity) bool {
+func (u unitBuilder) decodeAnySize(into any, unknown input.Severity) bool {
 	problems := u.doc.Decode(u.path, into, unknown)
 	u.note(problems...)
 	return !problems.Failed()
 }
 
-func (u unit) add(kind string, m Manifest, o origins) {
+func (u unitBuilder) add(kind string, m Manifest, o origins) {
 	m.GetObjectKind().SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind))
-	u.objects = append(u.objects, Object{Manifest: m, from: u.place, origins: o})
+	u.objects = append(u.objects, Object{Manifest: m, from: u.location, origins: o})
 }
 
 // finish keeps the unit's objects, unless it has failed.
-func (u unit) finish() {
+func (u unitBuilder) finish() {
 	switch {
 	case u.failed:
 		u.result.Refused++

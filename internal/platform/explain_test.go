@@ -13,22 +13,22 @@ import (
 	"github.com/provider-slo/provider-slo/package/provider"
 )
 
-// jargon is what slips from a Go comment into kubectl explain.
+// jargon matches words that belong in Go comments, and should not appear in kubectl explain.
 var jargon = regexp.MustCompile(`\+kubebuilder|\+optional|\bimplements\b|\bstruct\b|\bnil\b|\bTODO\b`)
 
-func explain(t *testing.T, path string, s extv1.JSONSchemaProps) (fields int) {
+func checkDescriptions(t *testing.T, path string, s extv1.JSONSchemaProps) (fields int) {
 	t.Helper()
 	if s.Items != nil {
-		fields += explain(t, path, *s.Items.Schema)
+		fields += checkDescriptions(t, path, *s.Items.Schema)
 	}
 	if more := s.AdditionalProperties; more != nil && more.Schema != nil {
-		fields += explain(t, path, *more.Schema)
+		fields += checkDescriptions(t, path, *more.Schema)
 	}
 	for name, field := range s.Properties {
 		if name != "metadata" && (field.Description == "" || jargon.MatchString(field.Description)) {
 			t.Errorf("%s.%s is explained as %q", path, name, field.Description)
 		}
-		fields += 1 + explain(t, path+"."+name, field)
+		fields += 1 + checkDescriptions(t, path+"."+name, field)
 	}
 	return fields
 }
@@ -48,13 +48,14 @@ func TestEveryFieldIsExplained(t *testing.T) {
 
 	kinds := 0
 	for _, text := range documents {
-		// A composite's definition has its schema where a CRD has.
+		// A composite resource definition has its schema at the same path as a CRD, so both decode
+		// as one.
 		var crd extv1.CustomResourceDefinition
 		if err := yaml.Unmarshal(text, &crd); err != nil {
 			t.Fatal(err)
 		}
 		for _, v := range crd.Spec.Versions {
-			if explain(t, crd.Name, *v.Schema.OpenAPIV3Schema) > 0 {
+			if checkDescriptions(t, crd.Name, *v.Schema.OpenAPIV3Schema) > 0 {
 				kinds++
 			}
 		}

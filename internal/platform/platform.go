@@ -1,6 +1,6 @@
-// Package platform generates the Configuration's definitions and Compositions.
-// A claim needs a legacy composite and a namespaced composite cannot have one,
-// so there are two of each, made from one schema and one template.
+// Package platform generates the Configuration's composite resource definitions and Compositions.
+// There are two of each, from one schema and one template: a namespaced ServiceLevel, and a
+// cluster-scoped one for claims, since Crossplane offers claims only on those.
 package platform
 
 import (
@@ -35,7 +35,9 @@ type manifest[S any] struct {
 }
 
 func document[S any](apiVersion, kind, name string, spec S) ([]byte, error) {
-	text, err := yaml.Marshal(manifest[S]{metav1.TypeMeta{APIVersion: apiVersion, Kind: kind}, metav1.ObjectMeta{Name: name}, spec})
+	text, err := yaml.Marshal(manifest[S]{
+		metav1.TypeMeta{APIVersion: apiVersion, Kind: kind}, metav1.ObjectMeta{Name: name}, spec,
+	})
 	return append([]byte("---\n"), text...), err
 }
 
@@ -54,9 +56,14 @@ func Generate() ([]byte, error) {
 		definedBy string
 		spec      xpv1.CompositeResourceDefinitionSpec
 	}{
-		{"v2", xpv1.CompositeResourceDefinitionSpec{Names: names("ServiceLevel"), Scope: new(xpv1.CompositeResourceScopeNamespaced)}},
+		{
+			"v2", xpv1.CompositeResourceDefinitionSpec{
+				Names: names("ServiceLevel"), Scope: new(xpv1.CompositeResourceScopeNamespaced),
+			},
+		},
 		{"v1", xpv1.CompositeResourceDefinitionSpec{
-			Names: names("XServiceLevel"), ClaimNames: new(names("ServiceLevelClaim")), Scope: new(xpv1.CompositeResourceScopeLegacyCluster),
+			Names: names("XServiceLevel"), ClaimNames: new(names("ServiceLevelClaim")),
+			Scope: new(xpv1.CompositeResourceScopeLegacyCluster),
 		}},
 	} {
 		name, spec := api.spec.Names.Plural+"."+group, api.spec
@@ -90,13 +97,21 @@ func compose(name, kind string) ([]byte, error) {
 		metav1.TypeMeta `json:",inline"`
 		Source          string `json:"source"`
 		Inline          inline `json:"inline"`
-	}{metav1.TypeMeta{APIVersion: "gotemplating.fn.crossplane.io/v1beta1", Kind: "GoTemplate"}, "Inline", inline{template}})
+	}{
+		metav1.TypeMeta{APIVersion: "gotemplating.fn.crossplane.io/v1beta1", Kind: "GoTemplate"}, "Inline",
+		inline{template},
+	})
 	if err != nil {
 		return nil, err
 	}
 	return document(xpv1.SchemeGroupVersion.String(), xpv1.CompositionKind, name, xpv1.CompositionSpec{
 		CompositeTypeRef: xpv1.TypeReference{APIVersion: group + "/" + version, Kind: kind},
 		Mode:             xpv1.CompositionModePipeline,
-		Pipeline:         []xpv1.PipelineStep{{Step: "compose", FunctionRef: &xpv1.FunctionReference{Name: Function}, Input: &runtime.RawExtension{Raw: input}}},
+		Pipeline: []xpv1.PipelineStep{
+			{
+				Step: "compose", FunctionRef: &xpv1.FunctionReference{Name: Function},
+				Input: &runtime.RawExtension{Raw: input},
+			},
+		},
 	})
 }

@@ -13,18 +13,20 @@ import (
 )
 
 //go:embed schema.yaml
-var outline []byte
+var partialSchema []byte
 
-// sloFields are those that a team chooses. The Composition decides where the
-// rules go.
-var sloFields = []string{"target", "window", "description", "scope", "accuracy", "indicator", "groupBy", "labels", "alerting"}
+// sloFields are the SLO fields that a team can set. The fields that say where the rules are stored
+// are set by the Composition.
+var sloFields = []string{
+	"target", "window", "description", "scope", "accuracy", "indicator", "groupBy", "labels", "alerting",
+}
 
-// schema fills the outline from the provider's CRDs.
+// schema completes schema.yaml with fields from the provider's CRDs.
 func schema() ([]byte, error) {
 	var root extv1.JSONSchemaProps
 	slo, sloErr := crd("servicelevelobjectives")
 	contact, contactErr := crd("contactpoints")
-	if err := errors.Join(sloErr, contactErr, yaml.UnmarshalStrict(outline, &root)); err != nil {
+	if err := errors.Join(sloErr, contactErr, yaml.UnmarshalStrict(partialSchema, &root)); err != nil {
 		return nil, fmt.Errorf("cannot read the schemas: %w", err)
 	}
 
@@ -37,7 +39,9 @@ func schema() ([]byte, error) {
 	spec["receiver"] = receiver
 	spec["backend"] = field(contact, "spec", "forProvider", "backend")
 	config := field(slo, "spec", "providerConfigRef")
-	config.XValidations = extv1.ValidationRules{{Rule: "self == oldSelf", Message: "is immutable; create a new object for another config"}}
+	config.XValidations = extv1.ValidationRules{
+		{Rule: "self == oldSelf", Message: "is immutable; create a new object for another config"},
+	}
 	spec["providerConfigRef"] = config
 
 	for _, name := range []string{"budgetRemaining", "burnRate"} {

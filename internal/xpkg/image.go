@@ -19,8 +19,8 @@ import (
 	"golang.org/x/crypto/x509roots/fallback/bundle"
 )
 
-// Crossplane finds the manifests in the layer whose annotation is baseLayer. A
-// file on disk has no annotations, so it names that layer in a label.
+// Crossplane finds the manifests in the layer whose annotation is baseLayer. An .xpkg file cannot
+// store annotations, so there a label of the image names that layer.
 const (
 	layerAnnotation = "io.crossplane.xpkg"
 	baseLayer       = "base"
@@ -31,14 +31,16 @@ const (
 	nonRoot    = "65532:65532"
 )
 
-// Runtime gives the image that runs a static Linux binary: that, the public
-// certificate authorities, and nothing else.
+// Runtime gives the image that runs a static Linux binary. It has only that binary and the public
+// certificate authorities.
 func Runtime(binary []byte, arch string) (v1.Image, error) {
 	var authorities []byte
 	for root := range bundle.Roots() {
-		// A PEM file cannot say that a root is distrusted after some date.
+		// Leave out a root that is trusted only up to some date, since a PEM file cannot express
+		// that.
 		if root.Constraint == nil {
-			authorities = append(authorities, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Certificate})...)
+			authorities = append(authorities,
+				pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Certificate})...)
 		}
 	}
 	l, err := layer(file{"etc/ssl/certs/ca-certificates.crt", 0o644, authorities}, file{entrypoint, 0o755, binary})
@@ -107,5 +109,7 @@ func layer(files ...file) (v1.Layer, error) {
 	if err := w.Close(); err != nil {
 		return nil, err
 	}
-	return tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive.Bytes())), nil }, tarball.WithCompressedCaching)
+	return tarball.LayerFromOpener(func() (io.ReadCloser, error) {
+		return io.NopCloser(bytes.NewReader(archive.Bytes())), nil
+	}, tarball.WithCompressedCaching)
 }

@@ -35,7 +35,8 @@ func Load(paths ...string) ([]v1.Image, error) {
 func Push(ctx context.Context, target string, images ...v1.Image) error {
 	tag, err := name.NewTag(target, name.StrictValidation)
 	if err != nil {
-		return fmt.Errorf("%q is not a full name such as registry.example.org/team/provider-slo:v1.0.0: %w", target, err)
+		return fmt.Errorf("%q is not a full name such as registry.example.org/team/provider-slo:v1.0.0: %w", target,
+			err)
 	}
 	if len(images) == 0 {
 		return errors.New("there is no package to push; run make package")
@@ -48,12 +49,14 @@ func Push(ctx context.Context, target string, images ...v1.Image) error {
 			return err
 		}
 		pushed = annotated
-		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: annotated, Descriptor: v1.Descriptor{Platform: config.Platform()}})
+		index = mutate.AppendManifests(index,
+			mutate.IndexAddendum{Add: annotated, Descriptor: v1.Descriptor{Platform: config.Platform()}})
 	}
 	if len(images) > 1 {
 		pushed = index
 	}
-	if err := remote.Push(tag, pushed, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain)); err != nil {
+	if err := remote.Push(tag, pushed, remote.WithContext(ctx),
+		remote.WithAuthFromKeychain(authn.DefaultKeychain)); err != nil {
 		return fmt.Errorf("cannot push %s: %w", tag, err)
 	}
 	return nil

@@ -73,14 +73,17 @@ func (s *Server) load(file string) error {
 		return err
 	}
 	var props apiextensions.JSONSchemaProps
-	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(crd.Spec.Versions[0].Schema.OpenAPIV3Schema, &props, nil); err != nil {
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(
+		crd.Spec.Versions[0].Schema.OpenAPIV3Schema, &props, nil); err != nil {
 		return err
 	}
 	k := kind{namespaced: crd.Spec.Scope == apiextensionsv1.NamespaceScoped}
 	if k.structural, err = schema.NewStructural(&props); err != nil {
 		return err
 	}
-	k.rules = sync.OnceValue(func() *cel.Validator { return cel.NewValidator(k.structural, true, celconfig.PerCallLimit) })
+	k.rules = sync.OnceValue(func() *cel.Validator {
+		return cel.NewValidator(k.structural, true, celconfig.PerCallLimit)
+	})
 	k.openAPI, _, err = validation.NewSchemaValidator(&props)
 	s.kinds[crd.Spec.Names.Kind] = k
 	return err
@@ -91,7 +94,8 @@ func (s *Server) load(file string) error {
 func (s *Server) Serves(d input.Doc) bool {
 	group, _, _ := strings.Cut(d.Text("apiVersion"), "/")
 	_, known := s.kinds[d.Text("kind")]
-	return group == v1alpha1.GroupVersion.Group || known && (strings.HasPrefix(group, "slo.") || !strings.Contains(group, "."))
+	return group == v1alpha1.GroupVersion.Group ||
+		known && (strings.HasPrefix(group, "slo.") || !strings.Contains(group, "."))
 }
 
 // Options say how to admit a document.
@@ -108,15 +112,21 @@ func (s *Server) Admit(ctx context.Context, d input.Doc, o Options) (client.Obje
 	k, known := s.kinds[name]
 	switch {
 	case !known:
-		return nil, input.Problems{d.Problem(input.Error, "kind", "is not a known kind; %s", input.Suggest(name, slices.Collect(maps.Keys(s.kinds))))}
+		return nil, input.Problems{
+			d.Problem(input.Error, "kind", "is not a known kind; %s",
+				input.Suggest(name, slices.Collect(maps.Keys(s.kinds)))),
+		}
 	case d.Text("apiVersion") != v1alpha1.GroupVersion.String():
-		return nil, input.Problems{d.Problem(input.Error, "apiVersion", "is %q; use %s", d.Text("apiVersion"), v1alpha1.GroupVersion)}
+		return nil, input.Problems{
+			d.Problem(input.Error, "apiVersion", "is %q; use %s", d.Text("apiVersion"), v1alpha1.GroupVersion),
+		}
 	}
 	if input.Count(d.Node) > input.MaxObjectValues {
 		return nil, input.Problems{d.Problem(input.Error, "",
-			"is over the limit of %d values in one object, which is more than Kubernetes stores; split it", input.MaxObjectValues)}
+			"is over the limit of %d values in one object, which is more than Kubernetes stores; split it",
+			input.MaxObjectValues)}
 	}
-	problems := shapes(d, k.structural, o.Lenient)
+	problems := checkShapes(d, k.structural, o.Lenient)
 	if problems.Failed() {
 		return nil, problems
 	}
@@ -124,7 +134,7 @@ func (s *Server) Admit(ctx context.Context, d input.Doc, o Options) (client.Obje
 	// The API server's code gives errors in no set order.
 	slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Field, b.Field) })
 	for _, err := range errs[:min(len(errs), input.MaxProblems+1)] {
-		problems = append(problems, word(d, err))
+		problems = append(problems, asProblem(d, err))
 	}
 	if len(errs) > 0 {
 		return nil, d.Capped(problems)
@@ -132,7 +142,7 @@ func (s *Server) Admit(ctx context.Context, d input.Doc, o Options) (client.Obje
 	return object, problems
 }
 
-// create follows the order of the API server's handler and strategy.
+// create applies the API server's checks and defaults for a new object, in the API server's order.
 func (s *Server) create(ctx context.Context, d input.Doc, k kind, namespace string) (client.Object, field.ErrorList) {
 	unreadable := func(err error) field.ErrorList { return field.ErrorList{field.InternalError(nil, err)} }
 	content, err := mappingAsKubectlSends(d.Node)
@@ -143,7 +153,8 @@ func (s *Server) create(ctx context.Context, d input.Doc, k kind, namespace stri
 	delete(content, "status")
 
 	var errs field.ErrorList
-	for _, path := range pruning.PruneWithOptions(content, k.structural, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}) {
+	for _, path := range pruning.PruneWithOptions(content, k.structural, true,
+		schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}) {
 		errs = append(errs, field.Forbidden(field.NewPath(path), "is not a known field; remove it"))
 	}
 	defaulting.PruneNonNullableNullsWithoutDefaults(content, k.structural)
@@ -178,5 +189,6 @@ func (s *Server) create(ctx context.Context, d input.Doc, k kind, namespace stri
 	if object.GetName() == "" && object.GetGenerateName() != "" {
 		object.SetName(object.GetGenerateName() + "xxxxx")
 	}
-	return object, metavalidation.ValidateObjectMetaAccessor(object, k.namespaced, metavalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
+	return object, metavalidation.ValidateObjectMetaAccessor(object, k.namespaced, metavalidation.NameIsDNSSubdomain,
+		field.NewPath("metadata"))
 }

@@ -63,7 +63,7 @@ func mappingAsKubectlSends(n *yaml.Node) (map[string]any, error) {
 // decodeScalar reads a scalar as YAML 1.1, in which yes and on are booleans.
 func decodeScalar(n *yaml.Node) (value any, err error) {
 	switch own := n.ShortTag(); {
-	case tag(n) == "!!bool":
+	case tagInKubectl(n) == "!!bool":
 		var b bool
 		err = n.Decode(&b)
 		return b, err

@@ -11,46 +11,49 @@ import (
 	"github.com/provider-slo/provider-slo/internal/manifest/input"
 )
 
-func typed(name string) schema.Structural {
+func schemaOfType(name string) schema.Structural {
 	return schema.Structural{Generic: schema.Generic{Type: name}}
 }
 
-// metadata stands in for the schema that a CRD leaves to the API server.
+// metadata is the schema of an object's metadata. A CRD has none, since the API server knows it.
 var metadata = func() schema.Structural {
-	text, texts := typed("string"), typed("object")
+	text, texts := schemaOfType("string"), schemaOfType("object")
 	texts.AdditionalProperties = &schema.StructuralOrBool{Structural: &text}
-	s := typed("object")
-	s.Properties = map[string]schema.Structural{"name": text, "generateName": text, "namespace": text, "labels": texts, "annotations": texts}
-	for _, name := range strings.Fields("uid resourceVersion generation creationTimestamp deletionTimestamp deletionGracePeriodSeconds ownerReferences finalizers managedFields selfLink") {
+	s := schemaOfType("object")
+	s.Properties = map[string]schema.Structural{
+		"name": text, "generateName": text, "namespace": text, "labels": texts, "annotations": texts,
+	}
+	for _, name := range strings.Fields("uid resourceVersion generation creationTimestamp deletionTimestamp " +
+		"deletionGracePeriodSeconds ownerReferences finalizers managedFields selfLink") {
 		s.Properties[name] = schema.Structural{}
 	}
 	return s
 }()
 
-// shapes finds unknown fields and values of the wrong type. The API server's
-// checks would too, but they cannot see how a value was written, and so cannot
-// give the fix.
-func shapes(d input.Doc, root *schema.Structural, lenient bool) input.Problems {
+// checkShapes finds unknown fields and values of the wrong type. The API server's checks find them
+// too, but they cannot see how a value was written, and so cannot say how to fix it.
+func checkShapes(d input.Doc, root *schema.Structural, lenient bool) input.Problems {
 	s := *root
 	s.Properties = maps.Clone(s.Properties)
 	s.Properties["metadata"], s.Properties["status"] = metadata, schema.Structural{}
-	w := walker{doc: d, lenient: lenient}
+	w := shapeChecker{doc: d, lenient: lenient}
 	w.value("", d.Node, &s)
 	return d.Capped(w.problems)
 }
 
-type walker struct {
+type shapeChecker struct {
 	doc      input.Doc
 	lenient  bool
 	problems input.Problems
 }
 
-func (w *walker) report(s input.Severity, path string, n *yaml.Node, message string) {
-	w.problems = append(w.problems, input.Problem{File: w.doc.File, Line: n.Line, Field: path, Severity: s, Message: message})
+func (w *shapeChecker) report(s input.Severity, path string, n *yaml.Node, message string) {
+	w.problems = append(w.problems,
+		input.Problem{File: w.doc.File, Line: n.Line, Field: path, Severity: s, Message: message})
 }
 
-// tag is a value's type in YAML 1.1, which kubectl reads.
-func tag(n *yaml.Node) string {
+// tagInKubectl gives a value's type in YAML 1.1, which is the version that kubectl reads.
+func tagInKubectl(n *yaml.Node) string {
 	switch t := n.ShortTag(); {
 	case t == "!!timestamp" || t == "!!binary":
 		return "!!str"
@@ -61,9 +64,9 @@ func tag(n *yaml.Node) string {
 	}
 }
 
-func (w *walker) value(path string, n *yaml.Node, s *schema.Structural) {
+func (w *shapeChecker) value(path string, n *yaml.Node, s *schema.Structural) {
 	expect := func(shape string, tags ...string) bool {
-		ok := slices.Contains(tags, tag(n))
+		ok := slices.Contains(tags, tagInKubectl(n))
 		if !ok {
 			w.report(input.Error, path, n, input.Mismatch(n, shape))
 		}
@@ -92,8 +95,8 @@ func (w *walker) value(path string, n *yaml.Node, s *schema.Structural) {
 	}
 }
 
-func (w *walker) unquote(path string, n *yaml.Node) {
-	if _, ok := input.ParseNumber(n.Value); !ok || tag(n) != "!!str" {
+func (w *shapeChecker) unquote(path string, n *yaml.Node) {
+	if _, ok := input.ParseNumber(n.Value); !ok || tagInKubectl(n) != "!!str" {
 		return
 	}
 	severity := input.Error
@@ -104,7 +107,7 @@ func (w *walker) unquote(path string, n *yaml.Node) {
 	n.Tag, n.Style, n.Value = "", 0, strings.TrimSpace(n.Value)
 }
 
-func (w *walker) mapping(path string, n *yaml.Node, s *schema.Structural) {
+func (w *shapeChecker) mapping(path string, n *yaml.Node, s *schema.Structural) {
 	for key, value := range input.Entries(n) {
 		switch field, known := s.Properties[key.Value]; {
 		case len(w.problems) > input.MaxProblems:

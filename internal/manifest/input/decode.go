@@ -35,11 +35,12 @@ func ParseNumber(text string) (float64, bool) {
 	return v, err == nil && decimal.MatchString(text)
 }
 
-// Mismatch words a value that does not have the wanted shape.
+// Mismatch gives the message for a value that does not have the wanted shape.
 func Mismatch(n *yaml.Node, want string) string {
 	switch {
 	case n.Kind == yaml.MappingNode:
-		return "is a mapping, but must be " + want + "; check the indentation, and put text that starts with { in quotes"
+		return "is a mapping, but must be " + want +
+			"; check the indentation, and put text that starts with { in quotes"
 	case n.Kind == yaml.SequenceNode:
 		return "is a list, but must be " + want + "; remove the dashes or brackets"
 	case want == Text:
@@ -47,7 +48,8 @@ func Mismatch(n *yaml.Node, want string) string {
 	case want == List:
 		return "is a single value, but must be a list; put it in [brackets]"
 	case want == Mapping:
-		return "is a single value, but must be a mapping; write key: value pairs under it, with a space after each colon"
+		return "is a single value, but must be a mapping; " +
+			"write key: value pairs under it, with a space after each colon"
 	case want == Number && decimalComma.MatchString(n.Value):
 		return fmt.Sprintf("is %q; write the number with a dot, as %s", n.Value, strings.Replace(n.Value, ",", ".", 1))
 	case want == Boolean:
@@ -57,15 +59,15 @@ func Mismatch(n *yaml.Node, want string) string {
 	}
 }
 
-// Decode reads a field into a value with yaml tags. A value of the wrong shape
-// is an error, and an unknown field is as severe as the caller says. Numbers
-// may be in quotes, and text need not be. A yaml.Node takes anything.
+// Decode reads a field into a value with yaml tags. A value of the wrong shape is an error, and an
+// unknown field has the given severity. Numbers may be in quotes, and text may be without. A field
+// of type yaml.Node accepts any value.
 func (d Doc) Decode(path string, into any, unknown Severity) Problems {
 	n := d.At(path)
 	if n == nil {
 		return nil
 	}
-	problems := d.Capped(d.conform(path, n, reflect.TypeOf(into), unknown))
+	problems := d.Capped(d.checkShape(path, n, reflect.TypeOf(into), unknown))
 	if problems.Failed() {
 		return problems
 	}
@@ -75,7 +77,7 @@ func (d Doc) Decode(path string, into any, unknown Severity) Problems {
 	return problems
 }
 
-func (d Doc) conform(path string, n *yaml.Node, t reflect.Type, unknown Severity) (problems Problems) {
+func (d Doc) checkShape(path string, n *yaml.Node, t reflect.Type, unknown Severity) (problems Problems) {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
@@ -83,12 +85,12 @@ func (d Doc) conform(path string, n *yaml.Node, t reflect.Type, unknown Severity
 		return nil
 	}
 	want, kind := shape(t)
-	if n.Kind != kind || !settle(n, want) {
+	if n.Kind != kind || !retag(n, want) {
 		return Problems{{File: d.File, Line: n.Line, Field: path, Severity: Error, Message: Mismatch(n, want)}}
 	}
 	if want == List {
 		for i := 0; i < len(n.Content) && len(problems) <= MaxProblems; i++ {
-			problems = append(problems, d.conform(Index(path, i), n.Content[i], t.Elem(), unknown)...)
+			problems = append(problems, d.checkShape(Index(path, i), n.Content[i], t.Elem(), unknown)...)
 		}
 	}
 	if want != Mapping {
@@ -107,18 +109,21 @@ func (d Doc) conform(path string, n *yaml.Node, t reflect.Type, unknown Severity
 			problems = append(problems, d.Unknown(unknown, path, key, slices.Collect(maps.Keys(known))))
 			continue
 		}
-		problems = append(problems, d.conform(Join(path, key.Value), value, field, unknown)...)
+		problems = append(problems, d.checkShape(Join(path, key.Value), value, field, unknown)...)
 	}
 	return problems
 }
 
-// Unknown is the problem of a key that the mapping at the path cannot have.
+// Unknown gives the problem for a key that the mapping at the path cannot have.
 func (d Doc) Unknown(s Severity, path string, key *yaml.Node, known []string) Problem {
 	fix := Suggest(key.Value, known)
 	if _, ok := ParseNumber(key.Value); ok {
 		s, fix = Error, "if it is the end of a number such as 99,9, write that with a dot"
 	}
-	return Problem{File: d.File, Line: key.Line, Field: Join(path, key.Value), Severity: s, Message: "is not a known field; " + fix}
+	return Problem{
+		File: d.File, Line: key.Line, Field: Join(path, key.Value), Severity: s,
+		Message: "is not a known field; " + fix,
+	}
 }
 
 func shape(t reflect.Type) (string, yaml.Kind) {
@@ -138,8 +143,9 @@ func shape(t reflect.Type) (string, yaml.Kind) {
 	}
 }
 
-// settle retags a scalar as the wanted shape, if it can be read as one.
-func settle(n *yaml.Node, want string) bool {
+// retag changes a scalar's tag to the wanted shape, and reports whether its text can be read as
+// that shape.
+func retag(n *yaml.Node, want string) bool {
 	switch v, ok := ParseNumber(n.Value); want {
 	case Number, Integer:
 		if !ok || want == Integer && (v != math.Trunc(v) || math.Abs(v) > 1<<53) {

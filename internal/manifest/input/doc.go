@@ -34,7 +34,8 @@ func Values(n *yaml.Node) iter.Seq[*yaml.Node] {
 }
 
 func yieldValues(n *yaml.Node, yield func(*yaml.Node) bool) bool {
-	return yield(n) && !slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !yieldValues(child, yield) })
+	return yield(n) &&
+		!slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !yieldValues(child, yield) })
 }
 
 // Count counts a node and every key and value below it.
@@ -61,7 +62,8 @@ func Join(path, key string) string { return strings.Trim(path+"."+key, ".") }
 // Index extends a path by a list's index.
 func Index(path string, i int) string { return path + "[" + strconv.Itoa(i) + "]" }
 
-// walk follows a path as far as it goes, and gives the last line on the way.
+// walk gives the node at a path, or nil. The line is that of the deepest part of the path that
+// exists.
 func (d Doc) walk(path string) (n *yaml.Node, line int) {
 	n, line = d.Node, d.Node.Line
 	for path != "" {
@@ -104,7 +106,7 @@ func (d Doc) Text(path string) string {
 	return ""
 }
 
-// Problem places a problem at a field, or at its nearest parent that exists.
+// Problem gives a problem with the line of a field, or of its nearest parent that exists.
 func (d Doc) Problem(s Severity, field, format string, args ...any) Problem {
 	_, line := d.walk(field)
 	return Problem{File: d.File, Line: line, Field: field, Severity: s, Message: fmt.Sprintf(format, args...)}
@@ -124,5 +126,6 @@ func (d Doc) Capped(problems Problems) Problems {
 
 // TooManyProblems is the error that ends a document's check after MaxProblems.
 func (d Doc) TooManyProblems() Problem {
-	return d.Problem(Error, "", "has over %d problems, so the rest of it is not checked; correct these first", MaxProblems)
+	return d.Problem(Error, "", "has over %d problems, so the rest of it is not checked; correct these first",
+		MaxProblems)
 }

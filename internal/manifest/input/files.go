@@ -1,5 +1,5 @@
-// Package input reads users' YAML and JSON files into documents that know the
-// line of every field, and words what is wrong with them.
+// Package input reads users' YAML and JSON files into documents that know the line of every field,
+// and describes what is wrong with them.
 package input
 
 import (
@@ -23,7 +23,7 @@ func Read(paths []string, stdin io.Reader) ([]Doc, Problems) {
 	var problems Problems
 	seen := map[string]bool{}
 	for _, path := range paths {
-		files, err := expand(path)
+		files, err := filesAt(path)
 		if err != nil {
 			problems = append(problems, unreadable(path, err))
 		}
@@ -39,7 +39,7 @@ func Read(paths []string, stdin io.Reader) ([]Doc, Problems) {
 	return docs, problems
 }
 
-func expand(path string) ([]string, error) {
+func filesAt(path string) ([]string, error) {
 	if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
 		return []string{filepath.Clean(path)}, nil //nolint:nilerr // Opening the file reports it.
 	}
@@ -51,7 +51,8 @@ func expand(path string) ([]string, error) {
 			return err
 		case hidden && entry.IsDir():
 			return fs.SkipDir
-		case !hidden && !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
+		case !hidden && !entry.IsDir() &&
+			slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
 			files = append(files, filepath.Join(path, name))
 		}
 		return nil

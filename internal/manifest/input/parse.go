@@ -32,27 +32,29 @@ var (
 	tooDeep = fmt.Sprintf("is nested beyond the limit of %d levels; flatten it", MaxDepth)
 
 	syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-	// helmValue is an action that only a chart has. helmLine adds those that
-	// stand where YAML has structure, not text.
+	// helmValue matches a template action that only a Helm chart has. helmLine also matches any
+	// action that stands in place of a YAML key or value.
 	helmValue = regexp.MustCompile(`\{\{[^}\n]*(\.(Values|Release|Chart)\.|\binclude ")`)
 	helmLine  = regexp.MustCompile(`(?m)^\{\{|^[ \t]*\{\{-|^[ \t-]*[\w./-]+:[ \t]+\{\{|` + helmValue.String())
 
-	// prose are the fields whose text may well quote a template.
-	prose = []string{"annotations", "description", "settings", "receivers", "template", "data", "stringData"}
+	// freeTextFields are the fields in which a template may be meant as text.
+	freeTextFields = []string{"annotations", "description", "settings", "receivers", "template", "data", "stringData"}
 )
 
 // Parse splits a file into documents. Empty documents are dropped, lists are
 // replaced by their items, and aliases by what they stand for.
 func Parse(file string, data []byte) ([]Doc, Problems) { return new(Usage).Parse(file, data, 0) }
 
-// Usage counts the values and bytes of a file with its aliases written out. The
-// texts that one file has inside it share a Usage, and so the limits of one file.
+// Usage counts the values and bytes of a file with its aliases written out. YAML texts that are
+// embedded in the same file share one Usage, so together they get the limits of one file.
 type Usage struct{ values, bytes int }
 
-// Parse is the function Parse for a text that follows a number of other lines.
+// Parse is like the function Parse, and adds linesBefore to every line number.
 func (u *Usage) Parse(file string, data []byte, linesBefore int) ([]Doc, Problems) {
 	if len(data) > MaxBytes {
-		return nil, Problems{{File: file, Severity: Error, Message: fmt.Sprintf("is over the limit of %d MiB; split it", MaxBytes>>20)}}
+		return nil, Problems{
+			{File: file, Severity: Error, Message: fmt.Sprintf("is over the limit of %d MiB; split it", MaxBytes>>20)},
+		}
 	}
 	if countSeparators(data) > MaxValues {
 		return nil, Problems{{File: file, Severity: Error, Message: fmt.Sprintf(
@@ -69,7 +71,7 @@ func (u *Usage) Parse(file string, data []byte, linesBefore int) ([]Doc, Problem
 			return p.docs, p.problems
 		}
 		if err != nil {
-			return nil, Problems{syntax(file, data, linesBefore, err)}
+			return nil, Problems{syntaxProblem(file, data, linesBefore, err)}
 		}
 		for _, n := range root.Content {
 			if n = p.expand(n, 0, false); !p.problems.Failed() {
@@ -98,7 +100,7 @@ func countSeparators(data []byte) (count int) {
 	return count
 }
 
-func syntax(file string, data []byte, linesBefore int, err error) Problem {
+func syntaxProblem(file string, data []byte, linesBefore int, err error) Problem {
 	p := Problem{File: file, Severity: Error}
 	cause := err.Error()
 	if m := syntaxError.FindStringSubmatch(cause); m != nil {
@@ -108,15 +110,18 @@ func syntax(file string, data []byte, linesBefore int, err error) Problem {
 	switch {
 	case strings.Contains(cause, "max depth"):
 		p.Message = tooDeep
-	case strings.Contains(cause, "UTF-") || strings.Contains(cause, "control characters") || strings.Contains(cause, "Unicode"):
+	case strings.Contains(cause, "UTF-") || strings.Contains(cause, "control characters") ||
+		strings.Contains(cause, "Unicode"):
 		p.Message = "is not plain text in UTF-8 (" + cause + "); save it as UTF-8"
 	case strings.Contains(cause, "anchor"):
-		p.Message = "is not valid YAML (" + cause + "); define it with & before its first use, or put text that starts with * in quotes"
+		p.Message = "is not valid YAML (" + cause +
+			"); define it with & before its first use, or put text that starts with * in quotes"
 	default:
-		// The parser names no line for the first.
+		// The parser leaves out the line number if the error is in the first line.
 		p.Line = max(p.Line, 1)
-		p.Message = "is not valid YAML (" + cause + "); around this line, check the quotes, and look for tabs and no-break spaces in the indentation and after colons"
-		if line := nearestAction(data, p.Line); line > 0 {
+		p.Message = "is not valid YAML (" + cause + "); around this line, check the quotes, and look for tabs and " +
+			"no-break spaces in the indentation and after colons"
+		if line := nearestHelmLine(data, p.Line); line > 0 {
 			p.Message += fmt.Sprintf(". If the {{ in line %d is Helm's, this %s", line+linesBefore, helmFix)
 		}
 	}
@@ -126,9 +131,9 @@ func syntax(file string, data []byte, linesBefore int, err error) Problem {
 	return p
 }
 
-// nearestAction gives the line nearest to another that looks like a chart's, or
-// 0. That proves nothing: notification templates look the same.
-func nearestAction(data []byte, to int) (nearest int) {
+// nearestHelmLine gives the line that looks like part of a Helm template and is nearest to the
+// given line, or 0. It is only a hint, since notification templates look the same.
+func nearestHelmLine(data []byte, to int) (nearest int) {
 	line := 0
 	for text := range bytes.Lines(data) {
 		if line++; nearest > 0 && line-to >= max(to-nearest, nearest-to) {
@@ -159,7 +164,7 @@ func (p *parser) report(s Severity, n *yaml.Node, message string) {
 
 // expand gives a tree without its aliases, merge keys and comments. It changes
 // the tree in place, and copies only what an alias stands for.
-func (p *parser) expand(n *yaml.Node, depth int, inProse bool) *yaml.Node {
+func (p *parser) expand(n *yaml.Node, depth int, inFreeText bool) *yaml.Node {
 	p.values, p.bytes = p.values+1, p.bytes+len(n.Value)
 	out := n
 	if p.aliasDepth > 0 {
@@ -174,35 +179,38 @@ func (p *parser) expand(n *yaml.Node, depth int, inProse bool) *yaml.Node {
 	case depth > MaxDepth:
 		p.report(Error, n, tooDeep)
 	case p.values > MaxValues || p.bytes > MaxBytes:
-		p.report(Error, n, fmt.Sprintf("is over the limit of %d values or %d MiB once its aliases are written out; split it", MaxValues, MaxBytes>>20))
+		p.report(Error, n,
+			fmt.Sprintf("is over the limit of %d values or %d MiB once its aliases are written out; split it",
+				MaxValues, MaxBytes>>20))
 	case n.Kind == yaml.AliasNode:
 		p.aliasDepth++
-		out = p.expand(n.Alias, depth+1, inProse)
+		out = p.expand(n.Alias, depth+1, inFreeText)
 		p.aliasDepth--
 	case n.Kind == yaml.MappingNode:
-		out.Content = p.entries(n, depth, inProse)
+		out.Content = p.entries(n, depth, inFreeText)
 	case n.Kind == yaml.SequenceNode:
 		for i := 0; i < len(n.Content) && !p.stopped; i++ {
-			out.Content[i] = p.expand(n.Content[i], depth+1, inProse)
+			out.Content[i] = p.expand(n.Content[i], depth+1, inFreeText)
 		}
 	case !strings.Contains(n.Value, "{{") || !helmValue.MatchString(n.Value):
-	case inProse:
-		p.report(Warning, n, "looks like an unrendered Helm template, and is kept as it stands; if it is one, render it with helm template")
+	case inFreeText:
+		p.report(Warning, n, "looks like an unrendered Helm template, and is kept as it stands; "+
+			"if it is one, render it with helm template")
 	default:
 		p.report(Error, n, helmFix)
 	}
 	return out
 }
 
-func (p *parser) entries(n *yaml.Node, depth int, inProse bool) []*yaml.Node {
+func (p *parser) entries(n *yaml.Node, depth int, inFreeText bool) []*yaml.Node {
 	if len(n.Content) > 2*MaxKeys {
 		p.report(Error, n, fmt.Sprintf("has a mapping over the limit of %d keys; split it", MaxKeys))
 	}
 	var out, merged []*yaml.Node
 	lines := map[string]int{}
 	for i := 0; i < len(n.Content) && !p.stopped; i += 2 {
-		key := p.expand(n.Content[i], depth+1, inProse)
-		value := p.expand(n.Content[i+1], depth+1, inProse || slices.Contains(prose, key.Value))
+		key := p.expand(n.Content[i], depth+1, inFreeText)
+		value := p.expand(n.Content[i+1], depth+1, inFreeText || slices.Contains(freeTextFields, key.Value))
 		switch first, twice := lines[key.Value]; {
 		case p.stopped:
 		case key.Kind != yaml.ScalarNode:
@@ -213,7 +221,8 @@ func (p *parser) entries(n *yaml.Node, depth int, inProse bool) []*yaml.Node {
 		case key.Tag == "!!merge":
 			merged = append(merged, value)
 		case twice:
-			p.report(Error, key, fmt.Sprintf("repeats the key %q of line %d; remove one, or put --- between two documents", key.Value, first))
+			p.report(Error, key, fmt.Sprintf(
+				"repeats the key %q of line %d; remove one, or put --- between two documents", key.Value, first))
 		default:
 			lines[key.Value] = key.Line
 			out = append(out, key, value)
@@ -247,6 +256,7 @@ func (p *parser) split(n *yaml.Node) {
 			p.docs = append(p.docs, d)
 		}
 	case !IsNull(n):
-		p.report(Error, n, "is plain text where a document should start; write key: value pairs, or make it a comment with #")
+		p.report(Error, n,
+			"is plain text where a document should start; write key: value pairs, or make it a comment with #")
 	}
 }

@@ -38,7 +38,7 @@ func (p Problem) String() string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": ")
 }
 
-// Problems is a list of them.
+// Problems is a list of problems.
 type Problems []Problem
 
 // Count counts the problems of one severity.
@@ -59,7 +59,8 @@ func (ps Problems) Failed() bool { return ps.Count(Error) > 0 }
 func (ps Problems) Sorted() Problems {
 	out := append(Problems{}, ps...)
 	slices.SortFunc(out, func(a, b Problem) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Field, b.Field), cmp.Compare(a.Message, b.Message))
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Field, b.Field),
+			cmp.Compare(a.Message, b.Message))
 	})
 	return slices.Compact(out)
 }
@@ -81,7 +82,7 @@ func Nearest(name string, known []string) string {
 	return best
 }
 
-// Suggest words the fix for a name that is not among the known ones.
+// Suggest gives the advice for a name that is not among the known ones.
 func Suggest(name string, known []string) string {
 	switch best := Nearest(name, known); {
 	case strings.ContainsFunc(best, func(r rune) bool { return !unicode.IsPrint(r) }):

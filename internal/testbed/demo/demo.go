@@ -1,5 +1,5 @@
-// Package demo tells the two-cluster story on the local stack, and checks every
-// step of it.
+// Package demo walks two clusters through sharing an SLO and a routing tree on the local stack,
+// and checks the result of every step.
 package demo
 
 import (
@@ -30,16 +30,16 @@ spec:
 
 var group = rules.Address{Namespace: "checkout", Group: "checkout"}
 
-type story struct {
+type runner struct {
 	stack  *testbed.Stack
 	tenant *testbed.Tenant
 	out    io.Writer
-	// pagedAt is when us's alert began to fire.
+	// pagedAt is when the alert of the cluster us began to fire.
 	pagedAt time.Time
 	hooks   *testbed.Webhooks
 }
 
-// Run tells the story, and stops at the first step that is untrue.
+// Run runs the steps in order, and stops at the first one whose check fails.
 func Run(ctx context.Context, stack *testbed.Stack, out io.Writer) error {
 	tenant, err := stack.Tenant("demo")
 	if err != nil {
@@ -47,42 +47,44 @@ func Run(ctx context.Context, stack *testbed.Stack, out io.Writer) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
 	defer cancel()
-	s := &story{stack: stack, tenant: tenant, out: out, hooks: testbed.NewWebhooks()}
-	defer s.hooks.Close()
+	r := &runner{stack: stack, tenant: tenant, out: out, hooks: testbed.NewWebhooks()}
+	defer r.hooks.Close()
 	for i, step := range []struct {
 		title string
 		run   func(context.Context) error
 	}{
-		{"Each cluster gets a config with its own name, for the same Cortex and tenant", s.configure},
-		{"Both clusters install the same chart", s.install},
-		{"The ruler holds both clusters' rules, as one block in one group", func(ctx context.Context) error { return s.holds(ctx, "eu", "us") }},
-		{"Half of the requests fail in us, and none in eu", s.burn},
-		{"eu uninstalls, and us keeps firing", s.euLeaves},
-		{"us uninstalls, and the group is gone", s.usLeaves},
-		{"eu brings the root of the routing tree, and a team in each cluster its own route", s.route},
-		{"Checkout returns to us, still failing, and its page reaches the right team", s.deliver},
-		{"us brings a second root, which waits: the live one does not flip", s.rival},
-		{"eu's root goes, and us's takes over", s.handOver},
+		{"Each cluster gets a config with its own name, for the same Cortex and tenant", r.configure},
+		{"Both clusters install the same chart", r.install},
+		{"The ruler holds both clusters' rules, as one block in one group", func(ctx context.Context) error {
+			return r.checkHolders(ctx, "eu", "us")
+		}},
+		{"Half of the requests fail in us, and none in eu", r.failRequests},
+		{"eu uninstalls, and us keeps firing", r.euLeaves},
+		{"us uninstalls, and the group is gone", r.usLeaves},
+		{"eu brings the root of the routing tree, and a team in each cluster its own route", r.installRoutes},
+		{"Checkout returns to us, still failing, and its page reaches the right team", r.checkDelivery},
+		{"us brings a second root, which waits: the live one does not flip", r.addSecondRoot},
+		{"eu's root goes, and us's takes over", r.deleteFirstRoot},
 	} {
-		s.printf("\n%d. %s\n", i+1, step.title)
+		r.printf("\n%d. %s\n", i+1, step.title)
 		if err := step.run(ctx); err != nil {
 			return fmt.Errorf("step %d is untrue: %w", i+1, err)
 		}
 	}
-	s.printf("\nEvery step held. To try it yourself: make up\n")
+	r.printf("\nEvery step held. To try it yourself: make up\n")
 	return nil
 }
 
-func (s *story) printf(format string, args ...any) { _, _ = fmt.Fprintf(s.out, format, args...) }
+func (r *runner) printf(format string, args ...any) { _, _ = fmt.Fprintf(r.out, format, args...) }
 
-// shell runs a command line, and shows it and its output. No word of it may
-// have a space.
-func (s *story) shell(ctx context.Context, stdin, line string) error {
-	s.printf("   $ %s\n", line)
+// shell runs a command line, and prints it and its output. The line is split at spaces, so no
+// argument may contain one.
+func (r *runner) shell(ctx context.Context, stdin, line string) error {
+	r.printf("   $ %s\n", line)
 	words := strings.Fields(strings.ReplaceAll(line, "'", ""))
-	out, err := s.stack.Run(ctx, stdin, words[0], words[1:]...)
+	out, err := r.stack.Run(ctx, stdin, words[0], words[1:]...)
 	for line := range strings.Lines(stdin + out) {
-		s.printf("   %s", line)
+		r.printf("   %s", line)
 	}
 	return err
 }
@@ -93,30 +95,34 @@ func eventually(ctx context.Context, check func() error) error {
 	return testbed.Eventually(ctx, check)
 }
 
-func (s *story) configure(ctx context.Context) error {
-	for _, c := range s.stack.Clusters() {
-		if err := s.shell(ctx, fmt.Sprintf(config, c.Name, s.stack.RulerURL), "kubectl --context "+c.Name+" apply -f -"); err != nil {
+func (r *runner) configure(ctx context.Context) error {
+	for _, c := range r.stack.Clusters() {
+		if err := r.shell(ctx, fmt.Sprintf(config, c.Name, r.stack.RulerURL),
+			"kubectl --context "+c.Name+" apply -f -"); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *story) install(ctx context.Context) error {
-	for _, c := range s.stack.Clusters() {
-		if err := s.shell(ctx, "", "helm --kube-context "+c.Name+" install checkout examples/chart -n shop --create-namespace"); err != nil {
+func (r *runner) install(ctx context.Context) error {
+	for _, c := range r.stack.Clusters() {
+		if err := r.shell(ctx, "",
+			"helm --kube-context "+c.Name+" install checkout examples/chart -n shop --create-namespace"); err != nil {
 			return err
 		}
-		if err := s.shell(ctx, "", "kubectl --context "+c.Name+" -n shop wait slo/checkout --for=condition=Ready --timeout=2m"); err != nil {
+		if err := r.shell(ctx, "",
+			"kubectl --context "+c.Name+" -n shop wait slo/checkout --for=condition=Ready --timeout=2m"); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// holds checks that the group's marks name, and its rules select, these clusters only.
-func (s *story) holds(ctx context.Context, clusters ...string) error {
-	g, err := s.tenant.Get(ctx, group)
+// checkHolders checks that the group's marks name exactly these clusters, and that its rules
+// select exactly these.
+func (r *runner) checkHolders(ctx context.Context, clusters ...string) error {
+	g, err := r.tenant.Get(ctx, group)
 	if err != nil {
 		return err
 	}
@@ -128,13 +134,14 @@ func (s *story) holds(ctx context.Context, clusters ...string) error {
 	if !slices.Equal(holders, clusters) || !strings.Contains(g.Rules[0].Expr, selector) {
 		return fmt.Errorf("the holders are %v, and the first rule is %s", holders, g.Rules[0].Expr)
 	}
-	s.printf("   ruler: %s has %d rules that select %s, held by %s\n", group, len(g.Rules), selector, strings.Join(holders, " and "))
+	r.printf("   ruler: %s has %d rules that select %s, held by %s\n", group, len(g.Rules), selector,
+		strings.Join(holders, " and "))
 	return nil
 }
 
-// page returns the one firing page, which must be us's.
-func (s *story) page(ctx context.Context) (testbed.Alert, error) {
-	pages, err := s.tenant.Firing(ctx, map[string]string{"alertname": slo.BurnAlert, "severity": "critical"})
+// page returns the only firing page, which must be for the cluster us.
+func (r *runner) page(ctx context.Context) (testbed.Alert, error) {
+	pages, err := r.tenant.Firing(ctx, map[string]string{"alertname": slo.BurnAlert, "severity": "critical"})
 	if err != nil {
 		return testbed.Alert{}, err
 	}
@@ -144,70 +151,74 @@ func (s *story) page(ctx context.Context) (testbed.Alert, error) {
 	return pages[0], nil
 }
 
-func (s *story) showPage(ctx context.Context) error {
+func (r *runner) showPage(ctx context.Context) error {
 	return eventually(ctx, func() error {
-		page, err := s.page(ctx)
+		page, err := r.page(ctx)
 		if err != nil {
 			return err
 		}
-		if !s.pagedAt.IsZero() && !s.pagedAt.Equal(page.ActiveAt) {
+		if !r.pagedAt.IsZero() && !r.pagedAt.Equal(page.ActiveAt) {
 			return fmt.Errorf("the page restarted at %s", page.ActiveAt)
 		}
-		s.pagedAt = page.ActiveAt
-		s.printf("   ruler: the only page, firing since %s: %s\n", page.ActiveAt.Format(time.TimeOnly), page.Annotations["summary"])
+		r.pagedAt = page.ActiveAt
+		r.printf("   ruler: the only page, firing since %s: %s\n", page.ActiveAt.Format(time.TimeOnly),
+			page.Annotations["summary"])
 		return nil
 	})
 }
 
-func (s *story) burn(ctx context.Context) error {
-	if _, err := s.tenant.Feed(ctx, append(testbed.Requests("checkout", "eu", 100, 0), testbed.Requests("checkout", "us", 50, 50)...)...); err != nil {
+func (r *runner) failRequests(ctx context.Context) error {
+	if _, err := r.tenant.Feed(ctx, append(testbed.Requests("checkout", "eu", 100, 0),
+		testbed.Requests("checkout", "us", 50, 50)...)...); err != nil {
 		return err
 	}
-	if err := s.showPage(ctx); err != nil {
+	if err := r.showPage(ctx); err != nil {
 		return err
 	}
-	for _, c := range s.stack.Clusters() {
-		if _, err := c.Kubectl(ctx, "", "-n", "shop", "wait", "slo/checkout", "--for=condition=Evaluating", "--timeout=2m"); err != nil {
+	for _, c := range r.stack.Clusters() {
+		if _, err := c.Kubectl(ctx, "", "-n", "shop", "wait", "slo/checkout", "--for=condition=Evaluating",
+			"--timeout=2m"); err != nil {
 			return err
 		}
-		if err := s.shell(ctx, "", "kubectl --context "+c.Name+" -n shop get slo"); err != nil {
+		if err := r.shell(ctx, "", "kubectl --context "+c.Name+" -n shop get slo"); err != nil {
 			return err
 		}
 	}
-	// eu's rules have now run on its data, and must still be quiet.
-	_, err := s.page(ctx)
+	// The rules have now run on the data of the cluster eu, which must still have no page.
+	_, err := r.page(ctx)
 	return err
 }
 
-func (s *story) euLeaves(ctx context.Context) error {
-	if err := s.shell(ctx, "", "helm --kube-context eu uninstall checkout -n shop --wait"); err != nil {
+func (r *runner) euLeaves(ctx context.Context) error {
+	if err := r.shell(ctx, "", "helm --kube-context eu uninstall checkout -n shop --wait"); err != nil {
 		return err
 	}
-	if err := s.holds(ctx, "us"); err != nil {
+	if err := r.checkHolders(ctx, "us"); err != nil {
 		return err
 	}
-	// The page proves nothing until the ruler runs the new rules.
+	// Wait until the ruler runs the new rules; before that, the page comes from the old ones.
 	if err := eventually(ctx, func() error {
-		loaded, err := s.tenant.Loaded(ctx)
-		if err == nil && (len(loaded[group]) == 0 || slices.ContainsFunc(loaded[group], func(r backend.LoadedRule) bool {
-			return r.Health != "ok" || strings.Contains(r.Query, "eu|us")
-		})) {
+		loaded, err := r.tenant.Loaded(ctx)
+		if err == nil &&
+			(len(loaded[group]) == 0 || slices.ContainsFunc(loaded[group], func(r backend.LoadedRule) bool {
+				return r.Health != "ok" || strings.Contains(r.Query, "eu|us")
+			})) {
 			err = errors.New("the ruler has not evaluated the new rules")
 		}
 		return err
 	}); err != nil {
 		return err
 	}
-	return s.showPage(ctx)
+	return r.showPage(ctx)
 }
 
-func (s *story) usLeaves(ctx context.Context) error {
-	if err := s.shell(ctx, "", "helm --kube-context us uninstall checkout -n shop --wait"); err != nil {
+func (r *runner) usLeaves(ctx context.Context) error {
+	if err := r.shell(ctx, "", "helm --kube-context us uninstall checkout -n shop --wait"); err != nil {
 		return err
 	}
-	if _, err := s.tenant.Get(ctx, group); !errors.Is(err, problem.ErrAbsent) {
+	if _, err := r.tenant.Get(ctx, group); !errors.Is(err, problem.ErrAbsent) {
 		return errors.Join(errors.New("the group is not absent"), err)
 	}
-	s.printf("   ruler: %s does not exist\n", group)
+	r.printf("   ruler: %s does not exist\n", group)
 	return nil
 }

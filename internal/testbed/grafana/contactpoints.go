@@ -38,21 +38,22 @@ func (o *Org) Integrations(name string) []Integration {
 	return list
 }
 
-// NotifyDirectly stands for making an alert rule that names a contact point.
+// NotifyDirectly simulates an alert rule that sends to a contact point without using a routing
+// tree.
 func (o *Org) NotifyDirectly(name string) {
 	o.update(func(c *config) reply {
-		c.direct = append(c.direct, name)
+		c.usedByRules = append(c.usedByRules, name)
 		return accepted("rule created")
 	})
 }
 
-// directRules lists those rules only, and of each only the contact point.
+// directRules lists the rules that NotifyDirectly made. Each has only its contact point.
 func (o *Org) directRules(*http.Request) reply {
 	type rule struct {
 		Settings map[string]string `json:"notification_settings"`
 	}
 	rules := []rule{}
-	for _, name := range o.config.Load().direct {
+	for _, name := range o.config.Load().usedByRules {
 		rules = append(rules, rule{map[string]string{"receiver": name}})
 	}
 	return asJSON(http.StatusOK, rules)
@@ -84,8 +85,8 @@ func (c *config) integration(uid string) int {
 
 func newUID() string { return strings.ToLower(rand.Text()[:14]) }
 
-func invalidIntegration(fault string) reply {
-	return plain(http.StatusBadRequest, "invalid object specification: "+fault)
+func invalidIntegration(reason string) reply {
+	return plainError(http.StatusBadRequest, "invalid object specification: "+reason)
 }
 
 func (o *Org) postIntegration(r *http.Request) reply {
@@ -93,17 +94,17 @@ func (o *Org) postIntegration(r *http.Request) reply {
 	if !ok {
 		return undecodable()
 	}
-	if fault := in.fault(); fault != "" {
-		return invalidIntegration(fault)
+	if reason := in.refusalReason(); reason != "" {
+		return invalidIntegration(reason)
 	}
 	in.UID, in.Provenance = cmp.Or(in.UID, newUID()), provenanceOf(r)
 	return o.update(func(c *config) reply {
 		if c.integration(in.UID) >= 0 {
-			return structured(http.StatusConflict, "contact-points.uidInUse",
+			return errorWithID(http.StatusConflict, "contact-points.uidInUse",
 				"Contact point with this UID already exists")
 		}
 		c.integrations = append(c.integrations, in)
-		c.bare = slices.DeleteFunc(c.bare, func(name string) bool { return name == in.Name })
+		c.emptyReceivers = slices.DeleteFunc(c.emptyReceivers, func(name string) bool { return name == in.Name })
 		return asJSON(http.StatusAccepted, in.redact())
 	})
 }
@@ -117,15 +118,15 @@ func (o *Org) putIntegration(r *http.Request) reply {
 	return o.update(func(c *config) reply {
 		at := c.integration(in.UID)
 		if at < 0 {
-			return plain(http.StatusNotFound, "object not found: contact point with uid '"+in.UID+"' not found")
+			return plainError(http.StatusNotFound, "object not found: contact point with uid '"+in.UID+"' not found")
 		}
 		stored := c.integrations[at]
-		in = in.keep(stored)
-		if fault := in.fault(); fault != "" {
-			return invalidIntegration(fault)
+		in = in.withStoredSecrets(stored)
+		if reason := in.refusalReason(); reason != "" {
+			return invalidIntegration(reason)
 		}
-		if clears(stored.Provenance, in.Provenance) {
-			return plain(http.StatusInternalServerError, "cannot change provenance from 'api' to ''")
+		if removesProvenance(stored.Provenance, in.Provenance) {
+			return plainError(http.StatusInternalServerError, "cannot change provenance from 'api' to ''")
 		}
 		c.integrations[at] = in
 		if !c.hasReceiver(stored.Name) {
@@ -146,16 +147,16 @@ func (o *Org) deleteIntegration(r *http.Request) reply {
 		name := c.integrations[at].Name
 		c.integrations = slices.Delete(c.integrations, at, at+1)
 		switch {
-		case !c.hasReceiver(name) && slices.Contains(c.direct, name):
-			return structured(http.StatusConflict, "contact-points.used-by-rule",
+		case !c.hasReceiver(name) && slices.Contains(c.usedByRules, name):
+			return errorWithID(http.StatusConflict, "contact-points.used-by-rule",
 				"Contact point is currently used in the notification settings of one or many alert rules.")
-		case c.hasReceiver(name) || !c.routes(func(r route) bool { return r.Receiver == name }):
+		case c.hasReceiver(name) || !c.anyRoute(func(r route) bool { return r.Receiver == name }):
 			return accepted("contactpoint deleted")
 		case o.opts.Mode == Old:
-			return plain(http.StatusInternalServerError,
+			return plainError(http.StatusInternalServerError,
 				"contact point '"+name+"' is currently used by a notification policy")
 		}
-		return structured(http.StatusConflict, "contact-points.referenced",
+		return errorWithID(http.StatusConflict, "contact-points.referenced",
 			"Contact point is currently referenced by a notification policy.")
 	})
 }

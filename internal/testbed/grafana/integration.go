@@ -53,43 +53,43 @@ func (s Settings) with(path, text string) Settings {
 const redacted = "[REDACTED]"
 
 type schema struct {
-	// needs lists the settings of which one must be given.
-	needs   []string
+	// anyOf lists the settings of which at least one must be given.
+	anyOf   []string
 	secrets []string
 }
 
 var schemas = map[string]schema{
-	"dingding":   {needs: []string{"url"}, secrets: []string{"url"}},
-	"discord":    {needs: []string{"url"}, secrets: []string{"url"}},
-	"email":      {needs: []string{"addresses"}},
-	"googlechat": {needs: []string{"url"}, secrets: []string{"url"}},
-	"jira":       {needs: []string{"api_url"}, secrets: []string{"user", "password", "api_token"}},
-	"kafka":      {needs: []string{"kafkaRestProxy"}, secrets: []string{"password"}},
-	"line":       {needs: []string{"token"}, secrets: []string{"token"}},
-	"mqtt": {needs: []string{"brokerUrl"}, secrets: []string{
+	"dingding":   {anyOf: []string{"url"}, secrets: []string{"url"}},
+	"discord":    {anyOf: []string{"url"}, secrets: []string{"url"}},
+	"email":      {anyOf: []string{"addresses"}},
+	"googlechat": {anyOf: []string{"url"}, secrets: []string{"url"}},
+	"jira":       {anyOf: []string{"api_url"}, secrets: []string{"user", "password", "api_token"}},
+	"kafka":      {anyOf: []string{"kafkaRestProxy"}, secrets: []string{"password"}},
+	"line":       {anyOf: []string{"token"}, secrets: []string{"token"}},
+	"mqtt": {anyOf: []string{"brokerUrl"}, secrets: []string{
 		"password", "tlsConfig.caCertificate", "tlsConfig.clientCertificate", "tlsConfig.clientKey",
 	}},
-	"oncall":                  {needs: []string{"url"}, secrets: []string{"password", "authorization_credentials"}},
-	"opsgenie":                {needs: []string{"apiKey"}, secrets: []string{"apiKey"}},
-	"pagerduty":               {needs: []string{"integrationKey"}, secrets: []string{"integrationKey"}},
-	"prometheus-alertmanager": {needs: []string{"url"}, secrets: []string{"basicAuthPassword"}},
-	"pushover":                {needs: []string{"userKey"}, secrets: []string{"userKey", "apiToken"}},
-	"sensugo":                 {needs: []string{"url"}, secrets: []string{"apikey"}},
-	"slack":                   {needs: []string{"url", "token"}, secrets: []string{"url", "token"}},
+	"oncall":                  {anyOf: []string{"url"}, secrets: []string{"password", "authorization_credentials"}},
+	"opsgenie":                {anyOf: []string{"apiKey"}, secrets: []string{"apiKey"}},
+	"pagerduty":               {anyOf: []string{"integrationKey"}, secrets: []string{"integrationKey"}},
+	"prometheus-alertmanager": {anyOf: []string{"url"}, secrets: []string{"basicAuthPassword"}},
+	"pushover":                {anyOf: []string{"userKey"}, secrets: []string{"userKey", "apiToken"}},
+	"sensugo":                 {anyOf: []string{"url"}, secrets: []string{"apikey"}},
+	"slack":                   {anyOf: []string{"url", "token"}, secrets: []string{"url", "token"}},
 	"sns": {
-		needs:   []string{"topic_arn", "target_arn", "phone_number"},
+		anyOf:   []string{"topic_arn", "target_arn", "phone_number"},
 		secrets: []string{"sigv4.access_key", "sigv4.secret_key"},
 	},
-	"teams":     {needs: []string{"url"}},
-	"telegram":  {needs: []string{"bottoken"}, secrets: []string{"bottoken"}},
-	"threema":   {needs: []string{"api_secret"}, secrets: []string{"api_secret"}},
-	"victorops": {needs: []string{"url"}, secrets: []string{"url"}},
-	"webex":     {needs: []string{"bot_token", "api_url"}, secrets: []string{"bot_token"}},
-	"webhook": {needs: []string{"url"}, secrets: []string{
+	"teams":     {anyOf: []string{"url"}},
+	"telegram":  {anyOf: []string{"bottoken"}, secrets: []string{"bottoken"}},
+	"threema":   {anyOf: []string{"api_secret"}, secrets: []string{"api_secret"}},
+	"victorops": {anyOf: []string{"url"}, secrets: []string{"url"}},
+	"webex":     {anyOf: []string{"bot_token", "api_url"}, secrets: []string{"bot_token"}},
+	"webhook": {anyOf: []string{"url"}, secrets: []string{
 		"password", "authorization_credentials", "hmacConfig.secret", "tlsConfig.caCertificate",
 		"tlsConfig.clientCertificate", "tlsConfig.clientKey",
 	}},
-	"wecom": {needs: []string{"url", "secret"}, secrets: []string{"url", "secret"}},
+	"wecom": {anyOf: []string{"url", "secret"}, secrets: []string{"url", "secret"}},
 }
 
 func (i Integration) schema() (schema, bool) {
@@ -97,8 +97,8 @@ func (i Integration) schema() (schema, bool) {
 	return s, ok
 }
 
-// fault gives the reason why the integration is refused, if there is one.
-func (i Integration) fault() string {
+// refusalReason says why Grafana would refuse the integration, or gives "".
+func (i Integration) refusalReason() string {
 	s, known := i.schema()
 	switch {
 	case i.Name == "":
@@ -107,9 +107,9 @@ func (i Integration) fault() string {
 		return "UID is longer than 40 symbols"
 	case !known:
 		return fmt.Sprintf("notifier %s is not supported", i.Type)
-	case !slices.ContainsFunc(s.needs, func(path string) bool { return i.Settings.Text(path) != "" }):
+	case !slices.ContainsFunc(s.anyOf, func(path string) bool { return i.Settings.Text(path) != "" }):
 		return fmt.Sprintf("failed to validate integration %q of type %q: required field '%s' is not specified", i.Name,
-			i.Type, s.needs[0])
+			i.Type, s.anyOf[0])
 	}
 	return ""
 }
@@ -125,8 +125,8 @@ func (i Integration) redact() Integration {
 	return i
 }
 
-// keep restores each stored secret that was sent back hidden.
-func (i Integration) keep(stored Integration) Integration {
+// withStoredSecrets restores each stored secret that the request has as [REDACTED].
+func (i Integration) withStoredSecrets(stored Integration) Integration {
 	s, _ := i.schema()
 	for _, path := range s.secrets {
 		if i.Settings.Text(path) == redacted {

@@ -38,12 +38,12 @@ func (s *Server) serveMuteTimings() {
 }
 
 func timingNotFound() reply {
-	return structured(http.StatusNotFound, "time-intervals.notFound", "Time interval not found")
+	return errorWithID(http.StatusNotFound, "time-intervals.notFound", "Time interval not found")
 }
 
 func (c *config) setTiming(status int, t muteTiming, r *http.Request) reply {
 	t.Version, t.Provenance = version(t.Intervals), provenanceOf(r)
-	if clears(c.timings[t.Name].Provenance, t.Provenance) {
+	if removesProvenance(c.timings[t.Name].Provenance, t.Provenance) {
 		return invalidProvenance()
 	}
 	c.timings[t.Name] = t
@@ -56,12 +56,12 @@ func (o *Org) postTiming(r *http.Request) reply {
 		return undecodable()
 	}
 	if in.Name == "" {
-		return structured(http.StatusBadRequest, "time-intervals.invalidFormat",
+		return errorWithID(http.StatusBadRequest, "time-intervals.invalidFormat",
 			"Invalid format of the submitted time interval: missing name")
 	}
 	return o.update(func(c *config) reply {
 		if _, taken := c.timings[in.Name]; taken {
-			return structured(http.StatusBadRequest, "time-intervals.nameExists",
+			return errorWithID(http.StatusBadRequest, "time-intervals.nameExists",
 				"Time interval with this name already exists")
 		}
 		return c.setTiming(http.StatusCreated, in, r)
@@ -94,10 +94,10 @@ func (o *Org) deleteTiming(r *http.Request) reply {
 		switch stored, ok := c.timings[name]; {
 		case ok && stale(given, stored.Version):
 			return conflict(given, stored.Version)
-		case clears(stored.Provenance, provenanceOf(r)):
+		case removesProvenance(stored.Provenance, provenanceOf(r)):
 			return invalidProvenance()
-		case c.routes(uses):
-			return structured(http.StatusConflict, "time-intervals.used",
+		case c.anyRoute(uses):
+			return errorWithID(http.StatusConflict, "time-intervals.used",
 				"Time interval is used by one or many notification policies")
 		}
 		delete(c.timings, name)

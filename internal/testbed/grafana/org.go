@@ -14,8 +14,8 @@ import (
 	"sync/atomic"
 )
 
-// An Org is one organisation. Its exported methods are for tests, and do what
-// no request can.
+// An Org is one organisation. Its exported methods let tests inspect and change what the HTTP API
+// does not expose.
 type Org struct {
 	ID   int64
 	opts Options
@@ -32,13 +32,14 @@ type Org struct {
 // them in one database row. Nothing in it is changed in place.
 type config struct {
 	trees map[string]tree
-	// bare are the receivers without integrations.
-	bare         []string
-	integrations []Integration
-	// direct are the contact points that alert rules name, past the trees.
-	direct    []string
-	timings   map[string]muteTiming
-	templates map[string]template
+	// emptyReceivers are the receivers without integrations.
+	emptyReceivers []string
+	integrations   []Integration
+	// usedByRules are the contact points that alert rules send to directly, without a routing
+	// tree.
+	usedByRules []string
+	timings     map[string]muteTiming
+	templates   map[string]template
 }
 
 const defaultTree = "user-defined"
@@ -59,7 +60,7 @@ func (o *Org) Wipe() {
 	o.groups = map[groupKey]storedGroup{}
 }
 
-// Mode is the server's.
+// Mode gives the Grafana release that the server behaves like.
 func (o *Org) Mode() Mode { return o.opts.Mode }
 
 // Writes counts the requests that asked for a change, whatever their outcome.
@@ -74,8 +75,10 @@ func (o *Org) Collide(n int) { o.collisions.Store(int64(n)) }
 func (o *Org) update(change func(*config) reply) reply {
 	old := o.config.Load()
 	next := &config{
-		trees: maps.Clone(old.trees), bare: slices.Clone(old.bare), integrations: slices.Clone(old.integrations),
-		timings: maps.Clone(old.timings), templates: maps.Clone(old.templates), direct: slices.Clone(old.direct),
+		trees: maps.Clone(old.trees), emptyReceivers: slices.Clone(old.emptyReceivers),
+		integrations: slices.Clone(old.integrations),
+		timings:      maps.Clone(old.timings), templates: maps.Clone(old.templates),
+		usedByRules: slices.Clone(old.usedByRules),
 	}
 	r := change(next)
 	if r.failed() {
@@ -85,16 +88,16 @@ func (o *Org) update(change func(*config) reply) reply {
 	for i := range next.integrations {
 		next.integrations[i].UID = cmp.Or(next.integrations[i].UID, newUID())
 	}
-	// Grafana goes to its database here, which gives other requests their chance.
+	// Grafana writes to its database here, so other requests can run in between.
 	runtime.Gosched()
 	if o.collisions.Add(-1) < 0 && o.config.CompareAndSwap(old, next) {
 		return r
 	}
 	if o.opts.Mode == Current {
-		return structured(http.StatusConflict, "alertmanager.versionConflict",
+		return errorWithID(http.StatusConflict, "alertmanager.versionConflict",
 			"The configuration was changed by another request")
 	}
-	return plain(http.StatusInternalServerError, "failed to save the alertmanager configuration")
+	return plainError(http.StatusInternalServerError, "failed to save the alertmanager configuration")
 }
 
 // Namespace is the organisation's name in the paths under /apis.
@@ -125,8 +128,8 @@ func version[T any](content T) string {
 	return fmt.Sprintf("%016x", h.Sum64())
 }
 
-// provenanceOf gives the provenance that a write sets. The header counts
-// whatever its value.
+// provenanceOf gives the provenance that a write sets. The header disables provenance with any
+// value.
 func provenanceOf(r *http.Request) string {
 	if _, present := r.Header["X-Disable-Provenance"]; present {
 		return ""
@@ -134,12 +137,12 @@ func provenanceOf(r *http.Request) string {
 	return "api"
 }
 
-// clears reports whether a write would remove a provenance, which only a
-// deletion may do.
-func clears(stored, wanted string) bool { return stored != "" && wanted == "" }
+// removesProvenance reports whether a write would remove a provenance. Grafana allows that only
+// for a deletion.
+func removesProvenance(stored, wanted string) bool { return stored != "" && wanted == "" }
 
 func invalidProvenance() reply {
-	return structured(http.StatusForbidden, "invalidProvenance",
+	return errorWithID(http.StatusForbidden, "invalidProvenance",
 		"Resource with provenance status 'api' cannot be managed via API that handles resources with provenance "+
 			"status ''")
 }
@@ -148,6 +151,6 @@ func invalidProvenance() reply {
 func stale(given, stored string) bool { return given != "" && given != stored }
 
 func conflict(given, stored string) reply {
-	return structured(http.StatusConflict, "conflict",
+	return errorWithID(http.StatusConflict, "conflict",
 		fmt.Sprintf("Provided version '%s' does not match current version '%s'", given, stored))
 }

@@ -38,16 +38,16 @@ func (o *Org) putPolicies(r *http.Request) reply {
 }
 
 func (c *config) setTree(name string, t tree) reply {
-	if fault := c.rootFault(t.route); fault != "" {
-		return structured(http.StatusBadRequest, "routes.invalidFormat",
-			"Invalid format of the submitted route: "+fault+". Correct the payload and try again.")
+	if reason := c.rootRefusalReason(t.route); reason != "" {
+		return errorWithID(http.StatusBadRequest, "routes.invalidFormat",
+			"Invalid format of the submitted route: "+reason+". Correct the payload and try again.")
 	}
-	if clears(c.trees[name].Provenance, t.Provenance) {
+	if removesProvenance(c.trees[name].Provenance, t.Provenance) {
 		return invalidProvenance()
 	}
 	if t.Continue {
 		// Grafana notices this only as it saves.
-		return plain(http.StatusInternalServerError, "cannot have continue in root route")
+		return plainError(http.StatusInternalServerError, "cannot have continue in root route")
 	}
 	c.trees[name] = t
 	return accepted("policies updated")
@@ -62,7 +62,7 @@ func (c *config) resetTree(m Mode) {
 	switch {
 	case c.hasReceiver(receiver):
 	case m == Current:
-		c.bare = append(c.bare, receiver)
+		c.emptyReceivers = append(c.emptyReceivers, receiver)
 	default:
 		c.integrations = append(c.integrations, Integration{
 			Name: receiver, Type: "email", Settings: Settings{"addresses": json.RawMessage(`"<example@email.com>"`)},
@@ -78,15 +78,15 @@ func (c *config) resetTree(m Mode) {
 }
 
 func (c *config) hasReceiver(name string) bool {
-	return slices.Contains(c.bare, name) || slices.ContainsFunc(c.integrations, func(i Integration) bool {
+	return slices.Contains(c.emptyReceivers, name) || slices.ContainsFunc(c.integrations, func(i Integration) bool {
 		return i.Name == name
 	})
 }
 
-// routes reports whether a route of any tree passes the test.
-func (c *config) routes(test func(route) bool) bool {
+// anyRoute reports whether the test is true for a route of any tree.
+func (c *config) anyRoute(test func(route) bool) bool {
 	for _, t := range c.trees {
-		if t.some(test) {
+		if t.anyRoute(test) {
 			return true
 		}
 	}

@@ -10,7 +10,8 @@ type reply struct {
 	status      int
 	contentType string
 	body        []byte
-	// messageID and message are a failure's, for an API that words it differently.
+	// messageID and message are set for a failure, so that the routing tree API can return it in
+	// its own format.
 	messageID, message string
 }
 
@@ -36,13 +37,13 @@ func accepted(message string) reply {
 	return asJSON(http.StatusAccepted, map[string]string{"message": message})
 }
 
-func plain(status int, message string) reply {
+func plainError(status int, message string) reply {
 	r := asJSON(status, map[string]string{"message": message, "traceID": ""})
 	r.message = message
 	return r
 }
 
-func structured(status int, id, message string) reply {
+func errorWithID(status int, id, message string) reply {
 	id = "alerting.notifications." + id
 	r := asJSON(status, struct {
 		StatusCode int    `json:"statusCode"`
@@ -53,8 +54,8 @@ func structured(status int, id, message string) reply {
 	return r
 }
 
-// undecodable gives no reason, as Grafana gives none.
-func undecodable() reply { return plain(http.StatusBadRequest, "bad request data") }
+// undecodable is the reply to a body that cannot be decoded. Like Grafana's, it gives no reason.
+func undecodable() reply { return plainError(http.StatusBadRequest, "bad request data") }
 
 func decode[T any](r *http.Request) (T, bool) {
 	var v T

@@ -102,9 +102,9 @@ func (r route) allMatchers() [][3]string {
 	return append(out, r.ObjectMatchers...)
 }
 
-// some reports whether the route or one below it passes the test.
-func (r route) some(test func(route) bool) bool {
-	return test(r) || slices.ContainsFunc(r.Routes, func(child route) bool { return child.some(test) })
+// anyRoute reports whether the test is true for the route or for one below it.
+func (r route) anyRoute(test func(route) bool) bool {
+	return test(r) || slices.ContainsFunc(r.Routes, func(child route) bool { return child.anyRoute(test) })
 }
 
 // renamed returns a copy in which a receiver has another name.
@@ -119,8 +119,8 @@ func (r route) renamed(from, to string) route {
 	return r
 }
 
-// rootFault gives the reason why a tree is refused, if there is one.
-func (c *config) rootFault(r route) string {
+// rootRefusalReason says why Grafana would refuse a tree, or gives "".
+func (c *config) rootRefusalReason(r route) string {
 	switch {
 	case r.Receiver == "":
 		return "root route must specify a default receiver"
@@ -131,15 +131,15 @@ func (c *config) rootFault(r route) string {
 	case len(r.ActiveTimeIntervals) > 0:
 		return "root route must not have any active time intervals"
 	}
-	var fault string
-	r.some(func(node route) bool {
-		fault = c.fault(node)
-		return fault != ""
+	var reason string
+	r.anyRoute(func(node route) bool {
+		reason = c.refusalReason(node)
+		return reason != ""
 	})
-	return fault
+	return reason
 }
 
-func (c *config) fault(r route) string {
+func (c *config) refusalReason(r route) string {
 	for i, label := range r.GroupBy {
 		if slices.Contains(r.GroupBy[:i], label) {
 			return fmt.Sprintf("duplicated label %q in group_by", label)

@@ -75,7 +75,7 @@ func fromTreeRoutes(routes []treeRoute) []route {
 type treeAPI struct {
 	*Org
 	version string
-	// name is the tree in the path, by its stored name.
+	// name is the stored name of the tree that the request's path refers to.
 	name string
 }
 
@@ -89,7 +89,7 @@ func (s *Server) serveRoutingTrees() {
 			s.handle(method+" /apis/"+apiGroup+"/"+v+"/namespaces/{namespace}"+path,
 				func(o *Org, r *http.Request) reply {
 					if r.PathValue("namespace") != o.Namespace() {
-						return asStatus(plain(http.StatusForbidden, "invalid namespace"))
+						return asStatus(plainError(http.StatusForbidden, "invalid namespace"))
 					}
 					api := treeAPI{Org: o, version: v, name: r.PathValue("name")}
 					if api.name == "default" && o.opts.Mode == Current {
@@ -109,7 +109,7 @@ func (s *Server) serveRoutingTrees() {
 
 var statusType = metav1.TypeMeta{Kind: "Status", APIVersion: "v1"}
 
-// asStatus rewords a failure as Kubernetes would.
+// asStatus turns a failure into a Kubernetes Status object.
 func asStatus(r reply) reply {
 	if !r.failed() {
 		return r
@@ -122,7 +122,7 @@ func asStatus(r reply) reply {
 }
 
 func treeNotFound() reply {
-	return structured(http.StatusNotFound, "routes.notFound", "Route not found")
+	return errorWithID(http.StatusNotFound, "routes.notFound", "Route not found")
 }
 
 func (a treeAPI) object(c *config, name string) routingTree {
@@ -157,7 +157,7 @@ func (a treeAPI) list(*http.Request) reply {
 // receivers without integrations.
 func (a treeAPI) receivers(*http.Request) reply {
 	c := a.config.Load()
-	titles := slices.Clone(c.bare)
+	titles := slices.Clone(c.emptyReceivers)
 	for _, i := range c.integrations {
 		titles = append(titles, i.Name)
 	}
@@ -191,7 +191,7 @@ func (a treeAPI) save(r *http.Request, status int, check func(*config, metav1.Ob
 		err = errors.New("the body cannot be handled as a RoutingTree")
 	}
 	if err != nil {
-		return plain(http.StatusBadRequest, err.Error())
+		return plainError(http.StatusBadRequest, err.Error())
 	}
 	if a.opts.Mode == Current && in.Metadata.Annotations[provenanceAnnotation] == "api" {
 		t.Provenance = "api"
@@ -214,7 +214,7 @@ func (a treeAPI) put(r *http.Request) reply {
 		case !ok:
 			return treeNotFound()
 		case m.Name != a.name:
-			return plain(http.StatusBadRequest, "the name of the object does not match the name on the URL")
+			return plainError(http.StatusBadRequest, "the name of the object does not match the name on the URL")
 		case stale(m.ResourceVersion, current), m.ResourceVersion == "" && a.opts.Mode == Current:
 			return conflict(m.ResourceVersion, current)
 		}
@@ -224,11 +224,11 @@ func (a treeAPI) put(r *http.Request) reply {
 
 func (a treeAPI) create(r *http.Request) reply {
 	if a.opts.Mode != Current {
-		return plain(http.StatusMethodNotAllowed, "create is not supported on routingtrees")
+		return plainError(http.StatusMethodNotAllowed, "create is not supported on routingtrees")
 	}
 	return a.save(r, http.StatusCreated, func(c *config, m metav1.ObjectMeta) reply {
 		if _, taken := c.trees[m.Name]; taken || m.Name == "default" {
-			return structured(http.StatusConflict, "routes.exists", "Route with this name already exists")
+			return errorWithID(http.StatusConflict, "routes.exists", "Route with this name already exists")
 		}
 		return reply{}
 	})

@@ -23,7 +23,8 @@ type Rule struct {
 	Annotations   map[string]string `yaml:"annotations,omitempty"`
 }
 
-// A ruleGroup has the fields that a read gives back. A query offset is not one.
+// A ruleGroup has the fields that a read returns. Grafana accepts a query offset, and does not
+// return it.
 type ruleGroup struct {
 	Name     string         `yaml:"name"`
 	Interval model.Duration `yaml:"interval"`
@@ -40,15 +41,15 @@ type groupKey struct{ folder, name string }
 
 type storedGroup struct {
 	ruleGroup
-	// hidden is set for rules that are not provisioned. As those made in the UI,
-	// the import API can overwrite them, but can neither read nor delete them.
+	// hidden is set for rules that are not provisioned, like those made in the UI. The import API
+	// can overwrite them, but cannot read or delete them.
 	hidden     bool
 	dataSource string
 	// restarts counts the writes that changed an alert's query or position.
 	restarts int
 }
 
-// A GroupState is what Grafana knows of a group beyond its text.
+// A GroupState is what the server records about a group besides its rules.
 type GroupState struct {
 	Rules      []Rule
 	DataSource string
@@ -80,14 +81,15 @@ func (s *Server) serveRules() {
 func asYAML[T any](v T) reply {
 	body, err := yaml.Marshal(v)
 	if err != nil {
-		return plain(http.StatusInternalServerError, err.Error())
+		return plainError(http.StatusInternalServerError, err.Error())
 	}
 	return reply{status: http.StatusOK, contentType: "text/yaml", body: body}
 }
 
 func ruleSuccess() reply { return asJSON(http.StatusAccepted, map[string]string{"status": "success"}) }
 
-// groupNotFound has no words that would tell it from a wrong path's.
+// groupNotFound has an empty body, as in Grafana, so a client cannot tell it from the reply to a
+// wrong path.
 func groupNotFound() reply { return reply{status: http.StatusNotFound} }
 
 func (o *Org) sortedGroups() []groupKey {
@@ -140,18 +142,19 @@ func (o *Org) deleteGroups(r *http.Request) reply {
 	return ruleSuccess()
 }
 
-// tick is the scheduler's step, of which every interval is a multiple.
-const tick = model.Duration(10 * time.Second)
+// schedulerInterval is how often Grafana's scheduler runs. Every group's interval must be a
+// multiple of it.
+const schedulerInterval = model.Duration(10 * time.Second)
 
-func (o *Org) groupFault(g postedGroup) string {
+func (o *Org) groupRefusalReason(g postedGroup) string {
 	switch {
 	case g.Name == "":
 		return "rule group name must not be empty"
 	case g.Limit != 0:
 		return "limit is not supported"
-	case g.Interval%tick != 0:
+	case g.Interval%schedulerInterval != 0:
 		return fmt.Sprintf("interval (%s) should be non-zero and divided exactly by scheduler interval: %s", g.Interval,
-			tick)
+			schedulerInterval)
 	}
 	for _, r := range g.Rules {
 		switch {
@@ -171,10 +174,10 @@ func (o *Org) postGroup(r *http.Request) reply {
 	}
 	dataSource := cmp.Or(r.Header.Get("X-Grafana-Alerting-Datasource-UID"), o.opts.DefaultDataSource)
 	if dataSource == "" {
-		return plain(http.StatusBadRequest, "Missing datasource UID header: X-Grafana-Alerting-Datasource-UID")
+		return plainError(http.StatusBadRequest, "Missing datasource UID header: X-Grafana-Alerting-Datasource-UID")
 	}
-	if fault := o.groupFault(in); fault != "" {
-		return plain(http.StatusBadRequest, fault)
+	if reason := o.groupRefusalReason(in); reason != "" {
+		return plainError(http.StatusBadRequest, reason)
 	}
 	in.Interval = cmp.Or(in.Interval, model.Duration(time.Minute))
 	for i, rule := range in.Rules {

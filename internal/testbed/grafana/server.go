@@ -28,7 +28,7 @@ func Modes() []Mode { return []Mode{Current, Middle, Old} }
 
 func (m Mode) String() string { return [...]string{"13.2.0", "12.3.0", "11.4.0"}[m] }
 
-// AdminUser is both the name and the password of the user of all organisations.
+// AdminUser is the name, and also the password, of the user who has access to all organisations.
 const AdminUser = "admin"
 
 // Options configure a Server.
@@ -44,7 +44,7 @@ type Options struct {
 	Stack int
 }
 
-// A Server is an http.Handler. Organisations come into being on first use.
+// A Server is an http.Handler. It creates an organisation when that is first used.
 type Server struct {
 	opts Options
 	mux  *http.ServeMux
@@ -75,7 +75,7 @@ func New(o Options) *Server {
 		asJSON(http.StatusOK, map[string]string{"database": "ok", "version": o.Mode.String()}).send(w)
 	})
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-		plain(http.StatusNotFound, "Not found").send(w)
+		plainError(http.StatusNotFound, "Not found").send(w)
 	})
 	s.handle("POST /api/orgs", func(*Org, *http.Request) reply {
 		return asJSON(http.StatusOK, map[string]int64{"orgId": s.NewOrg().ID})
@@ -138,9 +138,9 @@ func (s *Server) handle(pattern string, h handler) {
 		writes := r.Method != http.MethodGet
 		switch {
 		case !ok:
-			plain(http.StatusUnauthorized, "Unauthorized").send(w)
+			plainError(http.StatusUnauthorized, "Unauthorized").send(w)
 		case writes && who.role != Admin:
-			plain(
+			plainError(
 				http.StatusForbidden, "You'll need additional permissions to perform this action. "+
 					"Permissions needed: alert.provisioning:write").send(w)
 		default:

@@ -20,7 +20,7 @@ func (s *Server) serveTemplates() {
 	const path = provisioning + "/templates"
 	s.handle("GET "+path, func(o *Org, _ *http.Request) reply {
 		byName := func(a, b template) int { return strings.Compare(a.Name, b.Name) }
-		// An empty list is null.
+		// Grafana returns null for an empty list.
 		return asJSON(http.StatusOK, slices.SortedFunc(maps.Values(o.config.Load().templates), byName))
 	})
 	s.handle("GET "+path+"/{name}", func(o *Org, r *http.Request) reply {
@@ -43,7 +43,7 @@ func (s *Server) serveTemplates() {
 }
 
 func templateNotFound() reply {
-	return structured(http.StatusNotFound, "templates.notFound", "Template not found")
+	return errorWithID(http.StatusNotFound, "templates.notFound", "Template not found")
 }
 
 var defines = regexp.MustCompile(`\{\{-?\s*define`)
@@ -55,7 +55,7 @@ func (o *Org) putTemplate(r *http.Request) reply {
 	}
 	t := template{Name: r.PathValue("name"), Template: strings.TrimSpace(in.Template), Provenance: provenanceOf(r)}
 	if t.Template == "" {
-		return structured(http.StatusBadRequest, "templates.invalidFormat",
+		return errorWithID(http.StatusBadRequest, "templates.invalidFormat",
 			"Invalid format of the submitted template: template must have content")
 	}
 	if !defines.MatchString(t.Template) {
@@ -67,7 +67,7 @@ func (o *Org) putTemplate(r *http.Request) reply {
 		switch stored, ok := c.templates[t.Name]; {
 		case !ok && in.Version != "":
 			return templateNotFound()
-		case clears(stored.Provenance, t.Provenance):
+		case removesProvenance(stored.Provenance, t.Provenance):
 			return invalidProvenance()
 		case stale(in.Version, stored.Version):
 			return conflict(in.Version, stored.Version)

@@ -1,4 +1,4 @@
-// Command cmd is behind make package and make push.
+// Command cmd builds and pushes packages, for make package and make push.
 package main
 
 import (

@@ -8,8 +8,8 @@ import (
 	"github.com/provider-slo/provider-slo/internal/manifest/input"
 )
 
-// word turns one of the API server's errors into a problem with a fix.
-func word(d input.Doc, err *field.Error) input.Problem {
+// asProblem turns one of the API server's errors into a problem that says how to fix it.
+func asProblem(d input.Doc, err *field.Error) input.Problem {
 	path := strings.TrimPrefix(strings.TrimPrefix(err.Field, "<nil>"), ".")
 	problem := func(format string, args ...any) input.Problem { return d.Problem(input.Error, path, format, args...) }
 	detail := err.Detail
@@ -28,7 +28,8 @@ func word(d input.Doc, err *field.Error) input.Problem {
 	case strings.Contains(detail, "should match") && strings.Contains(detail, "[0-9]+ms"):
 		return problem("is %q; write a duration as in 30s, 5m, 1h30m or 30d", value)
 	case path == "metadata.name" && strings.Contains(detail, "RFC 1123"):
-		return problem("is %q; use lower-case letters, digits, - and ., and put any other name in the annotation crossplane.io/external-name", value)
+		return problem("is %q; use lower-case letters, digits, - and ., and put any other name in the annotation "+
+			"crossplane.io/external-name", value)
 	default:
 		return problem("%s", detail)
 	}
