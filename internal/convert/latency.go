@@ -156,7 +156,7 @@ func withoutGuards(e parser.Expr) parser.Expr {
 func fastRequests(good bool, part parser.Expr, total counterRate) (bucket counterRate, ok bool) {
 	part = withoutGuards(part)
 	read := summedRate
-	if inner, _, isSum := sumArgument(part); isSum && !good {
+	if inner := sumArgument(part); inner != nil && !good {
 		// This is sum(rate(count) - ignoring (le) rate(bucket)).
 		part, read = inner, plainRate
 	}

@@ -56,13 +56,13 @@ func withoutParens(e parser.Expr) parser.Expr {
 	}
 }
 
-// sumArgument gives the expression inside sum(...) or sum by (...) (...), and the labels in by.
-func sumArgument(e parser.Expr) (inner parser.Expr, by []string, ok bool) {
+// sumArgument gives the expression inside sum(...) or sum by (...) (...), or nil.
+func sumArgument(e parser.Expr) parser.Expr {
 	sum, ok := withoutParens(e).(*parser.AggregateExpr)
 	if !ok || sum.Op != parser.SUM || sum.Without {
-		return nil, nil, false
+		return nil
 	}
-	return withoutParens(sum.Expr), sum.Grouping, true
+	return withoutParens(sum.Expr)
 }
 
 // A counterRate is rate or increase of one selector over the window.
@@ -87,8 +87,7 @@ func plainRate(e parser.Expr) (counterRate, bool) {
 
 // summedRate reads a plain sum of what plainRate reads.
 func summedRate(e parser.Expr) (counterRate, bool) {
-	inner, _, _ := sumArgument(e)
-	return plainRate(inner)
+	return plainRate(sumArgument(e))
 }
 
 // rangeFunctions lists the functions that a query applies to ranges, each once.
