@@ -30,6 +30,10 @@ const (
 	ReasonUnauthorized xpv2.ConditionReason = "Unauthorized"
 	// ReasonConfigError means that the provider config or its Secrets are unusable.
 	ReasonConfigError xpv2.ConditionReason = "ConfigError"
+	// ReasonContended means that other writers changed the document during every attempt.
+	ReasonContended xpv2.ConditionReason = "Contended"
+	// ReasonKubernetesError means that a request to this cluster's API server failed.
+	ReasonKubernetesError xpv2.ConditionReason = "KubernetesError"
 )
 
 // Reasons for UpToDate to be false.

@@ -6,6 +6,19 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// The names of the kinds.
+const (
+	ProviderConfigKind        = "ProviderConfig"
+	ClusterProviderConfigKind = "ClusterProviderConfig"
+	ProviderConfigUsageKind   = "ProviderConfigUsage"
+)
+
+func init() {
+	register(&ProviderConfig{}, &ProviderConfigList{})
+	register(&ClusterProviderConfig{}, &ClusterProviderConfigList{})
+	register(&ProviderConfigUsage{}, &ProviderConfigUsageList{})
+}
+
 // A Config is either kind of provider config.
 //
 // +kubebuilder:object:generate=false

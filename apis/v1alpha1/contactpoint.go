@@ -6,6 +6,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// ContactPointKind is the name of the kind.
+const ContactPointKind = "ContactPoint"
+
+func init() { register(&ContactPoint{}, &ContactPointList{}) }
+
 // A ContactPoint is a contact point in Grafana, or a receiver in Alertmanager.
 // Its external name is the name that routes give as receiver, by default its own.
 //

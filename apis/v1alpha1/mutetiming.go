@@ -5,6 +5,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// MuteTimingKind is the name of the kind.
+const MuteTimingKind = "MuteTiming"
+
+func init() { register(&MuteTiming{}, &MuteTimingList{}) }
+
 // A MuteTiming is a named set of times, in which routes are muted or active.
 // Its external name is the name that routes give, by default its own.
 //

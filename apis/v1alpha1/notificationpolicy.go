@@ -5,6 +5,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// NotificationPolicyKind is the name of the kind.
+const NotificationPolicyKind = "NotificationPolicy"
+
+func init() { register(&NotificationPolicy{}, &NotificationPolicyList{}) }
+
 // A NotificationPolicy is the root of the routing tree of a Grafana organisation
 // or an Alertmanager tenant. One is live at a time, and any other waits.
 // Policies of one namespace and external name hold it together across clusters.

@@ -5,6 +5,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// NotificationRouteKind is the name of the kind.
+const NotificationRouteKind = "NotificationRoute"
+
+func init() { register(&NotificationRoute{}, &NotificationRouteList{}) }
+
 // A NotificationRoute is one team's or cluster's branch under the root of the
 // routing tree. Routes of one namespace and external name hold one branch
 // together across clusters.

@@ -14,34 +14,15 @@ import (
 // GroupVersion is the API group and version of every kind here.
 var GroupVersion = schema.GroupVersion{Group: "slo.m.crossplane.io", Version: "v1alpha1"}
 
-// The kinds' names.
-const (
-	ServiceLevelObjectiveKind = "ServiceLevelObjective"
-	RuleGroupKind             = "RuleGroup"
-	RuleNamespaceKind         = "RuleNamespace"
-	NotificationPolicyKind    = "NotificationPolicy"
-	NotificationRouteKind     = "NotificationRoute"
-	ContactPointKind          = "ContactPoint"
-	MuteTimingKind            = "MuteTiming"
-	ProviderConfigKind        = "ProviderConfig"
-	ClusterProviderConfigKind = "ClusterProviderConfig"
-	ProviderConfigUsageKind   = "ProviderConfigUsage"
-)
+// knownTypes has an empty object and an empty list of every kind.
+var knownTypes []runtime.Object
+
+// register is called by the file of each kind.
+func register(object, list runtime.Object) { knownTypes = append(knownTypes, object, list) }
 
 // AddToScheme registers the kinds.
 func AddToScheme(s *runtime.Scheme) error {
-	s.AddKnownTypes(GroupVersion,
-		&ServiceLevelObjective{}, &ServiceLevelObjectiveList{},
-		&RuleGroup{}, &RuleGroupList{},
-		&RuleNamespace{}, &RuleNamespaceList{},
-		&NotificationPolicy{}, &NotificationPolicyList{},
-		&NotificationRoute{}, &NotificationRouteList{},
-		&ContactPoint{}, &ContactPointList{},
-		&MuteTiming{}, &MuteTimingList{},
-		&ProviderConfig{}, &ProviderConfigList{},
-		&ClusterProviderConfig{}, &ClusterProviderConfigList{},
-		&ProviderConfigUsage{}, &ProviderConfigUsageList{},
-	)
+	s.AddKnownTypes(GroupVersion, knownTypes...)
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil
 }

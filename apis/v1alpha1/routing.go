@@ -85,4 +85,9 @@ type RoutingPlacement struct {
 	// Digest is set if the object's own version was the live one.
 	// +optional
 	Digest string `json:"digest,omitempty"`
+
+	// SpecDigest sums up the spec with which the object last held that share. It
+	// tells an edit from a provider upgrade that generates other content.
+	// +optional
+	SpecDigest string `json:"specDigest,omitempty"`
 }

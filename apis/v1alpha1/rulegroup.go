@@ -7,6 +7,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
+// RuleGroupKind is the name of the kind.
+const RuleGroupKind = "RuleGroup"
+
+func init() { register(&RuleGroup{}, &RuleGroupList{}) }
+
 // A RuleGroup keeps a block of rules in a ruler's group, beside those of other
 // objects and clusters. Without rules it is a container, whose SLOs carry its
 // settings. Its external name is the group's name, by default its own.

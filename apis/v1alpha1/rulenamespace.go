@@ -6,6 +6,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// RuleNamespaceKind is the name of the kind.
+const RuleNamespaceKind = "RuleNamespace"
+
+func init() { register(&RuleNamespace{}, &RuleNamespaceList{}) }
+
 // A RuleNamespace keeps the groups of a rule file in a ruler's namespace, and
 // leaves its other groups alone. Without groups it is a container. Its
 // external name is the namespace's name, by default its own.

@@ -80,6 +80,11 @@ type Room struct {
 	// Rules is how many more rules fit in the object's fullest group.
 	// +optional
 	Rules *int `json:"rules,omitempty"`
+
+	// DroppedSettings are the group settings that the ruler was seen to accept
+	// and not store.
+	// +optional
+	DroppedSettings []string `json:"droppedSettings,omitempty"`
 }
 
 // A Placement is one group that an object has written to.
@@ -97,4 +102,9 @@ type Placement struct {
 	// Digest is set if the object's own version was the live one.
 	// +optional
 	Digest string `json:"digest,omitempty"`
+
+	// SpecDigest sums up the spec with which the object last held that share. It
+	// tells an edit from a provider upgrade that generates other content.
+	// +optional
+	SpecDigest string `json:"specDigest,omitempty"`
 }

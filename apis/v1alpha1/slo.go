@@ -6,6 +6,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// ServiceLevelObjectiveKind is the name of the kind.
+const ServiceLevelObjectiveKind = "ServiceLevelObjective"
+
+func init() { register(&ServiceLevelObjective{}, &ServiceLevelObjectiveList{}) }
+
 // A ServiceLevelObjective keeps the recording and alerting rules of one SLO in
 // a ruler. Its external name is the slo label of its series and alerts, by
 // default <namespace>/<name>.

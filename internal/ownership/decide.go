@@ -3,12 +3,10 @@ package ownership
 import "slices"
 
 // Decide applies one claim to a document. It does not modify its arguments,
-// and deciding the same claim on its result changes nothing.
+// and deciding the same claim on its result changes nothing. If nothing changes,
+// the result shares its memory with the document.
 func Decide[B Body[B]](doc Document[B], c Claim[B]) Decision[B] {
-	d := decider[B]{
-		claim: c,
-		doc:   Document[B]{Shares: slices.Clone(doc.Shares), Foreign: slices.Clone(doc.Foreign)},
-	}
+	d := decider[B]{claim: c, doc: doc}
 	verdicts := make([]Verdict, len(c.Wants))
 	occupied, conflict := false, false
 	for i, w := range c.Wants {
@@ -27,6 +25,8 @@ type decider[B Body[B]] struct {
 	claim   Claim[B]
 	doc     Document[B]
 	changed bool
+	// copied is set once doc.Shares is no longer the caller's slice.
+	copied bool
 	// freed are the names that replaced or removed content depended on.
 	freed []string
 }
@@ -47,19 +47,21 @@ func (d *decider[B]) join(w Want[B]) Verdict {
 	if i := slices.IndexFunc(mark.Holders, func(e Entry) bool { return e.Object != us.Object || us.twin(e.Holder) }); i >= 0 {
 		rival := mark.Holders[i].Holder
 		mark.Waiters = append(mark.Waiters, us)
-		return Verdict{Key: w.Key, State: Waiting, Mark: d.remark(share, mark), Rival: rival}
+		return Verdict{Key: w.Key, State: Waiting, Mark: d.setMark(share, mark), Rival: rival}
 	}
 
-	edited := held && entry.Digest != w.Digest
+	// Another digest for an unchanged spec comes from a provider upgrade, which is
+	// no edit. The exception is an edit that went live and was then overwritten.
+	edited := held && entry.Digest != w.Digest && (!d.claim.SpecUnchanged || d.claim.Past[w.Key.String()] == w.Digest)
 	contested := len(mark.LiveClusters()) > 0 && mark.Live != w.Digest
 	mark.Holders = append(mark.Holders, Entry{Holder: us, Digest: w.Digest})
 	if contested && !edited {
-		return Verdict{Key: w.Key, State: Superseded, Mark: d.remark(share, mark)}
+		return Verdict{Key: w.Key, State: Superseded, Mark: d.setMark(share, mark)}
 	}
 
 	v := Verdict{Key: w.Key, State: Live}
 	if before.Live != w.Digest || !w.Content.Body.Equal(share.Content.Body) {
-		wasLive := d.claim.Past[w.Key.String()] == w.Digest || held && !edited && before.Live == w.Digest
+		wasLive := d.claim.Past[w.Key.String()] == w.Digest || entry.Digest == w.Digest && before.Live == w.Digest
 		taken, clash := d.makeWay(w, share.Content.Names, wasLive)
 		if len(clash.Clashes) > 0 {
 			clash.Mark = before
@@ -77,7 +79,7 @@ func (d *decider[B]) join(w Want[B]) Verdict {
 		d.changed, v.Repaired = true, wasLive
 	}
 	mark.Live = w.Digest
-	v.Mark = d.remark(share, mark)
+	v.Mark = d.setMark(share, mark)
 	return v
 }
 
@@ -88,7 +90,7 @@ func (d *decider[B]) local(h Holder) bool { return slices.Contains(d.claim.Local
 // has been here before and was displaced gives way, so they cannot flip.
 func (d *decider[B]) youngerTwin(k Key, m Mark) (Holder, bool) {
 	us := d.claim.Holder
-	_, beenHere := d.claim.Past[k.String()]
+	beenHere := d.remembers(k)
 	for _, h := range m.Everyone() {
 		if us.twin(h) && !d.local(h) && (h.Created > us.Created || h.Created == us.Created && beenHere) {
 			return h, true
@@ -97,13 +99,28 @@ func (d *decider[B]) youngerTwin(k Key, m Mark) (Holder, bool) {
 	return Holder{}, false
 }
 
-// remark stores the share under a new mark.
-func (d *decider[B]) remark(s Share[B], m Mark) Mark {
+// setMark stores the share under a new mark.
+func (d *decider[B]) setMark(s Share[B], m Mark) Mark {
 	m = m.Sorted()
-	d.changed = d.changed || !m.Equal(s.Mark)
+	if d.changed = d.changed || !m.Equal(s.Mark); !d.changed {
+		return m
+	}
 	s.Mark = m
-	d.doc.put(s)
+	if i := d.doc.index(s.Key); i >= 0 {
+		d.writableShares()[i] = s
+	} else {
+		d.doc.Shares = append(d.writableShares(), s)
+	}
 	return m
+}
+
+// writableShares copies the shares before the first change. Most decisions
+// change nothing, and a tree can have thousands of shares.
+func (d *decider[B]) writableShares() []Share[B] {
+	if !d.copied {
+		d.doc.Shares, d.copied = append(make([]Share[B], 0, len(d.doc.Shares)+1), d.doc.Shares...), true
+	}
+	return d.doc.Shares
 }
 
 // makeWay removes the foreign content that stands where w is about to be

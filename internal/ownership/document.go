@@ -1,6 +1,10 @@
 package ownership
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // A Body is a backend's content. Equal ignores whatever the backend may
 // reformat, so that a settled share is never rewritten.
@@ -64,15 +68,12 @@ func (d Document[B]) Share(k Key) (Share[B], bool) {
 }
 
 func (d Document[B]) index(k Key) int {
-	return slices.IndexFunc(d.Shares, func(s Share[B]) bool { return s.Key == k })
-}
-
-func (d *Document[B]) put(s Share[B]) {
-	if i := d.index(s.Key); i >= 0 {
-		d.Shares[i] = s
-		return
+	for i := range d.Shares {
+		if d.Shares[i].Key.Name == k.Name && d.Shares[i].Key == k {
+			return i
+		}
 	}
-	d.Shares = append(d.Shares, s)
+	return -1
 }
 
 // others reports whether any content but the share with key k passes the test.
@@ -100,12 +101,24 @@ type Claim[B Body[B]] struct {
 	// Past is what the object remembers of this document: for each key that it
 	// has held (as Key.String), its digest if that was live, or else "".
 	Past map[string]string
+	// SpecUnchanged is set if nobody has edited the object since it last held its
+	// share. It then does not replace a version that other holders want.
+	SpecUnchanged bool
 	// Local lists the UIDs of the other objects of the holder's name that
 	// exist in its own cluster.
 	Local []string
 	// Keep makes a holder that leaves last unmark its content, not remove it.
 	// Each codec does that itself, before Decide.
 	Keep bool
+}
+
+// Summary is the same for two claims of one holder that ask for the same.
+func (c Claim[B]) Summary() string {
+	var text strings.Builder
+	for _, w := range c.Wants {
+		fmt.Fprintln(&text, w.Key, w.Digest, w.Adopt)
+	}
+	return text.String()
 }
 
 // State is where a wanted share stands.

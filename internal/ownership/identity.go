@@ -85,11 +85,24 @@ func (m Mark) Equal(o Mark) bool {
 
 // Entry returns the entry of h, if it is a holder.
 func (m Mark) Entry(h Holder) (Entry, bool) {
-	i := slices.IndexFunc(m.Holders, func(e Entry) bool { return h.is(e.Holder) })
+	i := m.holderIndex(h)
 	if i < 0 {
 		return Entry{}, false
 	}
 	return m.Holders[i], true
+}
+
+func (m *Mark) holderIndex(h Holder) int {
+	for i := range m.Holders {
+		if e := &m.Holders[i]; e.UID == h.UID && e.Cluster == h.Cluster {
+			return i
+		}
+	}
+	return -1
+}
+
+func (m *Mark) waits(h Holder) bool {
+	return len(m.Waiters) > 0 && slices.ContainsFunc(m.Waiters, h.is)
 }
 
 // LiveClusters lists the clusters that want the live version.

@@ -6,24 +6,30 @@ import "slices"
 // keepHeld only those that it waits for.
 func (d *decider[B]) leave(keepHeld bool) {
 	var vacated []Key
-	for _, s := range d.doc.Shares {
-		if slices.ContainsFunc(d.claim.Wants, func(w Want[B]) bool { return w.Key == s.Key }) {
+	us := d.claim.Holder
+	for i := range d.doc.Shares {
+		s := &d.doc.Shares[i]
+		ours := s.Mark.waits(us)
+		if !ours && !keepHeld {
+			ours = s.Mark.holderIndex(us) >= 0 || s.Mark.Empty() && d.remembers(s.Key)
+		}
+		if !ours || slices.ContainsFunc(d.claim.Wants, func(w Want[B]) bool { return w.Key == s.Key }) {
 			continue
 		}
-		// A share can lose its list of holders to a hand edit. The object's own
-		// memory then stands in for it.
-		_, remembered := d.claim.Past[s.Key.String()]
-		ours := slices.ContainsFunc(s.Mark.Everyone(), d.claim.Holder.is) || s.Mark.Empty() && remembered
-		if keepHeld {
-			ours = slices.ContainsFunc(s.Mark.Waiters, d.claim.Holder.is)
-		}
-		if ours && d.remark(s, s.Mark.without(d.claim.Holder.is)).Empty() {
+		if d.setMark(*s, s.Mark.without(us.is)).Empty() {
 			vacated = append(vacated, s.Key)
 		}
 	}
 	for _, k := range vacated {
 		d.remove(k)
 	}
+}
+
+// remembers reports whether the object has held the key before. A share can lose
+// its list of holders to a hand edit, and the object's own status then decides.
+func (d *decider[B]) remembers(k Key) bool {
+	_, ok := d.claim.Past[k.String()]
+	return ok
 }
 
 // collect removes the unheld shares whose last dependant has just gone. No
@@ -47,17 +53,17 @@ func (d *decider[B]) remove(k Key) {
 	if d.doc.others(k, func(c Content[B]) bool { return overlap(c.Needs, s.Content.Names) }) {
 		return
 	}
-	d.doc.Shares = slices.DeleteFunc(d.doc.Shares, func(o Share[B]) bool { return o.Key == k })
+	d.doc.Shares = slices.DeleteFunc(d.writableShares(), func(o Share[B]) bool { return o.Key == k })
 	d.freed = append(d.freed, s.Content.Needs...)
 	d.changed = true
 	if !s.Content.Permanent {
 		return
 	}
-	heir := s.Content
+	unmarked := s.Content
 	if s.Earlier != nil && d.provides(s.Earlier.Needs) {
-		heir = *s.Earlier
+		unmarked = *s.Earlier
 	}
-	d.doc.Foreign = append(d.doc.Foreign, Foreign[B]{Content: heir})
+	d.doc.Foreign = append(slices.Clip(d.doc.Foreign), Foreign[B]{Content: unmarked})
 }
 
 func (d *decider[B]) provides(names []string) bool {

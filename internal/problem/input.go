@@ -44,3 +44,27 @@ func (e *MissingError) Error() string { return e.Field + ": " + e.Problem }
 func Missing(field, format string, args ...any) error {
 	return &MissingError{Field: field, Problem: fmt.Sprintf(format, args...)}
 }
+
+// A ConfigError is a provider config, or a Secret of one, that cannot be used.
+type ConfigError struct{ Err error }
+
+func (e *ConfigError) Error() string { return e.Err.Error() }
+
+func (e *ConfigError) Unwrap() error { return e.Err }
+
+// IsInvalid reports whether the error is an InvalidError.
+func IsInvalid(err error) bool {
+	_, ok := errors.AsType[*InvalidError](err)
+	return ok
+}
+
+// IsMissing reports whether the error is a MissingError.
+func IsMissing(err error) bool {
+	_, ok := errors.AsType[*MissingError](err)
+	return ok
+}
+
+// IsLasting reports whether the same request would fail again until something changes.
+func IsLasting(err error) bool {
+	return IsInvalid(err) || IsMissing(err) || errors.Is(err, ErrRejected)
+}

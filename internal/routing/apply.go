@@ -1,7 +1,6 @@
 package routing
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/provider-slo/provider-slo/internal/ownership"
@@ -17,6 +16,12 @@ type Claim struct {
 	// would notify whoever else does.
 	Through map[string]ownership.Holder
 }
+
+// Summary is the same for two claims of one holder that ask for the same.
+func (c Claim) Summary() string { return c.Claim.Summary() + c.SecretsVersion }
+
+// WantsRoute reports whether the claim is for the root or a branch.
+func (c Claim) WantsRoute() bool { return len(c.Wants) > 0 && !beside(c.Wants[0].Key) }
 
 // A Verdict is where a wanted share stands. It is zero for a holder that leaves.
 type Verdict struct {
@@ -73,7 +78,17 @@ func (c Claim) needs(other Claim) bool {
 	return slices.Contains(c.Wants[0].Content.Needs, name) && (!local || meant == other.Holder)
 }
 
-func (d Document) apply(c Claim) Plan {
+func (d Document) apply(c Claim) Plan { return d.finish(d.begin(c)) }
+
+// A draft is a claim's effect on the shares, before the tree is rebuilt from them.
+type draft struct {
+	Plan
+	// branchesOnly is set if nothing but marked branches has changed. The next claim
+	// can then be decided without rebuilding the tree, which takes far longer.
+	branchesOnly bool
+}
+
+func (d Document) begin(c Claim) draft {
 	owned := d.owned
 	if c.Keep {
 		owned = unmark(owned, c.Holder)
@@ -81,37 +96,85 @@ func (d Document) apply(c Claim) Plan {
 	if root, ok := owned.Share(RootKey); ok && root.Earlier == nil {
 		// With nothing to return to, a root stays, and keeps its mark so that
 		// the next policy may take it.
-		owned.Foreign = append(slices.Clone(owned.Foreign), unowned{Content: content{Needs: []string{rootName}}})
+		owned.Foreign = append(slices.Clip(owned.Foreign), unowned{Content: content{Needs: []string{rootName}}})
 	}
 	decision := ownership.Decide(owned, c.Claim)
 	next, changed := d, decision.Changed || len(owned.Shares) < len(d.owned.Shares)
+	next.owned = decision.Document
 
 	var v Verdict
 	if len(c.Wants) > 0 {
 		v.Verdict = decision.Verdicts[0]
 	}
 	if len(c.Wants) > 0 && v.State == ownership.Live {
-		if old, _ := d.Share(v.Key); d.marks[v.Key].damaged != "" && old.Content.Names != nil && !c.Wants[0].Adopt && c.Past[v.Key.String()] == "" {
-			// A damaged mark names nobody, but is not a vacancy.
-			return Plan{Document: d, Verdict: Verdict{Verdict: ownership.Verdict{Key: v.Key, State: ownership.Occupied, Clashes: old.Content.Names[:1]}}}
+		if blocked, ok := d.blocks(c); ok {
+			return draft{Plan: Plan{Document: d, Verdict: blocked}}
 		}
-		if v.Missing, v.Unheld = d.lacks(c); len(v.Missing)+len(v.Unheld) > 0 {
-			v.Verdict = ownership.Verdict{Key: v.Key, State: ownership.Waiting, Mark: d.marks[v.Key].Mark}
-			return Plan{Document: d, Verdict: v}
-		}
-		share := &decision.Document.Shares[slices.IndexFunc(decision.Document.Shares, func(s Share) bool { return s.Key == v.Key })]
-		finished := next.finish(share, c)
+		share, _ := next.Share(v.Key)
+		completed := next.complete(&share, c, d)
 		// With nothing else to do, a route is only put back in its place.
-		v.Repaired = v.Repaired || finished && !changed && !beside(v.Key)
-		changed = changed || finished
+		v.Repaired = v.Repaired || completed && !changed && !beside(v.Key)
+		if changed = changed || completed; changed {
+			if !decision.Changed {
+				next.owned.Shares = slices.Clone(next.owned.Shares)
+			}
+			next.owned.Shares[slices.IndexFunc(next.owned.Shares, func(s Share) bool { return s.Key == v.Key })] = share
+		}
 	}
 	if !changed {
-		return Plan{Document: d, Verdict: v}
+		return draft{Plan: Plan{Document: d, Verdict: v}}
 	}
-	next = next.render(decision.Document)
+	branchesOnly := !c.Keep && len(v.Took) == 0 && (len(c.Wants) == 0 || v.Key.Kind == BranchKind) &&
+		d.marks[v.Key].damaged == "" && sameApartFromBranches(d.owned.Shares, next.owned.Shares)
+	if branchesOnly {
+		next.owned.Foreign, next.disordered = d.owned.Foreign, false
+	}
+	return draft{Plan{Document: next, Verdict: v, Changed: true}, branchesOnly}
+}
+
+// finish rebuilds the tree after a claim on d.
+func (d Document) finish(result draft) Plan {
+	if !result.Changed {
+		return result.Plan
+	}
+	next := result.Document.render(result.Document.owned)
 	// On Grafana, the removal of what nobody holds is left to Sweep.
-	removes := len(next.owned.Shares) < len(d.owned.Shares)
-	return Plan{Document: next, Verdict: v, Changed: !removes || !next.Change().Empty()}
+	removes := !result.branchesOnly && len(next.owned.Shares) < len(d.owned.Shares)
+	return Plan{Document: next, Verdict: result.Verdict, Changed: !removes || !next.Change().Empty()}
+}
+
+// blocks gives the verdict for a want that ownership allows and the tree does not.
+func (d Document) blocks(c Claim) (Verdict, bool) {
+	w := c.Wants[0]
+	old, _ := d.Share(w.Key)
+	v := Verdict{Verdict: ownership.Verdict{Key: w.Key}}
+	if d.marks[w.Key].damaged != "" && old.Content.Names != nil && !w.Adopt && c.Past[w.Key.String()] == "" {
+		// A damaged mark names nobody, but that does not make its content free to take.
+		v.State, v.Clashes = ownership.Occupied, old.Content.Names[:1]
+		return v, true
+	}
+	v.State, v.Mark = ownership.Waiting, old.Mark
+	v.Missing, v.Unheld = d.lacks(c)
+	return v, len(v.Missing)+len(v.Unheld) > 0
+}
+
+// sameApartFromBranches reports whether the root, the receivers and the timings
+// have the same marks in both lists. Decide keeps the order of shares.
+func sameApartFromBranches(a, b []Share) bool {
+	for i, j := 0, 0; ; i, j = i+1, j+1 {
+		for i < len(a) && a[i].Key.Kind == BranchKind {
+			i++
+		}
+		for j < len(b) && b[j].Key.Kind == BranchKind {
+			j++
+		}
+		if i == len(a) || j == len(b) {
+			return i == len(a) && j == len(b)
+		}
+		if a[i].Key != b[j].Key || !a[i].Mark.Equal(b[j].Mark) {
+			return false
+		}
+	}
 }
 
 // unmark turns the shares that name only the holder into foreign content.
@@ -131,16 +194,10 @@ func unmark(owned ownership.Document[Body], h ownership.Holder) ownership.Docume
 func (d Document) lacks(c Claim) (missing, unheld []string) {
 	for _, name := range c.Wants[0].Content.Needs {
 		holder, local := c.Through[name]
-		held := local && slices.ContainsFunc(d.owned.Shares, func(s Share) bool {
-			e, ok := s.Mark.Entry(holder)
-			// Grafana's receivers are marked before they are written.
-			unwritten := ok && s.Key.Kind == ReceiverKind && (e.Digest == s.Mark.Live || s.Mark.Live == Reserved) && d.marks[s.Key].sent[e.UID] == ""
-			return ok && !unwritten && slices.Contains(s.Content.Names, name)
-		})
 		// Grafana does not list every receiver, so only its refusal is proof.
 		listed := d.config.Dialect != Grafana || !isReceiverName(name)
 		switch {
-		case local && !held:
+		case local && !d.holds(holder, name):
 			unheld = append(unheld, name)
 		case listed && !d.names[name]:
 			missing = append(missing, name)
@@ -149,64 +206,20 @@ func (d Document) lacks(c Claim) (missing, unheld []string) {
 	return missing, unheld
 }
 
-// finish completes a live share with what Decide does not know of, and reports
-// whether that calls for a write.
-func (d *Document) finish(s *Share, c Claim) bool {
-	w := c.Wants[0]
-	before, marked := d.Share(s.Key)
-	switch s.Key.Kind {
-	case RootKind:
-		// Decide takes any root that we reclaim for our own.
-		if root := d.config.Root; !marked && s.Earlier == nil && !root.SameNode(*w.Content.Body.Route) && root.Receiver != "" {
-			earlier := *root
-			earlier.Routes = nil
-			s.Earlier = new(rootContent(earlier))
+// holds reports whether the holder's receiver or timing of that name is in the backend.
+func (d Document) holds(holder ownership.Holder, name string) bool {
+	for i := range d.owned.Shares {
+		s := &d.owned.Shares[i]
+		if !slices.Contains(s.Content.Names, name) {
+			continue
 		}
-		if s.Earlier != nil && s.Earlier.Body.Route.Receiver == "" {
-			s.Earlier = nil
-		}
-		return d.disordered && len(w.Content.Body.Route.Routes) > 0
-	case BranchKind:
-		if marked {
-			route := *s.Content.Body.Route
-			route.Stored = before.Content.Body.Route.Stored
-			s.Content.Body.Route = &route
-		}
-		return d.disordered
-	}
-	stamped := s.Key.Kind == ReceiverKind && d.stamp(s, c)
-	if s.Content.Body == w.Content.Body {
-		d.put = append(slices.Clone(d.put), s.Key)
-	}
-	return stamped
-}
-
-// stamp has a receiver written if the holder's secrets are not those that it
-// last sent, or if the holder whose secrets it has is gone. It never compares
-// them with the backend's: Grafana hides those, and clusters with different
-// secrets would flip for ever.
-func (d *Document) stamp(s *Share, c Claim) bool {
-	w, m := c.Wants[0], d.marks[s.Key]
-	// Grafana also hides some plain settings, so the stamp covers the digest.
-	stamp := ownership.Hash(w.Digest + c.SecretsVersion)
-	last, known := m.sent[c.Holder.UID]
-	abandoned := m.from != "" && !slices.ContainsFunc(s.Mark.Holders, func(e ownership.Entry) bool { return e.UID == m.from })
-	if last == stamp && !abandoned && s.Content.Body != w.Content.Body {
-		return false
-	}
-	// A newcomer leaves the secrets of those that were there first.
-	if known || abandoned || !slices.ContainsFunc(s.Mark.Holders, func(e ownership.Entry) bool { return e.Digest == w.Digest && m.sent[e.UID] != "" }) {
-		s.Content = w.Content
-	}
-	if s.Content.Body == w.Content.Body {
-		if m.from = ""; c.SecretsVersion != "" {
-			m.from = c.Holder.UID
+		e, ok := s.Mark.Entry(holder)
+		// Grafana's receivers are marked before they are written.
+		unwritten := s.Key.Kind == ReceiverKind && (e.Digest == s.Mark.Live || s.Mark.Live == Reserved) &&
+			d.marks[s.Key].sent[e.UID] == ""
+		if ok && !unwritten {
+			return true
 		}
 	}
-	sent := map[string]string{}
-	maps.Copy(sent, m.sent)
-	sent[c.Holder.UID], m.sent = stamp, sent
-	d.marks = maps.Clone(d.marks)
-	d.marks[s.Key] = m
-	return true
+	return false
 }

@@ -5,22 +5,29 @@ import (
 	"testing"
 )
 
-// BenchmarkApply decides one route among 500 routes and 500 contact points.
-func BenchmarkApply(b *testing.B) {
-	doc := Read(Config{Dialect: Grafana, Root: &Route{Receiver: "empty"}})
-	route := func(i int) Claim {
-		name := fmt.Sprint("team-", i)
-		return claim("eu", "route-"+name, WantBranch(name, "", team(name, name), 100))
+// BenchmarkBatch decides 200 routes in a tree of 1,000, from the read to the write.
+func BenchmarkBatch(b *testing.B) {
+	routes := func(from, to int, priority int32) (claims []Claim) {
+		for i := from; i < to; i++ {
+			name := fmt.Sprint("team-", i)
+			claims = append(claims, claim("eu", name, WantBranch(name, "", team(name, "all"), priority)))
+		}
+		return claims
 	}
-	for i := range 500 {
-		name := fmt.Sprint("team-", i)
-		doc = doc.Apply(claim("eu", name, WantReceiver(hook(name)))).Document.Apply(route(i)).Document
+	empty := Config{Dialect: Alertmanager, Root: &Route{Receiver: "all"}, Receivers: []Receiver{hook("all")}}
+	full, _ := Read(empty).ApplyAll(routes(0, 1000, 100))
+	leaving := routes(0, 200, 100)
+	for i := range leaving {
+		leaving[i].Wants = nil
 	}
-	doc = Read(doc.Config())
-	for name, c := range map[string]Claim{"settled": route(0), "new": route(500)} {
+	for name, claims := range map[string][]Claim{
+		"create": routes(1000, 1200, 100), "edit": routes(0, 200, 50), "delete": leaving,
+	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				doc.Apply(c)
+				if next, _ := Read(full.Config()).ApplyAll(claims); next.Change().Empty() {
+					b.Fatal("the batch changes nothing")
+				}
 			}
 		})
 	}

@@ -40,8 +40,12 @@ func Read(c Config) Document {
 	for _, t := range c.Timings {
 		d.add(ownership.Key{Kind: TimingKind, Name: t.Name}, timingContent(t), ownership.Unmarked)
 	}
+	hasContent := make(map[ownership.Key]bool, len(d.owned.Shares))
+	for _, s := range d.owned.Shares {
+		hasContent[s.Key] = true
+	}
 	for k, m := range d.marks {
-		if _, filed := d.Share(k); beside(k) && !filed && !m.newer {
+		if beside(k) && !hasContent[k] && !m.newer {
 			d.owned.Shares = append(d.owned.Shares, Share{Key: k, Mark: m.Mark})
 		}
 	}

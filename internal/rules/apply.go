@@ -42,6 +42,9 @@ func (e *FullError) Error() string {
 		"use another group, split this one, or raise the ruler's max-rules-per-rule-group", e.Rules, e.Limit)
 }
 
+// Unwrap makes a full group a refusal.
+func (e *FullError) Unwrap() error { return problem.ErrRejected }
+
 // Limits are what is known of a ruler.
 type Limits struct {
 	// Rules is the most rules in a group, or zero.
