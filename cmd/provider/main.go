@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	ctrl "sigs.k8s.io/controller-runtime"
 
-	"github.com/provider-slo/provider-slo/internal/backend/turn"
 	"github.com/provider-slo/provider-slo/internal/buildinfo"
+	"github.com/provider-slo/provider-slo/internal/store"
 )
 
 type flags struct {
@@ -20,7 +20,7 @@ type flags struct {
 	probeAddress   string
 	sync           time.Duration
 	statePoll      time.Duration
-	timing         turn.Timing
+	timing         store.Timing
 }
 
 func main() {

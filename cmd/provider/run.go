@@ -55,7 +55,7 @@ func run(ctx context.Context, f flags) error {
 	}
 	crmetrics.Registry.MustRegister(metrics.Collectors()...)
 	crmetrics.Registry.MustRegister(o.MetricOptions.MRMetrics, o.MetricOptions.MRStateMetrics)
-	if err := controller.Setup(mgr, o, f.timing); err != nil {
+	if err := controller.Setup(mgr, controller.Options{Options: o, Timing: f.timing, Log: log}); err != nil {
 		return fmt.Errorf("cannot set up the controllers: %w", err)
 	}
 	return mgr.Start(ctx)

@@ -6,13 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/provider-slo/provider-slo/internal/backend/turn"
-	"github.com/provider-slo/provider-slo/internal/cli/live"
+	"github.com/provider-slo/provider-slo/internal/connect"
+	"github.com/provider-slo/provider-slo/internal/store"
 )
 
 // backendFlags adds the flags of a command that reaches the backends.
-func backendFlags(cmd *cobra.Command) *live.Options {
-	o := &live.Options{Timing: turn.Timing{Poll: time.Minute, WriteWindow: 5 * time.Second}}
+func backendFlags(cmd *cobra.Command) *connect.ClusterOptions {
+	o := &connect.ClusterOptions{Timing: store.Timing{Poll: time.Minute, WriteWindow: 5 * time.Second}}
 	const usage = "Reach the %s here, as through a port-forward, and not at the config's URL"
 	cmd.Flags().StringVar(&o.RulerURL, "ruler-url", "", fmt.Sprintf(usage, "ruler"))
 	cmd.Flags().StringVar(&o.AlertmanagerURL, "alertmanager-url", "", fmt.Sprintf(usage, "Alertmanager"))
@@ -20,11 +20,11 @@ func backendFlags(cmd *cobra.Command) *live.Options {
 	return o
 }
 
-func (a *app) connect(o live.Options) (*live.Cluster, error) {
+func (a *app) connect(o connect.ClusterOptions) (*connect.Cluster, error) {
 	config, err := a.kube.ToRESTConfig()
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the kubeconfig: %w", err)
 	}
 	config.QPS = -1
-	return live.Connect(config, o)
+	return connect.Dial(config, o)
 }

@@ -13,9 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/cli/live"
+	"github.com/provider-slo/provider-slo/internal/connect"
 	"github.com/provider-slo/provider-slo/internal/desired"
 	"github.com/provider-slo/provider-slo/internal/fleet/backtest"
+	"github.com/provider-slo/provider-slo/internal/kinds"
 	"github.com/provider-slo/provider-slo/internal/manifest"
 	"github.com/provider-slo/provider-slo/internal/manifest/input"
 	"github.com/provider-slo/provider-slo/internal/slo"
@@ -25,7 +26,7 @@ import (
 const longestBacktest = 180 * 24 * time.Hour
 
 type backtestFlags struct {
-	*live.Options
+	*connect.ClusterOptions
 	since, until, svg string
 }
 
@@ -42,7 +43,7 @@ SLOs need not exist, and it writes nothing to the backend.`,
   # Around an incident, with a picture for the review
   kubectl slo backtest slo.yaml --since 2026-03-01 --until 2026-03-03 --svg budget.svg`,
 	}
-	f := backtestFlags{Options: backendFlags(cmd)}
+	f := backtestFlags{ClusterOptions: backendFlags(cmd)}
 	cmd.Flags().StringVar(&f.since, "since", "", "The start: a time, or how long ago. By default one window before the end")
 	cmd.Flags().StringVar(&f.until, "until", "0s", "The end: a time, or how long ago")
 	cmd.Flags().StringVar(&f.svg, "svg", "", "Also draw the burn-down in this file")
@@ -87,7 +88,7 @@ func (f backtestFlags) span(spec slo.Spec, now time.Time) (from, to time.Time, e
 }
 
 func (a *app) backtest(ctx context.Context, b *manifest.Set, f backtestFlags) ([]backtest.Report, error) {
-	c, err := a.connect(*f.Options)
+	c, err := a.connect(*f.ClusterOptions)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +96,7 @@ func (a *app) backtest(ctx context.Context, b *manifest.Set, f backtestFlags) ([
 	var reports []backtest.Report
 	for _, it := range b.Items {
 		o, ok := it.Object.(*v1alpha1.ServiceLevelObjective)
-		if !ok || desired.Imports(o) {
+		if !ok || desired.OnlyObserves(o) {
 			continue
 		}
 		cfg, err := configOf(ctx, c, b, o)
@@ -104,20 +105,20 @@ func (a *app) backtest(ctx context.Context, b *manifest.Set, f backtestFlags) ([
 		}
 		// Its group has no bearing on the figures, so it need not be there.
 		manifest.Relax(o)
-		_, parts, err := manifest.Wants(ctx, manifest.NewCatalog(nil), o, cfg.Spec)
+		wanted, err := kinds.Want(ctx, o, &desired.Input{Config: cfg.Spec, Catalog: manifest.NewCatalog(nil)})
 		if err != nil {
 			return nil, a.report(input.Problems{it.Problem(input.Error, err)})
 		}
-		spec := *parts[0].SLO
+		spec := *wanted.Parts[0].SLO
 		from, to, err := f.span(spec, time.Now())
 		if err != nil {
 			return nil, err
 		}
-		ruler, err := cfg.Ruler(ctx)
+		ruler, err := c.Rules(ctx, cfg)
 		if err != nil {
 			return nil, err
 		}
-		report, err := backtest.Run(ctx, ruler.Client, spec, from, to, func(text string) { a.progress(spec.Name + ": " + text) })
+		report, err := backtest.Run(ctx, ruler.Backend, spec, from, to, func(text string) { a.progress(spec.Name + ": " + text) })
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", spec.Name, err)
 		}
@@ -130,13 +131,13 @@ func (a *app) backtest(ctx context.Context, b *manifest.Set, f backtestFlags) ([
 }
 
 // configOf gives an object's config from the files, or else from the cluster.
-func configOf(ctx context.Context, c *live.Cluster, b *manifest.Set, o desired.Object) (live.Config, error) {
+func configOf(ctx context.Context, c *connect.Cluster, b *manifest.Set, o desired.Object) (connect.Config, error) {
 	name, err := manifest.ConfigName(o)
 	if err != nil {
-		return live.Config{}, err
+		return connect.Config{}, err
 	}
 	if cfg, ok := b.Config(name); ok {
-		return c.Use(cfg, b.Secrets(c.Secret)), nil
+		return connect.NewConfig(cfg, b.Secrets(c.Secret)), nil
 	}
 	return c.Config(ctx, o)
 }

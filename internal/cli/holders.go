@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/provider-slo/provider-slo/internal/fleet/holders"
+	"github.com/provider-slo/provider-slo/internal/release"
 )
 
 func (a *app) holdersCommand() *cobra.Command {
@@ -27,7 +28,7 @@ the backends, so any cluster shows all others, dead ones included.`,
 	cluster := cmd.Flags().String("cluster", "", "List only the shares that name this cluster")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
-		c, err := a.connect(*s.Options)
+		c, err := a.connect(*s.ClusterOptions)
 		if err != nil {
 			return err
 		}
@@ -42,14 +43,19 @@ the backends, so any cluster shows all others, dead ones included.`,
 		} else {
 			a.note("warning: orphans are not shown: %v", err)
 		}
-		listing, err := holders.List(ctx, configs, local, a.progress)
-		if a.progress(""); err != nil && len(listing.Shares) == 0 {
+		survey, err := holders.Read(ctx, c, configs, a.progress)
+		a.progress("")
+		for _, err := range survey.Unreadable {
+			a.note("warning: one group's holders are not shown: %v", err)
+		}
+		listing := survey.List(configs, local)
+		if err != nil && len(listing.Shares) == 0 {
 			return err
 		}
 		if *cluster != "" {
 			listing = listing.Of(*cluster)
 		}
-		return cmp.Or(a.print(listing, listing.Text), err)
+		return cmp.Or(a.print(listing, func() string { return holdersText(listing) }), err)
 	}
 	return cmd
 }
@@ -70,7 +76,7 @@ name in the current namespace. Objects that exist in this cluster are left alone
 		Args: cobra.MaximumNArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	s := selectionFlags(cmd)
-	var r holders.Release
+	var r release.Release
 	cmd.Flags().StringVar(&r.Cluster, "cluster", "", "The cluster's name in the marks, as holders shows it")
 	cmd.Flags().BoolVar(&r.Keep, "keep", false, "Leave the content in place, unmarked")
 	cmd.Flags().BoolVar(&r.DryRun, "dry-run", false, "Show what would be released, and write nothing")
@@ -80,13 +86,13 @@ name in the current namespace. Objects that exist in this cluster are left alone
 		if r.Cluster == "" || s.Timing.WriteWindow <= 0 {
 			return errors.New("give --cluster, and a --write-window above 0; kubectl slo holders shows the clusters' names")
 		}
-		if r.Namespace, r.Settle, s.Locks = a.namespace(), s.Timing.Settle(), !r.DryRun; len(args) > 0 {
+		if r.Namespace, r.LateWriteLimit, s.Locks = a.namespace(), s.Timing.LateWriteLimit(), !r.DryRun; len(args) > 0 {
 			// An empty variable in a script must not widen this to the whole cluster.
 			if r.Object = args[0]; r.Object == "" {
 				return errors.New("OBJECT is empty; give a name, or leave it out for the whole cluster")
 			}
 		}
-		c, err := a.connect(*s.Options)
+		c, err := a.connect(*s.ClusterOptions)
 		if err != nil {
 			return err
 		}
@@ -103,11 +109,11 @@ name in the current namespace. Objects that exist in this cluster are left alone
 			objects, err := c.Objects(ctx, namespace)
 			return holders.NewLocal(objects), err
 		}
-		outcome, err := r.Run(ctx, configs, a.progress)
+		outcome, err := r.Run(ctx, c, configs, a.progress)
 		if a.progress(""); err != nil && len(outcome.Released) == 0 {
 			return err
 		}
-		return cmp.Or(a.print(outcome, outcome.Text), err, foundIf(outcome.Returned || len(outcome.Released) == 0))
+		return cmp.Or(a.print(outcome, func() string { return releaseText(outcome) }), err, foundIf(outcome.Returned || len(outcome.Released) == 0))
 	}
 	return cmd
 }

@@ -7,24 +7,24 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/provider-slo/provider-slo/internal/cli/live"
+	"github.com/provider-slo/provider-slo/internal/connect"
 )
 
 // A selection is the configs that a command covers.
 type selection struct {
-	*live.Options
+	*connect.ClusterOptions
 	name          string
 	allNamespaces bool
 }
 
 func selectionFlags(cmd *cobra.Command) *selection {
-	s := &selection{Options: backendFlags(cmd)}
+	s := &selection{ClusterOptions: backendFlags(cmd)}
 	cmd.Flags().StringVar(&s.name, "config", "", "Cover only the backends of the provider config of this name")
 	cmd.Flags().BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, "Cover the ProviderConfigs of every namespace")
 	return s
 }
 
-func (a *app) configs(ctx context.Context, c *live.Cluster, s *selection) ([]live.Config, error) {
+func (a *app) configs(ctx context.Context, c *connect.Cluster, s *selection) ([]connect.Config, error) {
 	namespace := a.namespace()
 	if s.allNamespaces {
 		namespace = ""
@@ -36,7 +36,7 @@ func (a *app) configs(ctx context.Context, c *live.Cluster, s *selection) ([]liv
 	if partial {
 		a.note("warning: you may not list ClusterProviderConfigs, so their backends are not covered")
 	}
-	configs = slices.DeleteFunc(configs, func(c live.Config) bool { return s.name != "" && c.Name != s.name })
+	configs = slices.DeleteFunc(configs, func(c connect.Config) bool { return s.name != "" && c.Name != s.name })
 	switch {
 	case len(configs) == 0:
 		return nil, errors.New("found no provider config; check --context, --namespace and --config")

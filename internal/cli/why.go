@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/cli/live"
+	"github.com/provider-slo/provider-slo/internal/connect"
 	"github.com/provider-slo/provider-slo/internal/desired"
 	"github.com/provider-slo/provider-slo/internal/fleet/why"
 	"github.com/provider-slo/provider-slo/internal/manifest"
@@ -64,7 +64,7 @@ The exit code is 1 if a link is broken. A burn rate below the threshold is none.
 		if answer.Inconclusive {
 			unseen = exitError(ExitFailed)
 		}
-		return cmp.Or(a.print(answer, answer.Text), foundIf(answer.Broken()), unseen)
+		return cmp.Or(a.print(answer, func() string { return whyText(answer) }), foundIf(answer.Broken()), unseen)
 	}
 	return cmd
 }
@@ -80,7 +80,7 @@ func sloNames(objects []desired.Object) []string {
 }
 
 // findSLO takes an object's name, or the slo label that an alert shows.
-func (a *app) findSLO(ctx context.Context, c *live.Cluster, name string, q *why.Question) error {
+func (a *app) findSLO(ctx context.Context, c *connect.Cluster, name string, q *why.Question) error {
 	namespace := a.namespace()
 	if prefix, rest, ok := strings.Cut(name, "/"); ok && prefix == "slo" {
 		name = rest
@@ -103,7 +103,23 @@ func (a *app) findSLO(ctx context.Context, c *live.Cluster, name string, q *why.
 		}
 		return fmt.Errorf("namespace %q has no SLO %q; %s", namespace, name, fix)
 	}
-	q.Catalog = manifest.NewCatalog(objects)
+	q.Cluster, q.Catalog = c, manifest.NewCatalog(objects)
 	q.Config, err = c.Config(ctx, q.SLO)
 	return err
+}
+
+// whyText gives a line for each link, and the conclusion.
+func whyText(a why.Answer) string {
+	var out, unseen strings.Builder
+	fmt.Fprintf(&out, "SLO %s at %s\n\n", a.SLO, a.At.Format(time.RFC3339))
+	for _, l := range a.Links {
+		fmt.Fprintf(&out, "  %-9s  %-8s  %s\n", l.Name, l.Status, l.Detail)
+		if l.Unseen != "" {
+			fmt.Fprintf(&unseen, "  %-9s  %s\n", l.Name, l.Unseen)
+		}
+	}
+	if unseen.Len() > 0 {
+		fmt.Fprintf(&out, "\nWhat cannot be seen for a past time:\n%s", &unseen)
+	}
+	return out.String() + "\n" + a.Summary + "\n"
 }

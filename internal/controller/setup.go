@@ -1,34 +1,42 @@
-// Package controller wires up the provider's controllers.
+// Package controller joins package converge to Kubernetes and to Crossplane's managed
+// reconciler. One controller serves every kind in package kinds.
 package controller
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/controller"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/gate"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/ratelimiter"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/customresourcesgate"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/statemetrics"
 	protection "github.com/crossplane/crossplane/apis/v2/protection/v1beta1"
+	"github.com/go-logr/logr"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/backend/turn"
+	"github.com/provider-slo/provider-slo/internal/connect"
 	"github.com/provider-slo/provider-slo/internal/controller/catalog"
 	"github.com/provider-slo/provider-slo/internal/controller/config"
-	"github.com/provider-slo/provider-slo/internal/controller/connect"
-	"github.com/provider-slo/provider-slo/internal/controller/reconciler"
-	"github.com/provider-slo/provider-slo/internal/controller/rulegroup"
-	"github.com/provider-slo/provider-slo/internal/controller/rulenamespace"
-	"github.com/provider-slo/provider-slo/internal/controller/rulesync"
-	"github.com/provider-slo/provider-slo/internal/controller/servicelevelobjective"
-	"github.com/provider-slo/provider-slo/internal/controller/treesync"
+	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/kinds"
+	"github.com/provider-slo/provider-slo/internal/store"
 )
 
 // NewScheme returns a scheme with every kind that the provider touches.
@@ -56,25 +64,75 @@ func CacheOptions() cache.Options {
 	}}
 }
 
-// Share sets up what the controllers of all kinds rest on.
-func Share(mgr manager.Manager, o controller.Options, timing turn.Timing) (reconciler.Shared, error) {
+// Options configure the controllers.
+type Options struct {
+	controller.Options
+	Timing store.Timing
+	Log    logr.Logger
+	// External is for benchmarks. See Shared.
+	External managed.TypedExternalClient[desired.Object]
+}
+
+// Setup adds a controller for each kind, to start when Crossplane activates that kind.
+func Setup(mgr manager.Manager, o Options) error {
 	o.Gate = new(gate.Gate[schema.GroupVersionKind])
 	//nolint:staticcheck // Crossplane lets a provider write core Events only, not events.k8s.io.
 	recorder := event.NewAPIRecorder(mgr.GetEventRecorderFor("provider-slo"))
-	shared := reconciler.Shared{Options: o, Recorder: recorder, Pool: connect.NewPool(mgr, timing), Catalog: catalog.New(mgr.GetCache())}
-	return shared, cmp.Or(customresourcesgate.Setup(mgr, o), shared.Once(mgr, func() error { return config.Setup(mgr, o, recorder) }))
+	shared := Shared{
+		Options: o.Options, Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Recorder: recorder,
+		Catalog: catalog.New(mgr.GetCache()), External: o.External,
+		Pool: connect.NewPool(connect.PoolOptions{
+			Client: mgr.GetClient(), Cache: mgr.GetCache(), Live: mgr.GetAPIReader(),
+			Opener: connect.Network{Cluster: mgr.GetConfig()}, Timing: o.Timing, Log: o.Log,
+		}),
+	}
+	err := cmp.Or(
+		customresourcesgate.Setup(mgr, o.Options),
+		once(mgr, o.Gate, func() error { return config.Setup(mgr, o.Options, recorder) }),
+	)
+	for _, kind := range kinds.All() {
+		err = cmp.Or(err, once(mgr, o.Gate, func() error { return start(mgr, shared, kind) }, kind.Name))
+	}
+	return err
 }
 
-// Setup adds every controller to the manager.
-func Setup(mgr manager.Manager, o controller.Options, timing turn.Timing) error {
-	shared, err := Share(mgr, o, timing)
+func start(mgr manager.Manager, shared Shared, kind *kinds.Kind) error {
+	r := NewReconciler(mgr, shared, kind)
+	options, perBackend := shared.ForControllerRuntime(), max(shared.MaxConcurrentReconciles/2, 1)
+	options.MaxConcurrentReconciles = compartments * perBackend
+	limited := ratelimiter.NewReconciler(r.name(), r, shared.GlobalRateLimiter)
+	c, err := builder.ControllerManagedBy(mgr).Named(r.name()).WithOptions(options).
+		WatchesRawSource(source.Func(func(_ context.Context, q workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+			r.Queue = q
+			return nil
+		})).
+		Build(newBulkhead(limited, perBackend, r.serverOf, func(req reconcile.Request) { r.Queue.Add(req) }))
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot set up the %s controller: %w", kind.Name, err)
 	}
-	return cmp.Or(
-		rulesync.Setup(mgr, shared, servicelevelobjective.Kind()),
-		rulesync.Setup(mgr, shared, rulegroup.Kind()),
-		rulesync.Setup(mgr, shared, rulenamespace.Kind()),
-		treesync.Setup(mgr, shared),
-	)
+	for _, t := range r.Triggers() {
+		watch := func() error {
+			return c.Watch(source.Kind(mgr.GetCache(), t.Object, handler.EnqueueRequestsFromMapFunc(t.Wakes), t.When))
+		}
+		// Another kind may be activated later, or never.
+		if other, ok := t.Object.(desired.Object); ok && other.KindName() != kind.Name {
+			err = once(mgr, shared.Gate, watch, other.KindName())
+		} else {
+			err = watch()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	m := shared.MetricOptions
+	return mgr.Add(statemetrics.NewMRStateRecorder(
+		uncopied{shared.Client}, shared.Logger, m.MRStateMetrics, kind.NewList(), m.PollStateMetricInterval))
+}
+
+// uncopied lists the cache's own objects. The state recorder only counts them,
+// and would keep its copy of them all until the next count.
+type uncopied struct{ client.Client }
+
+func (c uncopied) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+	return c.Client.List(ctx, list, append(opts, client.UnsafeDisableDeepCopy)...)
 }

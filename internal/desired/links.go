@@ -1,6 +1,5 @@
-// Package desired works out what an object wants in its backend: its address,
-// the objects it refers to, and its content. The controllers and kubectl-slo
-// both use it, so they cannot disagree.
+// Package desired has the parts from which each kind works out what an object wants
+// in its backend: its references, its address, its rules and its routes.
 package desired
 
 import (
@@ -42,29 +41,30 @@ func ExternalName(o Object) string { return cmp.Or(meta.GetExternalName(o), o.De
 // ID names an object within its Kubernetes namespace, as Kind/name.
 func ID(o Object) string { return o.KindName() + "/" + o.GetName() }
 
-// A target is where a link leads: a name in the backend, and the local object of
+// A Target is where a link leads: a name in the backend, and the local object of
 // that name if there is one.
-type target struct {
-	name   string
-	object Object
+type Target struct {
+	Name   string
+	Object Object
 }
 
 // Links are an object's references, resolved. They are resolved afresh each
 // time and never written to the spec, so editing a reference takes effect, and
 // GitOps tools see no drift.
 type Links struct {
-	namespace target
-	group     target
-	// fields has every link's target, by its Field.
-	fields map[string]target
+	// Namespace and Group are the targets of the links to those two kinds.
+	Namespace Target
+	Group     Target
+	// targets has every link's target, by its Field.
+	targets map[string]Target
 }
 
 // Uses lists the objects referred to, each once, in the order of their IDs.
 func (l Links) Uses() []Object {
 	byID := map[string]Object{}
-	for _, t := range l.fields {
-		if t.object != nil {
-			byID[ID(t.object)] = t.object
+	for _, t := range l.targets {
+		if t.Object != nil {
+			byID[ID(t.Object)] = t.Object
 		}
 	}
 	return slices.SortedFunc(maps.Values(byID), func(a, b Object) int { return cmp.Compare(ID(a), ID(b)) })
@@ -73,36 +73,37 @@ func (l Links) Uses() []Object {
 // Resolve follows an object's references. With an error, it still gives those
 // that it could follow.
 func Resolve(ctx context.Context, c Catalog, o Object) (Links, error) {
-	out := Links{fields: map[string]target{}}
+	out := Links{targets: map[string]Target{}}
 	var first error
 	for _, l := range o.Links() {
-		t, err := follow(ctx, c, o, l, out.namespace.name)
-		first, out.fields[l.Field] = cmp.Or(first, err), t
+		t, err := follow(ctx, c, o, l, out.Namespace.Name)
+		first, out.targets[l.Field] = cmp.Or(first, err), t
 		switch l.Kind {
 		case v1alpha1.RuleGroupKind:
-			out.group = t
+			out.Group = t
 		case v1alpha1.RuleNamespaceKind:
-			out.namespace = t
+			out.Namespace = t
 		}
 	}
 	return out, first
 }
 
-func follow(ctx context.Context, c Catalog, o Object, l v1alpha1.Link, namespace string) (target, error) {
+func follow(ctx context.Context, c Catalog, o Object, l v1alpha1.Link, namespace string) (Target, error) {
 	found, err := candidates(ctx, c, o, l)
 	if err != nil || len(found) == 0 {
-		return target{name: cmp.Or(l.Name, l.Default)}, err
+		return Target{Name: cmp.Or(l.Name, l.Default)}, err
 	}
 	object := preferred(ctx, c, found, namespace)
 	name := ExternalName(object)
 	if l.Name != "" && l.Name != name {
-		return target{}, problem.Invalid(ForProvider+"."+l.Field, "is %q, but the reference leads to %q; remove one of them", l.Name, name)
+		return Target{}, problem.Invalid(ForProvider+"."+l.Field, "is %q, but the reference leads to %q; remove one of them", l.Name, name)
 	}
-	return target{name: name, object: object}, nil
+	return Target{Name: name, Object: object}, nil
 }
 
-// sameBackend reports whether two objects may be in one backend.
-func sameBackend(a, b Object) bool {
+// mayRefer reports whether one object may refer to another. Both must have the same
+// provider config, and must not name different routing backends.
+func mayRefer(a, b Object) bool {
 	if *a.GetProviderConfigReference() != *b.GetProviderConfigReference() {
 		return false
 	}
@@ -137,7 +138,7 @@ func candidates(ctx context.Context, c Catalog, o Object, l v1alpha1.Link) ([]Ob
 		})
 		return found, nil
 	}
-	sameConfig := func(t Object) bool { return sameBackend(o, t) }
+	sameConfig := func(t Object) bool { return mayRefer(o, t) }
 	field := ForProvider + "." + l.Field
 
 	switch {
@@ -190,7 +191,7 @@ func selects(l v1alpha1.Link, user, t Object) bool {
 func preferred(ctx context.Context, c Catalog, found []Object, namespace string) Object {
 	if len(found) > 1 && namespace != "" {
 		for _, t := range found {
-			if links, err := Resolve(ctx, c, t); err == nil && links.namespace.name == namespace {
+			if links, err := Resolve(ctx, c, t); err == nil && links.Namespace.Name == namespace {
 				return t
 			}
 		}

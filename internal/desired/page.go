@@ -2,7 +2,6 @@ package desired
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/prometheus/common/model"
@@ -14,7 +13,7 @@ import (
 // Notified gives the routing backend that a config's ruler sends its alerts to.
 // If that is none of the config's, whyNot says so.
 func Notified(cfg *v1alpha1.ProviderConfigSpec) (b v1alpha1.Backend, whyNot string) {
-	switch grafanaRules, am := cfg.Ruler.Flavor == v1alpha1.FlavorGrafana, cfg.Alertmanager; {
+	switch grafanaRules, am := RulerCapabilities(cfg).BuiltIntoGrafana, cfg.Alertmanager; {
 	case grafanaRules && cfg.Grafana == nil:
 		return "", "Grafana's rules notify through its own tree; set spec.grafana in the provider config"
 	case grafanaRules:
@@ -27,25 +26,14 @@ func Notified(cfg *v1alpha1.ProviderConfigSpec) (b v1alpha1.Backend, whyNot stri
 	return v1alpha1.BackendAlertmanager, ""
 }
 
-// PageLabels gives the labels that an SLO's page is known to have before it
-// fires, which are all but those of groupBy. They are nil if it has no page.
-func PageLabels(o *v1alpha1.ServiceLevelObjective, loc Location, parts []Part, flavor v1alpha1.Flavor) map[string]string {
-	if o.ForProvider.Alerting.Page.Disabled || len(parts) == 0 {
-		return nil
-	}
-	// The page is the first of an SLO's alerts.
-	all := parts[0].Want.Content.Body.Rules
-	return AlertLabels(all[slices.IndexFunc(all, func(r rules.Rule) bool { return r.Alert != "" })], loc, flavor)
-}
-
 // AlertLabels gives the labels that one of an SLO's alerts is known to have.
-func AlertLabels(alert rules.Rule, loc Location, flavor v1alpha1.Flavor) map[string]string {
+func AlertLabels(alert rules.Rule, loc Location, cfg *v1alpha1.ProviderConfigSpec) map[string]string {
 	labels := map[string]string{model.AlertNameLabel: alert.Alert}
 	if loc.Cluster.Name != "" {
 		labels[loc.Cluster.Label] = loc.Cluster.Name
 	}
-	if flavor == v1alpha1.FlavorGrafana {
-		labels["grafana_folder"] = loc.Address.Namespace
+	if name := RulerCapabilities(cfg).NamespaceLabel; name != "" {
+		labels[name] = loc.Address.Namespace
 	}
 	for name, template := range alert.Labels {
 		labels[name] = strings.ReplaceAll(template, rules.Literal("{{"), "{{")

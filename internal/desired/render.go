@@ -2,7 +2,6 @@ package desired
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"github.com/prometheus/prometheus/model/labels"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
 	"github.com/provider-slo/provider-slo/internal/slo"
@@ -25,75 +23,55 @@ type Part struct {
 	SLO *slo.Spec
 }
 
-// Render gives an object's rules, group by group. A container has none. Bad
-// input gives a problem.InvalidError.
-func Render(o Object, links Links, loc Location, flavor v1alpha1.Flavor) ([]Part, error) {
-	return renderer{loc: loc, flavor: flavor, newWant: rules.NewWant}.render(o, links)
+// A Renderer turns an object's spec into rules. Bad input gives a problem.InvalidError.
+type Renderer struct {
+	Input
+	Location Location
 }
 
-// Preview is a faster Render for rules that are never written. See rules.PreviewWant.
-func Preview(o Object, links Links, loc Location, flavor v1alpha1.Flavor) ([]Part, error) {
-	return renderer{loc: loc, flavor: flavor, newWant: rules.PreviewWant}.render(o, links)
-}
-
-func (r renderer) render(o Object, links Links) ([]Part, error) {
-	var err error
-	switch o := o.(type) {
-	case *v1alpha1.ServiceLevelObjective:
-		err = r.slo(o, links)
-	case *v1alpha1.RuleGroup:
-		err = r.group(fileGroup(o), objectFields, o.ForProvider.Adopt)
-	case *v1alpha1.RuleNamespace:
-		for i, g := range o.ForProvider.Groups {
-			if err = cmp.Or(rules.ValidateName("name", g.Name), r.group(g, fileFields, o.ForProvider.Adopt)); err != nil {
-				err = problem.Within(fmt.Sprintf("groups[%d]", i), err)
-				break
-			}
+// Part gives the want for a block of rules in a group.
+func (r Renderer) Part(group string, b rules.Block, adopt bool) (Part, error) {
+	can := RulerCapabilities(r.Config)
+	for _, rule := range b.Rules {
+		if err := cmp.Or(
+			unreserved(rule, "label", rule.Labels, can.ReservedLabels),
+			unreserved(rule, "annotation", rule.Annotations, can.ReservedAnnotations),
+		); err != nil {
+			return Part{}, err
 		}
 	}
-	if err == nil && r.flavor == v1alpha1.FlavorGrafana {
-		err = grafanaNames(r.parts)
+	b.Cluster = labels.Label{Name: r.Location.Cluster.Label, Value: r.Location.Cluster.Name}
+	if can.OneSharePerGroup {
+		b.FoldLabel, b.Clusters, b.Alone, b.DataSource = "", nil, true, r.Config.Ruler.DataSourceUID
 	}
-	if err != nil {
-		return nil, problem.Within(ForProvider, err)
+	newWant := rules.NewWant
+	if r.Preview {
+		newWant = rules.PreviewWant
 	}
-	return r.parts, nil
+	return Part{
+		Address: rules.Address{Namespace: r.Location.Address.Namespace, Group: group},
+		Want:    newWant(r.Location.Key, b, adopt),
+	}, nil
 }
 
-type renderer struct {
-	loc     Location
-	flavor  v1alpha1.Flavor
-	parts   []Part
-	newWant func(ownership.Key, rules.Block, bool) rules.Want
-}
-
-func (r *renderer) add(group string, b rules.Block, adopt bool) {
-	b.Cluster = labels.Label{Name: r.loc.Cluster.Label, Value: r.loc.Cluster.Name}
-	if r.flavor == v1alpha1.FlavorGrafana {
-		// Folding would change an alert's query whenever a cluster comes or goes.
-		b.FoldLabel, b.Clusters, b.Alone, b.DataSource = "", nil, true, r.loc.DataSource
+func unreserved(rule rules.Rule, what string, has, reserved map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(reserved)) {
+		if _, ok := has[name]; ok {
+			return problem.Invalid("", "rule %s has the %s %s, %s; remove the %[2]s",
+				rule.Name(), what, name, reserved[name])
+		}
 	}
-	r.parts = append(r.parts, Part{
-		Address: rules.Address{Namespace: r.loc.Address.Namespace, Group: group},
-		Want:    r.newWant(r.loc.Key, b, adopt),
-	})
+	return nil
 }
 
-// fieldNames are the two settings that a rule file spells differently.
-type fieldNames struct{ queryOffset, sourceTenants string }
+// FieldNames are those of the two settings that a rule file spells differently.
+type FieldNames struct{ queryOffset, sourceTenants string }
 
+// The two spellings.
 var (
-	objectFields = fieldNames{"queryOffset", "sourceTenants"}
-	fileFields   = fieldNames{"query_offset", "source_tenants"}
+	ObjectFields = FieldNames{"queryOffset", "sourceTenants"}
+	FileFields   = FieldNames{"query_offset", "source_tenants"}
 )
-
-func fileGroup(g *v1alpha1.RuleGroup) v1alpha1.FileGroup {
-	p := g.ForProvider
-	return v1alpha1.FileGroup{
-		Name: ExternalName(g), Interval: p.Interval, Limit: p.Limit, QueryOffset: p.QueryOffset,
-		Labels: p.Labels, SourceTenants: p.SourceTenants, Rules: p.Rules,
-	}
-}
 
 func duration(field string, text v1alpha1.Duration) (model.Duration, error) {
 	d, err := model.ParseDuration(cmp.Or(string(text), "0"))
@@ -105,45 +83,48 @@ func duration(field string, text v1alpha1.Duration) (model.Duration, error) {
 
 var tenantID = regexp.MustCompile(`^[A-Za-z0-9!._*'()-]+$`)
 
-func (r *renderer) settings(g v1alpha1.FileGroup, names fieldNames) (rules.Settings, error) {
+// Settings gives a group's settings. It refuses those that the ruler would drop,
+// since the group would never look as wanted, and be rewritten for ever.
+func (r Renderer) Settings(g v1alpha1.FileGroup, names FieldNames) (rules.Settings, error) {
 	interval, intervalErr := duration("interval", g.Interval)
 	offset, offsetErr := duration(names.queryOffset, g.QueryOffset)
 	labelsErr := rules.Rule{Alert: "labels", Labels: g.Labels}.ValidateFields()
 	if err := cmp.Or(intervalErr, offsetErr, labelsErr); err != nil {
 		return rules.Settings{}, err
 	}
-	if len(g.SourceTenants) > 0 && r.flavor == v1alpha1.FlavorCortex {
-		return rules.Settings{}, problem.Invalid(names.sourceTenants, "would be dropped by Cortex; remove it, or use a Mimir ruler")
-	}
-	if i := slices.IndexFunc(g.SourceTenants, func(t string) bool { return !tenantID.MatchString(t) }); i >= 0 {
-		return rules.Settings{}, problem.Invalid(fmt.Sprintf("%s[%d]", names.sourceTenants, i), "is not a tenant ID; list each tenant on its own")
-	}
 	s := rules.Settings{Interval: interval, Limit: g.Limit, SourceTenants: g.SourceTenants}
 	if offset != 0 {
 		s.QueryOffset = &offset
 	}
-	if r.flavor == v1alpha1.FlavorGrafana {
-		return s, grafanaSettings(s, names)
+	fields := map[string]string{"queryOffset": names.queryOffset, "sourceTenants": names.sourceTenants}
+	for _, set := range s.Unmet(rules.Settings{}) {
+		if why, dropped := RulerCapabilities(r.Config).DroppedSettings[set.Setting]; dropped {
+			return s, problem.Invalid(cmp.Or(fields[set.Setting], set.Setting), "%s", why)
+		}
+	}
+	if i := slices.IndexFunc(g.SourceTenants, func(t string) bool { return !tenantID.MatchString(t) }); i >= 0 {
+		return s, problem.Invalid(Indexed(names.sourceTenants, i), "is not a tenant ID; list each tenant on its own")
 	}
 	return s, nil
 }
 
-func (r *renderer) group(g v1alpha1.FileGroup, names fieldNames, adopt bool) error {
-	settings, err := r.settings(g, names)
+// Group gives the part for a group that a user wrote, or none if it has no rules.
+func (r Renderer) Group(g v1alpha1.FileGroup, names FieldNames, adopt bool) ([]Part, error) {
+	settings, err := r.Settings(g, names)
 	if err != nil || len(g.Rules) == 0 {
-		return err
+		return nil, err
 	}
 	b := rules.Block{Settings: settings, Rules: make([]rules.Rule, len(g.Rules))}
 	for i, in := range g.Rules {
 		if b.Rules[i], err = r.rule(in, g.Labels); err != nil {
-			return problem.Within(fmt.Sprintf("rules[%d]", i), err)
+			return nil, problem.Within(Indexed("rules", i), err)
 		}
 	}
-	r.add(g.Name, b, adopt)
-	return nil
+	part, err := r.Part(g.Name, b, adopt)
+	return []Part{part}, err
 }
 
-func (r *renderer) rule(in v1alpha1.Rule, groupLabels map[string]string) (rules.Rule, error) {
+func (r Renderer) rule(in v1alpha1.Rule, groupLabels map[string]string) (rules.Rule, error) {
 	pending, forErr := duration("for", in.For)
 	keep, keepErr := duration("keep_firing_for", in.KeepFiringFor)
 	out := rules.Rule{
@@ -153,7 +134,7 @@ func (r *renderer) rule(in v1alpha1.Rule, groupLabels map[string]string) (rules.
 	if err := cmp.Or(forErr, keepErr, out.Validate()); err != nil {
 		return rules.Rule{}, err
 	}
-	if c := r.loc.Cluster; c.Name != "" {
+	if c := r.Location.Cluster; c.Name != "" {
 		return out.ForCluster(c.Label, c.Name, c.Filter)
 	}
 	return out, nil

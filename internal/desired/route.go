@@ -14,38 +14,21 @@ import (
 	"github.com/provider-slo/provider-slo/internal/routing"
 )
 
-// A treeReader turns a spec's route into the backend's, and checks every level.
-type treeReader struct {
-	Setting
-	through map[string]ownership.Holder
-}
-
-func (t treeReader) root(in *v1alpha1.Route) (routing.Route, error) {
-	r, err := t.read(in)
-	switch {
-	case err != nil:
-	case r.Receiver == "":
-		err = problem.Invalid("route.receiver", "is required at the root; give receiver or receiverRef")
-	case r.Continue || len(r.Matchers)+len(r.MuteTimings)+len(r.ActiveTimings) > 0:
-		err = problem.Invalid("route", "is the root, which cannot have matchers, timings or continue; move them to a route under routes")
-	}
-	return r, err
-}
-
-func (t treeReader) branch(in *v1alpha1.Route) (routing.Route, error) {
-	r, err := t.read(in)
-	if err == nil && len(r.Matchers) == 0 {
-		err = problem.Invalid("route.matchers", "is required, or the route would take every alert; give a matcher such as team=payments")
-	}
-	return r, err
-}
-
-func (t treeReader) read(in *v1alpha1.Route) (routing.Route, error) {
-	tree, err := in.Tree()
+// ReadRoute turns a spec's route into the backend's, and checks every level. It
+// also gives the value for the claim's Through.
+func ReadRoute(spec *v1alpha1.Route, in Input) (routing.Route, map[string]ownership.Holder, error) {
+	tree, err := spec.Tree()
 	if err != nil {
-		return routing.Route{}, problem.Invalid("route", "%s; correct it", strings.TrimPrefix(err.Error(), "json: "))
+		return routing.Route{}, nil, problem.Invalid("route", "%s; correct it", strings.TrimPrefix(err.Error(), "json: "))
 	}
-	return t.route("route", tree, 0)
+	t := treeReader{Input: in, through: map[string]ownership.Holder{}}
+	r, err := t.route("route", tree, 0)
+	return r, t.through, err
+}
+
+type treeReader struct {
+	Input
+	through map[string]ownership.Holder
 }
 
 func (t treeReader) route(path string, in v1alpha1.RouteTree, depth int) (routing.Route, error) {
@@ -58,19 +41,19 @@ func (t treeReader) route(path string, in v1alpha1.RouteTree, depth int) (routin
 	}
 	out.Receiver = t.follow(path+".receiver", routing.ReceiverName)
 	if i := slices.Index(in.MuteTimings, ""); i >= 0 {
-		return out, problem.Invalid(indexed(path+".muteTimings", i), "is empty; name a mute timing")
+		return out, problem.Invalid(Indexed(path+".muteTimings", i), "is empty; name a mute timing")
 	}
 	if i := slices.Index(in.ActiveTimings, ""); i >= 0 {
-		return out, problem.Invalid(indexed(path+".activeTimings", i), "is empty; name a mute timing")
+		return out, problem.Invalid(Indexed(path+".activeTimings", i), "is empty; name a mute timing")
 	}
 	for i := range in.MuteTimings {
-		out.MuteTimings = append(out.MuteTimings, t.follow(indexed(path+".muteTimings", i), routing.TimingName))
+		out.MuteTimings = append(out.MuteTimings, t.follow(Indexed(path+".muteTimings", i), routing.TimingName))
 	}
 	for i := range in.ActiveTimings {
-		out.ActiveTimings = append(out.ActiveTimings, t.follow(indexed(path+".activeTimings", i), routing.TimingName))
+		out.ActiveTimings = append(out.ActiveTimings, t.follow(Indexed(path+".activeTimings", i), routing.TimingName))
 	}
 	for i, child := range in.Routes {
-		r, err := t.route(indexed(path+".routes", i), child, depth+1)
+		r, err := t.route(Indexed(path+".routes", i), child, depth+1)
 		if err != nil {
 			return out, err
 		}
@@ -81,11 +64,11 @@ func (t treeReader) route(path string, in v1alpha1.RouteTree, depth int) (routin
 
 // follow gives the name that a field leads to, and notes the object behind it.
 func (t treeReader) follow(field string, needed func(string) string) string {
-	to := t.Links.fields[field]
-	if to.object != nil && !Imports(to.object) {
-		t.through[needed(to.name)] = Holder(to.object, t.Config.Cluster.Name)
+	to := t.Links.targets[field]
+	if to.Object != nil && !OnlyObserves(to.Object) {
+		t.through[needed(to.Name)] = Holder(to.Object, t.Config.Cluster.Name)
 	}
-	return to.name
+	return to.Name
 }
 
 func (t treeReader) node(in v1alpha1.RouteFields) (routing.Route, error) {
@@ -99,12 +82,12 @@ func (t treeReader) node(in v1alpha1.RouteFields) (routing.Route, error) {
 		parsed, err := routing.ParseMatchers(string(text))
 		switch {
 		case err != nil:
-			return out, problem.Invalid(indexed("matchers", i), `%v; write it as in severity="critical"`, err)
+			return out, problem.Invalid(Indexed("matchers", i), `%v; write it as in severity="critical"`, err)
 		case len(parsed) != 1 || ambiguous.MatchString(string(text)):
-			return out, problem.Invalid(indexed("matchers", i), `is not one label, one operator and one value; write it as in severity="critical"`)
+			return out, problem.Invalid(Indexed("matchers", i), `is not one label, one operator and one value; write it as in severity="critical"`)
 		}
 		if err := parsed[0].Validate(dialect); err != nil {
-			return out, problem.Within(indexed("matchers", i), err)
+			return out, problem.Within(Indexed("matchers", i), err)
 		}
 		out.Matchers = append(out.Matchers, parsed[0])
 	}
@@ -127,8 +110,8 @@ func (t treeReader) node(in v1alpha1.RouteFields) (routing.Route, error) {
 // reads as values that nobody meant.
 var ambiguous = regexp.MustCompile(`^[^=!~"]+(=~|!~|!=|=)\s*([=']|$)`)
 
-// routeMatchers gives the config's routeMatcher for one namespace.
-func routeMatchers(s Setting, namespace string) ([]routing.Matcher, error) {
+// RouteMatchers gives the config's routeMatcher for one namespace.
+func RouteMatchers(s Input, namespace string) ([]routing.Matcher, error) {
 	const field = "the provider config's spec.routeMatcher"
 	// Values go in after parsing, so that they stay text.
 	const namespaceSlot, clusterSlot = "\ue000", "\ue001"

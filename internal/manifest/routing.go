@@ -6,6 +6,7 @@ import (
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/kinds"
 	"github.com/provider-slo/provider-slo/internal/manifest/input"
 	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/problem"
@@ -23,7 +24,7 @@ func (b *Set) routing(ctx context.Context, cluster string) input.Problems {
 	catalog, first := NewCatalog(Objects[desired.Object](b)), map[share]string{}
 	for _, it := range b.Items {
 		o, ok := it.Object.(v1alpha1.RoutingResource)
-		if !ok || desired.Imports(o) {
+		if !ok || desired.OnlyObserves(o) {
 			continue
 		}
 		name, cfg, err := b.config(o, cluster)
@@ -32,9 +33,9 @@ func (b *Set) routing(ctx context.Context, cluster string) input.Problems {
 			backend, err = desired.Backend(o, cfg)
 		}
 		if err == nil {
-			err = checkRouting(ctx, catalog, o, desired.Setting{Config: cfg, Backend: backend})
+			err = checkRouting(ctx, catalog, o, desired.Input{Config: cfg, Backend: backend})
 		}
-		s := share{name, backend, desired.RoutingKey(o, cfg)}
+		s := share{name, backend, kinds.Of(o).Routing.Key(o, cfg)}
 		if missing, ok := errors.AsType[*problem.MissingError](err); ok && missing.Field != "spec.providerConfigRef" {
 			problems = append(problems, it.unresolved(missing))
 		} else if err != nil {
@@ -49,7 +50,7 @@ func (b *Set) routing(ctx context.Context, cluster string) input.Problems {
 
 // checkRouting gives an error in the object itself before one in its references.
 // Where the backend is not known, the object must suit one of the two.
-func checkRouting(ctx context.Context, c Catalog, o v1alpha1.RoutingResource, s desired.Setting) error {
+func checkRouting(ctx context.Context, c Catalog, o v1alpha1.RoutingResource, s desired.Input) error {
 	var linkErr, err error
 	if s.Links, linkErr = desired.Resolve(ctx, c, o); linkErr != nil {
 		// Stand-ins for what is missing let the rest be checked.
@@ -62,7 +63,7 @@ func checkRouting(ctx context.Context, c Catalog, o v1alpha1.RoutingResource, s 
 		backends = []v1alpha1.Backend{v1alpha1.BackendGrafana, v1alpha1.BackendAlertmanager}
 	}
 	for _, s.Backend = range backends {
-		if _, err = desired.Claim(ctx, o, s); err == nil {
+		if _, err = kinds.Of(o).Want(ctx, o, s); err == nil {
 			return linkErr
 		}
 	}

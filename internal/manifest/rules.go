@@ -11,6 +11,7 @@ import (
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/kinds"
 	"github.com/provider-slo/provider-slo/internal/manifest/input"
 	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/problem"
@@ -41,29 +42,6 @@ type Group struct {
 	Group   rules.Group
 
 	doc rules.Document
-}
-
-// Wants works out an object's address and rules.
-func Wants(ctx context.Context, c desired.Catalog, o desired.Object, cfg *v1alpha1.ProviderConfigSpec) (desired.Location, []desired.Part, error) {
-	return wants(ctx, c, o, cfg, desired.Render)
-}
-
-// A renderFunc is desired.Render or desired.Preview.
-type renderFunc func(desired.Object, desired.Links, desired.Location, v1alpha1.Flavor) ([]desired.Part, error)
-
-func wants(
-	ctx context.Context, c desired.Catalog, o desired.Object, cfg *v1alpha1.ProviderConfigSpec, render renderFunc,
-) (desired.Location, []desired.Part, error) {
-	links, err := desired.Resolve(ctx, c, o)
-	if err != nil {
-		return desired.Location{}, nil, err
-	}
-	loc, err := desired.Locate(ctx, c, o, links, cfg)
-	if err != nil || desired.Imports(o) {
-		return loc, nil, err
-	}
-	parts, err := render(o, links, loc, cfg.Ruler.Flavor)
-	return loc, parts, err
 }
 
 // Rules applies the controllers' checks, and gives the groups in order.
@@ -123,7 +101,8 @@ func (r *ruler) preview(ctx context.Context, b *Set, it Item) (p preview) {
 		// Without a name, a matcher on the cluster's label cannot be judged.
 		p.cfg.Cluster = v1alpha1.ClusterIdentity{Name: unnamed, Label: new("")}
 	}
-	p.loc, p.parts, p.err = wants(ctx, r.catalog, o, p.cfg, desired.Preview)
+	wanted, err := kinds.Want(ctx, o, &desired.Input{Config: p.cfg, Catalog: r.catalog, Preview: true})
+	p.loc, p.parts, p.err = wanted.Location, wanted.Parts, err
 	for _, part := range p.parts {
 		if r.assume.problemsOnly && part.SLO != nil {
 			// Only the number and names of an SLO's rules matter from here on, and their text is large.
@@ -213,9 +192,18 @@ func (r *ruler) claim(it Item, at place, holder ownership.Holder, want rules.Wan
 	g.doc = plan.Document
 	g.Group.Settings = g.doc.Stored().Settings
 	g.Group.Rules = append(g.Group.Rules, want.Content.Body.Rules...)
-	if n := len(g.Group.Rules); limit == nil && before <= mimirRulesPerGroup && n > mimirRulesPerGroup {
-		r.problems = append(r.problems, it.Doc.Problem(input.Warning, "", "brings %s to %d rules, and Mimir's default limit is %d; split the group, unless the tenant's limit is higher",
-			at.address, n, mimirRulesPerGroup))
+	if limit == nil {
+		r.problems = append(r.problems, it.DefaultLimitWarning(at.address, before, len(g.Group.Rules))...)
 	}
 	return nil
+}
+
+// DefaultLimitWarning warns if the item makes a group outgrow Mimir's default limit.
+// It is for a tenant whose own limit is not known.
+func (it Item) DefaultLimitWarning(a rules.Address, before, after int) input.Problems {
+	if before > mimirRulesPerGroup || after <= mimirRulesPerGroup {
+		return nil
+	}
+	return input.Problems{it.Doc.Problem(input.Warning, "", "brings %s to %d rules, and Mimir's default limit is %d; "+
+		"split the group, unless the tenant's limit is higher", a, after, mimirRulesPerGroup)}
 }

@@ -1,6 +1,7 @@
 package routing
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/provider-slo/provider-slo/internal/ownership"
@@ -110,11 +111,19 @@ func (d Document) markFirst(base Document) (root Route, needed bool) {
 	return root, needed
 }
 
+// A Deletion names one receiver or one timing.
+type Deletion struct{ Receiver, Timing string }
+
+// Deletion gives what a change from Sweep deletes.
+func (c Change) Deletion() Deletion {
+	return Deletion{Receiver: cmp.Or(c.DeleteReceivers...), Timing: cmp.Or(c.DeleteTimings...)}
+}
+
 // Sweep gives the writes that finish removals in Grafana: a deletion for each
 // receiver or timing that nobody holds or needs, and else the tree without the
-// marks of those that have gone. It skips what Grafana is known to keep, as it
-// does a contact point that an alert rule names.
-func (d Document) Sweep(kept func(Change) bool) []Change {
+// marks of those that have gone. It skips what Grafana is known not to delete,
+// such as a contact point that an alert rule names.
+func (d Document) Sweep(undeletable ...Deletion) []Change {
 	if d.config.Dialect != Grafana {
 		return nil
 	}
@@ -129,7 +138,7 @@ func (d Document) Sweep(kept func(Change) bool) []Change {
 		left.Shares = append(left.Shares, s)
 		if abandoned && !d.anyContent(func(c content) bool { return slices.Contains(c.Needs, s.Content.Names[0]) }) {
 			c := Change{Base: d.base}
-			if c.delete(s.Key); !kept(c) {
+			if c.delete(s.Key); !slices.Contains(undeletable, c.Deletion()) {
 				deletions = append(deletions, c)
 			}
 		}

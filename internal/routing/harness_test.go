@@ -73,7 +73,7 @@ func (s *server) step(c Claim, first ...Claim) (v Verdict, wrote bool) {
 	s.t.Helper()
 	doc := Read(s.Config)
 	plan := doc.Apply(c, first...)
-	changes := doc.Sweep(func(Change) bool { return false })
+	changes := doc.Sweep()
 	if plan.Changed {
 		changes = []Change{plan.Document.Change()}
 	}

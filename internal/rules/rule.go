@@ -3,6 +3,7 @@
 package rules
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -78,6 +79,13 @@ type Address struct {
 
 func (a Address) String() string {
 	return "group " + strconv.Quote(a.Group) + " in namespace " + strconv.Quote(a.Namespace)
+}
+
+// SortedAddresses lists a map's addresses, by namespace and then by name.
+func SortedAddresses[V any](m map[Address]V) []Address {
+	return slices.SortedFunc(maps.Keys(m), func(a, b Address) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Group, b.Group))
+	})
 }
 
 // Literal escapes text for an alert's label or annotation, which the ruler

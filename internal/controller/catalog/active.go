@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/kinds"
 )
 
 // active reports whether Crossplane has activated a kind, and indexes it if so.
@@ -27,7 +28,7 @@ func (c *Catalog) active(ctx context.Context, kind string) (bool, error) {
 	if err != nil || !apihelpers.IsCRDConditionTrue(&crd, extv1.Established) {
 		return false, client.IgnoreNotFound(err)
 	}
-	if err := c.cache.IndexField(ctx, kinds[kind].object(), index, indexValues); err != nil {
+	if err := c.cache.IndexField(ctx, kinds.Named(kind).New(), index, indexValues); err != nil {
 		return false, fmt.Errorf("cannot index %s: %w", kind, err)
 	}
 	c.indexed[kind] = true

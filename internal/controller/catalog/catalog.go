@@ -10,91 +10,33 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/kinds"
 )
 
 // index is the one index on every kind. Its values start with what they are.
 const index = "provider-slo"
 
-type kind struct {
-	object func() desired.Object
-	list   func() resource.ManagedList
+// A Cache is the part of the controllers' cache that a Catalog needs.
+type Cache interface {
+	client.Reader
+	client.FieldIndexer
 }
-
-var kinds = map[string]kind{
-	v1alpha1.ServiceLevelObjectiveKind: {
-		func() desired.Object { return &v1alpha1.ServiceLevelObjective{} },
-		func() resource.ManagedList { return &v1alpha1.ServiceLevelObjectiveList{} },
-	},
-	v1alpha1.RuleGroupKind: {
-		func() desired.Object { return &v1alpha1.RuleGroup{} },
-		func() resource.ManagedList { return &v1alpha1.RuleGroupList{} },
-	},
-	v1alpha1.RuleNamespaceKind: {
-		func() desired.Object { return &v1alpha1.RuleNamespace{} },
-		func() resource.ManagedList { return &v1alpha1.RuleNamespaceList{} },
-	},
-	v1alpha1.NotificationPolicyKind: {
-		func() desired.Object { return &v1alpha1.NotificationPolicy{} },
-		func() resource.ManagedList { return &v1alpha1.NotificationPolicyList{} },
-	},
-	v1alpha1.NotificationRouteKind: {
-		func() desired.Object { return &v1alpha1.NotificationRoute{} },
-		func() resource.ManagedList { return &v1alpha1.NotificationRouteList{} },
-	},
-	v1alpha1.ContactPointKind: {
-		func() desired.Object { return &v1alpha1.ContactPoint{} },
-		func() resource.ManagedList { return &v1alpha1.ContactPointList{} },
-	},
-	v1alpha1.MuteTimingKind: {
-		func() desired.Object { return &v1alpha1.MuteTiming{} },
-		func() resource.ManagedList { return &v1alpha1.MuteTimingList{} },
-	},
-}
-
-// uses has the kinds that each kind can refer to.
-var uses = map[string][]string{
-	v1alpha1.ServiceLevelObjectiveKind: {v1alpha1.RuleGroupKind, v1alpha1.RuleNamespaceKind},
-	v1alpha1.RuleGroupKind:             {v1alpha1.RuleNamespaceKind},
-	v1alpha1.NotificationPolicyKind:    {v1alpha1.ContactPointKind, v1alpha1.MuteTimingKind},
-	v1alpha1.NotificationRouteKind:     {v1alpha1.ContactPointKind, v1alpha1.MuteTimingKind},
-}
-
-// Related returns an empty object of each kind that uses this one, or that it uses.
-func Related(kind string) []desired.Object {
-	return slices.DeleteFunc(Objects(), func(o desired.Object) bool {
-		return !slices.Contains(uses[kind], o.KindName()) && !slices.Contains(uses[o.KindName()], kind)
-	})
-}
-
-// Objects returns an empty object of each kind.
-func Objects() []desired.Object {
-	var out []desired.Object
-	for _, k := range kinds {
-		out = append(out, k.object())
-	}
-	return out
-}
-
-// List returns an empty list of a kind.
-func List(kind string) resource.ManagedList { return kinds[kind].list() }
 
 // A Catalog reads the cache. Its results are the cache's own: do not modify them.
 type Catalog struct {
-	cache cache.Cache
+	cache Cache
 
 	mu      sync.Mutex
 	indexed map[string]bool
 }
 
 // New returns a Catalog. A kind that is not active has no objects in it.
-func New(c cache.Cache) *Catalog { return &Catalog{cache: c, indexed: map[string]bool{}} }
+func New(c Cache) *Catalog { return &Catalog{cache: c, indexed: map[string]bool{}} }
 
 func indexValues(obj client.Object) []string {
 	o, ok := obj.(desired.Object)
@@ -114,12 +56,8 @@ func indexValues(obj client.Object) []string {
 			values = append(values, "selects "+l.Kind)
 		}
 	}
-	if c, ok := o.(*v1alpha1.ContactPoint); ok {
-		for _, in := range c.ForProvider.Integrations {
-			for _, ref := range in.SecretSettings {
-				values = append(values, "secret "+ref.Name)
-			}
-		}
+	for _, name := range kinds.Of(o).Secrets(o) {
+		values = append(values, "secret "+name)
 	}
 	return values
 }
@@ -140,7 +78,7 @@ func (c *Catalog) list(ctx context.Context, kind, namespace string, values ...st
 	var out []desired.Object
 	seen := map[types.UID]bool{}
 	for _, filter := range filters {
-		list := kinds[kind].list()
+		list := kinds.Named(kind).NewList()
 		if err := c.cache.List(ctx, list, client.InNamespace(namespace), filter, client.UnsafeDisableDeepCopy); err != nil {
 			return nil, fmt.Errorf("cannot list %ss: %w", kind, err)
 		}
@@ -168,7 +106,7 @@ func (c *Catalog) Find(ctx context.Context, q desired.Query) ([]desired.Object, 
 
 // MayUse lists the objects of a kind whose references could lead to the target.
 func (c *Catalog) MayUse(ctx context.Context, kind string, target desired.Object) ([]desired.Object, error) {
-	if !slices.Contains(uses[kind], target.KindName()) {
+	if !slices.Contains(kinds.Named(kind).Uses, target.KindName()) {
 		return nil, nil
 	}
 	return c.list(ctx, kind, target.GetNamespace(),
@@ -178,8 +116,8 @@ func (c *Catalog) MayUse(ctx context.Context, kind string, target desired.Object
 // Users lists the objects whose references lead to the target, as sorted IDs.
 func (c *Catalog) Users(ctx context.Context, target desired.Object) ([]string, error) {
 	var out []string
-	for kind := range kinds {
-		candidates, err := c.MayUse(ctx, kind, target)
+	for _, kind := range kinds.All() {
+		candidates, err := c.MayUse(ctx, kind.Name, target)
 		if err != nil {
 			return nil, err
 		}

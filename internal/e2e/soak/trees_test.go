@@ -137,7 +137,7 @@ func (s treeStore) release(ctx context.Context, _ string, h Holder) error {
 			return err
 		}
 		doc := routing.Read(cfg)
-		changes := doc.Sweep(func(routing.Change) bool { return false })
+		changes := doc.Sweep()
 		if plan := doc.Apply(leave); plan.Changed {
 			changes = []routing.Change{plan.Document.Change()}
 		}

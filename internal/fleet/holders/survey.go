@@ -1,203 +1,129 @@
-// Package holders lists who holds what in the backends, and releases holders
-// that have no object any more.
+// Package holders lists who holds what in the backends.
 package holders
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
-	"github.com/provider-slo/provider-slo/internal/cli/live"
+	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/connect"
 	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/routing"
 	"github.com/provider-slo/provider-slo/internal/rules"
+	"github.com/provider-slo/provider-slo/internal/store"
 )
 
-// A Place is one document in one backend: a rule group, or a tree.
-type Place struct {
+// A DocumentRef is one document in one backend: a rule group, or a tree.
+type DocumentRef struct {
 	Backend   string `json:"backend"`
 	Namespace string `json:"namespace,omitempty"`
 	Group     string `json:"group,omitempty"`
 }
 
-// Within names the place inside its backend.
-func (p Place) Within() string {
+// Within names the document inside its backend.
+func (p DocumentRef) Within() string {
 	if p.Group == "" {
 		return "routing"
 	}
 	return p.Namespace + "/" + p.Group
 }
 
-// A marked share is all that this package needs to know of one.
-type marked struct {
-	key  ownership.Key
-	mark ownership.Mark
+// Marked is a share without its content.
+type Marked struct {
+	Key  ownership.Key
+	Mark ownership.Mark
 }
 
-func marksOf[B ownership.Body[B]](shares []ownership.Share[B]) []marked {
-	out := make([]marked, len(shares))
+// MarksOf drops the content of shares.
+func MarksOf[B ownership.Body[B]](shares []ownership.Share[B]) []Marked {
+	out := make([]Marked, len(shares))
 	for i, s := range shares {
-		out[i] = marked{s.Key, s.Mark}
+		out[i] = Marked{s.Key, s.Mark}
 	}
 	return out
 }
 
-// A departure is a holder's claim with nothing wanted.
-type departure struct {
-	holder ownership.Holder
-	past   map[string]string
-	keep   bool
+// A Document is a group or a tree, as it was read.
+type Document struct {
+	DocumentRef
+	Shares []Marked
+	// Either Rules, Address and Group are set, or Tree and Routes.
+	Rules   *store.Rules
+	Address rules.Address
+	Group   rules.Document
+	Tree    *store.Tree
+	Routes  routing.Document
 }
 
-// remains are a document after some departures.
-type remains struct {
-	shares []marked
-	// unmarked has the keys of the shares whose content outlives their mark.
-	unmarked []string
+// A Survey is every document in some backends.
+type Survey struct {
+	Documents []Document
+	// Unreadable has an error for each group that exists and could not be read.
+	Unreadable []error
 }
 
-// note takes the shares that one departure leaves. stays tells whether the
-// content of one that has gone is still there.
-func note[B ownership.Body[B]](r *remains, before, after []ownership.Share[B], stays func(ownership.Share[B]) bool) {
-	r.shares = marksOf(after)
-	for _, s := range before {
-		if _, ok := (ownership.Document[B]{Shares: after}).Share(s.Key); !ok && stays(s) {
-			r.unmarked = append(r.unmarked, s.Key.String())
-		}
-	}
-}
-
-// A document is a group or a tree, as it was read.
-type document struct {
-	Place
-	// shares are in the order in which they are to be released.
-	shares []marked
-	// without gives what would be left, and leave does it.
-	without func([]departure) (remains, error)
-	leave   func(context.Context, departure) error
-}
-
-// survey reads every backend of the configs once. With an error, it still gives
-// the documents that it could read.
-func survey(ctx context.Context, configs []live.Config, progress func(string)) ([]document, error) {
+// Read reads every backend of the configs once. With an error, it still gives the
+// documents that it could read.
+func Read(ctx context.Context, c *connect.Cluster, configs []connect.Config, progress func(string)) (Survey, error) {
 	// Of two configs for one backend, the one with a lock must open it.
 	configs = slices.Concat(
-		slices.DeleteFunc(slices.Clone(configs), func(c live.Config) bool { return c.Spec.Lock == nil }),
-		slices.DeleteFunc(slices.Clone(configs), func(c live.Config) bool { return c.Spec.Lock != nil }),
+		slices.DeleteFunc(slices.Clone(configs), func(c connect.Config) bool { return c.Spec.Lock == nil }),
+		slices.DeleteFunc(slices.Clone(configs), func(c connect.Config) bool { return c.Spec.Lock != nil }),
 	)
-	var docs []document
+	var s Survey
 	var errs []error
-	rulers, trees := map[*live.Ruler]bool{}, map[*live.Tree]bool{}
+	done := map[backend.Identity]bool{}
 	for _, cfg := range configs {
 		progress("Reading the backends of " + cfg.Name)
-		if cfg.Spec.Ruler.URL != "" {
-			r, err := cfg.Ruler(ctx)
-			if err == nil && !rulers[r] {
-				var groups []document
-				groups, err = groupsOf(ctx, r)
-				docs, rulers[r] = append(docs, groups...), true
+		if id := cfg.Identity(""); id.URL != "" && !done[id] {
+			tenant, err := c.Rules(ctx, cfg)
+			if done[id] = err == nil; done[id] {
+				err = s.addGroups(ctx, tenant)
 			}
 			errs = append(errs, err)
 		}
 		for _, b := range cfg.Backends() {
-			t, err := cfg.Tree(ctx, b)
-			if err == nil && !trees[t] {
-				var tree []document
-				tree, err = treeOf(ctx, t)
-				docs, trees[t] = append(docs, tree...), true
+			if id := cfg.Identity(b); !done[id] {
+				tree, err := c.Tree(ctx, cfg, b)
+				if done[id] = err == nil; done[id] {
+					err = s.addTree(ctx, tree)
+				}
+				errs = append(errs, err)
 			}
-			errs = append(errs, err)
 		}
 	}
-	return docs, errors.Join(errs...)
+	return s, errors.Join(errs...)
 }
 
-func groupsOf(ctx context.Context, r *live.Ruler) ([]document, error) {
-	groups, err := r.Client.List(ctx)
+func (s *Survey) addGroups(ctx context.Context, tenant *store.Rules) error {
+	all, err := tenant.All(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", r.Name, err)
+		return fmt.Errorf("%s: %w", tenant.Identity(), err)
 	}
-	claim := func(d departure) rules.Claim { return rules.Claim{Holder: d.holder, Past: d.past, Keep: d.keep} }
-	var out []document
-	for _, a := range live.Addresses(groups) {
-		doc := rules.Read(groups[a])
-		out = append(out, document{
-			Place: Place{r.Name, a.Namespace, a.Group}, shares: marksOf(doc.Shares()),
-			without: func(departures []departure) (left remains, _ error) {
-				next := doc
-				for _, d := range departures {
-					plan, err := r.Tenant.Plan(a, next, claim(d))
-					if err != nil {
-						return remains{}, err
-					}
-					note(&left, next.Shares(), plan.Document.Shares(), func(rules.Share) bool { return len(plan.Document.Foreign()) > len(next.Foreign()) })
-					next = plan.Document
-				}
-				return left, nil
-			},
-			leave: func(ctx context.Context, d departure) error {
-				_, err := r.Tenant.Ensure(ctx, a, claim(d))
-				return err
-			},
+	for _, a := range rules.SortedAddresses(all.Unreadable) {
+		s.Unreadable = append(s.Unreadable, fmt.Errorf("%s: %w", tenant.Identity(), all.Unreadable[a]))
+	}
+	for _, a := range rules.SortedAddresses(all.Documents) {
+		doc := rules.Read(all.Documents[a])
+		s.Documents = append(s.Documents, Document{
+			DocumentRef: DocumentRef{tenant.Identity().String(), a.Namespace, a.Group}, Shares: MarksOf(doc.Shares()),
+			Rules: tenant, Address: a, Group: doc,
 		})
 	}
-	return out, nil
+	return nil
 }
 
-func treeOf(ctx context.Context, t *live.Tree) ([]document, error) {
-	doc, err := t.Store.ReadFresh(ctx)
+func (s *Survey) addTree(ctx context.Context, tree *store.Tree) error {
+	config, err := tree.Whole(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", t.Name, err)
+		return fmt.Errorf("%s: %w", tree.Identity(), err)
 	}
-	claim := func(d departure) routing.Claim {
-		var c routing.Claim
-		c.Holder, c.Past, c.Keep = d.holder, d.past, d.keep
-		return c
-	}
-	// A route that loses its mark goes behind the marked ones, so unmarking from
-	// the last to the first keeps their order. What routes need goes after them.
-	shares := slices.Clone(doc.Shares())
-	position := func(s routing.Share) int64 {
-		if s.Content.Body.Route == nil {
-			return math.MinInt64
-		}
-		return int64(s.Content.Body.Priority)
-	}
-	slices.SortFunc(shares, func(a, b routing.Share) int {
-		return cmp.Or(cmp.Compare(position(b), position(a)), cmp.Compare(b.Key.String(), a.Key.String()))
+	doc := routing.Read(config)
+	s.Documents = append(s.Documents, Document{
+		DocumentRef: DocumentRef{Backend: tree.Identity().String()}, Shares: MarksOf(doc.Shares()),
+		Tree: tree, Routes: doc,
 	})
-	return []document{{
-		Place: Place{Backend: t.Name}, shares: marksOf(shares),
-		without: func(departures []departure) (left remains, _ error) {
-			next := doc
-			for _, d := range departures {
-				after := next.Apply(claim(d)).Document
-				note(&left, next.Shares(), after.Shares(), func(s routing.Share) bool { return outlives(s, next, after) })
-				next = after
-			}
-			return left, nil
-		},
-		leave: func(ctx context.Context, d departure) error {
-			_, err := t.Store.Ensure(ctx, claim(d))
-			return err
-		},
-	}}, nil
-}
-
-// outlives reports whether a tree still has the content of a share that has gone.
-func outlives(s routing.Share, before, after routing.Document) bool {
-	route, root := s.Content.Body.Route, after.Config().Root
-	switch {
-	case route == nil || root == nil:
-		return after.Has(s.Key)
-	case s.Key == routing.RootKey:
-		return root.SameNode(*route)
-	}
-	copies := func(root *routing.Route) int {
-		return len(slices.DeleteFunc(slices.Clone(root.Unmarked().Routes), func(r routing.Route) bool { return !r.Equal(*route) }))
-	}
-	return copies(root) == copies(before.Config().Root)
+	return nil
 }

@@ -8,8 +8,9 @@ import (
 	"strings"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/cli/live"
+	"github.com/provider-slo/provider-slo/internal/connect"
 	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/kinds"
 	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/routing"
 	"github.com/provider-slo/provider-slo/internal/rules"
@@ -34,19 +35,19 @@ type page struct {
 
 // pages finds the page of every SLO in some groups. It has only the rules to go
 // by, since most SLOs' objects are in other clusters.
-func pages(groups map[rules.Address]rules.Group, flavor v1alpha1.Flavor, label string) map[ownership.Key]page {
-	out := map[ownership.Key]page{}
+func pages(groups map[rules.Address]rules.Group, cfg *v1alpha1.ProviderConfigSpec) map[ownership.Key]page {
+	out, label := map[ownership.Key]page{}, desired.Fleet(cfg).Label
 	for a, g := range groups {
 		for _, s := range rules.Read(g).Shares() {
 			burns := slices.DeleteFunc(slices.Clone(s.Content.Body.Rules), func(r rules.Rule) bool {
 				return r.Alert == "" || r.Alert == slo.AbsentAlert || r.Alert == slo.ExhaustedAlert
 			})
 			// A burn alert on its own is the ticket, if it has the ticket's severity.
-			if s.Key.Kind != "SLO" || len(burns) == 0 || len(burns) == 1 && burns[0].Labels["severity"] == "warning" {
+			if s.Key.Kind != kinds.SLOShare || len(burns) == 0 || len(burns) == 1 && burns[0].Labels["severity"] == "warning" {
 				continue
 			}
 			loc := desired.Location{Address: a, Cluster: slo.Cluster{Name: s.Key.Cluster, Label: cmp.Or(s.Content.Body.FoldLabel, label)}}
-			out[s.Key] = page{desired.AlertLabels(burns[0], loc, flavor), clusters(s.Mark)}
+			out[s.Key] = page{desired.AlertLabels(burns[0], loc, cfg), clusters(s.Mark)}
 		}
 	}
 	return out
@@ -72,7 +73,7 @@ type path struct {
 func (p *planner) reroutes(ctx context.Context, subjects []*subject) {
 	followed := map[path]bool{}
 	tried := map[*v1alpha1.ProviderConfigSpec]bool{}
-	try := func(cfg live.Config, routes *tree) {
+	try := func(cfg connect.Config, routes *tree) {
 		if tried[cfg.Spec] {
 			return
 		}
@@ -86,23 +87,23 @@ func (p *planner) reroutes(ctx context.Context, subjects []*subject) {
 			try(s.config, nil)
 		}
 	}
-	for _, routes := range p.trees {
-		if routes.after.Change().Empty() {
+	for _, routes := range p.copies.trees {
+		if !routes.written.Load() {
 			continue
 		}
 		for _, cfg := range p.otherConfigs(ctx) {
-			if notified(cfg) == routes.backend && sameTree(routes.backend, cfg.Spec, routes.config) {
+			if b := notified(cfg); b != "" && cfg.Identity(b).AnyAccount() == routes.store.Identity().AnyAccount() {
 				try(cfg, routes)
 			}
 		}
 		if !slices.ContainsFunc(slices.Collect(maps.Keys(followed)), func(w path) bool { return w.to == routes }) {
-			p.Notes = append(p.Notes, "Which pages would change receiver in "+routes.Name+" is not known: no provider config that plan could use has a ruler that notifies it.")
+			p.Notes = append(p.Notes, "Which pages would change receiver in "+routes.name()+" is not known: no provider config that plan could use has a ruler that notifies it.")
 		}
 	}
 }
 
 // notified gives the routing backend that a config's ruler sends to, or "".
-func notified(cfg live.Config) v1alpha1.Backend {
+func notified(cfg connect.Config) v1alpha1.Backend {
 	if cfg.Spec == nil || cfg.Spec.Ruler.URL == "" {
 		return ""
 	}
@@ -112,8 +113,8 @@ func notified(cfg live.Config) v1alpha1.Backend {
 
 // otherConfigs lists the cluster's configs that the user may see. With a URL
 // that stands in for one config's, the others' credentials must not go there.
-func (p *planner) otherConfigs(ctx context.Context) []live.Config {
-	c := p.after.cluster
+func (p *planner) otherConfigs(ctx context.Context) []connect.Config {
+	c := p.cluster
 	if c.Redirected() {
 		return nil
 	}
@@ -126,25 +127,25 @@ func (p *planner) otherConfigs(ctx context.Context) []live.Config {
 
 // follow compares where the pages of a config's ruler go, before and after. The
 // routes are the config's own if none are given.
-func (p *planner) follow(ctx context.Context, cfg live.Config, routes *tree, followed map[path]bool) error {
-	t, err := p.tenant(ctx, cfg)
+func (p *planner) follow(ctx context.Context, cfg connect.Config, routes *tree, followed map[path]bool) error {
+	t, err := p.copies.tenant(ctx, cfg)
 	if err == nil && routes == nil {
-		routes, err = p.tree(ctx, cfg, notified(cfg))
+		routes, err = p.copies.tree(ctx, cfg, notified(cfg))
 	}
 	if err != nil || followed[path{t, routes}] {
 		return err
 	}
 	followed[path{t, routes}] = true
-	label := desired.Fleet(cfg.Spec).Label
+	newRoutes := routes.after()
 	groups := maps.Clone(t.before)
 	maps.Copy(groups, t.after)
-	before, after := pages(t.before, cfg.Spec.Ruler.Flavor, label), pages(groups, cfg.Spec.Ruler.Flavor, label)
+	before, after := pages(t.before, cfg.Spec), pages(groups, cfg.Spec)
 	all := maps.Clone(before)
 	maps.Copy(all, after)
 
 	for _, key := range slices.SortedFunc(maps.Keys(all), func(a, b ownership.Key) int { return strings.Compare(a.String(), b.String()) }) {
 		from, fromErr := receivers(routes.before, before[key].labels)
-		to, toErr := receivers(routes.after, after[key].labels)
+		to, toErr := receivers(newRoutes, after[key].labels)
 		if err := cmp.Or(fromErr, toErr); err != nil {
 			return err
 		}
@@ -158,7 +159,7 @@ func (p *planner) follow(ctx context.Context, cfg live.Config, routes *tree, fol
 
 // add lists a reroute, together with the same one in other clusters.
 func (p *planner) add(r Reroute, routes *tree) {
-	if i := slices.IndexFunc(p.Writes, func(w Write) bool { return w.Backend == routes.Name }); i >= 0 {
+	if i := slices.IndexFunc(p.Writes, func(w Write) bool { return w.Backend == routes.name() }); i >= 0 {
 		p.Writes[i].affect(r.Clusters, routes.cluster)
 	}
 	for i, o := range p.Reroutes {

@@ -1,23 +1,16 @@
-// Package plan works out what applying some files would write to the backends.
-// It runs the controllers' own decisions on what the backends have, and writes
-// nothing.
+// Package plan works out what applying some files would write to the backends. It
+// copies the backends into memory, and runs the controllers' own code on the copies.
 package plan
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/cli/live"
-	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/connect"
 	"github.com/provider-slo/provider-slo/internal/manifest"
 	"github.com/provider-slo/provider-slo/internal/manifest/input"
-	"github.com/provider-slo/provider-slo/internal/problem"
 )
 
 // A Plan is all that applying would do.
@@ -75,11 +68,15 @@ const (
 	Skipped = "Skipped"
 )
 
-// Blocked reports whether the object would not be Ready.
+// Blocked reports whether the object would not be Ready with its change made, or would not go.
 func (o Outcome) Blocked() bool {
-	return slices.Contains([]xpv2.ConditionReason{
-		v1alpha1.ReasonInvalid, v1alpha1.ReasonWaiting, v1alpha1.ReasonConflict, v1alpha1.ReasonRejected, v1alpha1.ReasonInUse,
-	}, xpv2.ConditionReason(o.State))
+	return !slices.Contains(
+		[]string{Ready, Deleted, Skipped, string(v1alpha1.ReasonSuperseded), string(v1alpha1.ReasonNoRoom)}, o.State)
+}
+
+// Blocked counts the objects that would not be Ready, or would not go.
+func (p Plan) Blocked() int {
+	return len(slices.DeleteFunc(slices.Clone(p.Objects), func(o Outcome) bool { return !o.Blocked() }))
 }
 
 // Room is how many more groups the provider would create in a tenant. It is nil
@@ -89,117 +86,49 @@ type Room struct {
 	GroupsLeft *int   `json:"groupsLeft"`
 }
 
-// A subject is an object that would be reconciled to another result.
-type subject struct {
-	desired.Object
-	config live.Config
-	// item is set for an object of the files.
-	item    *manifest.Item
-	leaving bool
-	// stuck is set for an object of the cluster that the files can only set free.
-	// It is the reason for which that is not Ready.
-	stuck   xpv2.ConditionReason
-	outcome Outcome
-}
-
-func (s *subject) is(state xpv2.ConditionReason, reason string) {
-	// Of several groups, the first that blocks decides.
-	if !s.outcome.Blocked() {
-		s.outcome.State, s.outcome.Reason = string(state), reason
-	}
-}
-
-type planner struct {
-	Plan
-	world
-	rulers []*tenant
-	trees  []*tree
-}
-
-// Make plans the applying of a bundle, or with remove its deletion.
-func Make(ctx context.Context, c *live.Cluster, b *manifest.Set, remove bool, progress func(string)) (Plan, error) {
-	p := &planner{Plan: Plan{Writes: []Write{}, Objects: []Outcome{}, Reroutes: []Reroute{}, Room: []Room{}}}
+// Make plans the applying of a set of files, or with remove its deletion.
+func Make(ctx context.Context, c *connect.Cluster, set *manifest.Set, remove bool, progress func(string)) (Plan, error) {
+	p := &planner{Plan: Plan{Writes: []Write{}, Objects: []Outcome{}, Reroutes: []Reroute{}, Room: []Room{}}, cluster: c}
+	p.copies = &copies{planner: p}
+	defer p.copies.close()
 	progress("Reading the cluster")
-	subjects, err := p.load(ctx, c, b, remove)
+	subjects, err := p.load(ctx, set, remove)
 	if err != nil {
 		return Plan{}, err
 	}
-	// The controllers too let removals go first, since they make room.
-	slices.SortStableFunc(subjects, func(a, b *subject) int { return cmp.Compare(rank(a), rank(b)) })
-	for _, s := range subjects {
-		progress("Planning " + s.outcome.Object)
-		if err := p.take(ctx, s); err != nil {
-			return Plan{}, err
-		}
+	stuck := p.stuck(ctx, subjects)
+	p.keepRefusals(ctx, slices.Concat(subjects, stuck))
+	if err := p.settle(ctx, subjects, stuck, progress); err != nil {
+		return Plan{}, err
 	}
-	freed := p.retry(ctx, subjects)
-	for _, t := range p.trees {
-		t.settle()
+
+	for _, t := range p.copies.trees {
 		p.Writes = append(p.Writes, t.writes()...)
 	}
-	for _, t := range p.rulers {
+	for _, t := range p.copies.rulers {
 		if writes := t.writes(); len(writes) > 0 {
-			p.Writes, p.Room = append(p.Writes, writes...), append(p.Room, Room{Backend: t.Name, GroupsLeft: t.groupsLeft})
+			p.Writes, p.Room = append(p.Writes, writes...), append(p.Room, t.room(ctx))
 		}
 	}
 	progress("Following the SLOs' pages")
 	p.reroutes(ctx, subjects)
-	// What stays stuck is not the files' doing.
-	freed = slices.DeleteFunc(freed, func(s *subject) bool { return s.outcome.Blocked() || s.outcome.State == Skipped })
-	for _, s := range slices.Concat(subjects, freed) {
-		p.Objects = append(p.Objects, s.outcome)
+	for _, s := range slices.Concat(subjects, stuck) {
+		// What stays stuck is not the files' doing.
+		if !s.stuck || !s.outcome.Blocked() && s.outcome.State != Skipped {
+			p.Objects = append(p.Objects, s.outcome)
+		}
+		if s.item != nil && s.outcome.State == string(v1alpha1.ReasonInvalid) {
+			p.Problems = append(p.Problems, s.item.Problem(input.Error, s.err))
+		}
 	}
 	slices.SortStableFunc(p.Objects, func(a, b Outcome) int { return cmp.Compare(a.Object, b.Object) })
 	return p.Plan, nil
 }
 
-// rank orders subjects as they would take effect.
-func rank(s *subject) int {
-	order := []string{v1alpha1.ContactPointKind, v1alpha1.MuteTimingKind, v1alpha1.NotificationPolicyKind, v1alpha1.NotificationRouteKind}
-	if s.leaving {
-		return -2 - slices.Index(order, s.KindName())
-	}
-	return 1 + slices.Index(order, s.KindName())
-}
-
-func (p *planner) take(ctx context.Context, s *subject) error {
-	var err error
-	switch o, isRules := s.Object.(v1alpha1.RuleResource); {
-	case s.outcome.State != "":
-	case meta.IsPaused(s):
-		s.is(Skipped, "it is paused")
-	case s.leaving && !desired.Allows(s.Object, xpv2.ManagementActionDelete):
-		s.is(Deleted, "managementPolicies leave its content in place, and it stays a holder")
-	case desired.Imports(s.Object):
-		s.is(Skipped, "it only observes")
-	case isRules:
-		err = p.takeRules(ctx, s, o)
-	default:
-		err = p.takeRouting(ctx, s)
-	}
-
-	if _, invalid := errors.AsType[*problem.InvalidError](err); invalid {
-		if s.is(v1alpha1.ReasonInvalid, err.Error()); s.item != nil {
-			p.Problems = append(p.Problems, s.item.Problem(input.Error, err))
-		}
-		return nil
-	}
-	if _, missing := errors.AsType[*problem.MissingError](err); missing {
-		s.is(v1alpha1.ReasonWaiting, err.Error())
-		return nil
-	}
-	return err
-}
-
-// permitted reports whether the object's management policies allow a write.
-func (s *subject) permitted(holds bool) bool {
-	action := xpv2.ManagementActionCreate
-	if holds {
-		action = xpv2.ManagementActionUpdate
-	}
-	if s.leaving || desired.Allows(s.Object, action) {
-		return true
-	}
-	s.is(Skipped, "it needs a write, which managementPolicies forbid")
-	return false
+type planner struct {
+	Plan
+	cluster *connect.Cluster
+	// before is the cluster as it is, and after is the same with the files applied.
+	before, after state
+	copies        *copies
 }

@@ -3,136 +3,106 @@ package plan
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/prometheus/common/model"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/cli/live"
-	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/backend/memory"
+	"github.com/provider-slo/provider-slo/internal/connect"
 	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/routing"
+	"github.com/provider-slo/provider-slo/internal/store"
 )
 
-// A tree is a routing backend as it is, and as it would be.
+// A tree is a routing backend as it is, and a copy of it that takes the writes.
 type tree struct {
-	*live.Tree
+	// Router is the copy, and store writes to it.
+	*memory.Router
+	store   *store.Tree
 	cluster string
-	backend v1alpha1.Backend
-	// config is the first that led here.
-	config        *v1alpha1.ProviderConfigSpec
-	before, after routing.Document
-	subjects      []*subject
-	claims        []routing.Claim
+
+	before routing.Document
+	// written is set once the copy has changed, and put has the receivers that were written.
+	written atomic.Bool
+	put     map[string]routing.Receiver
 }
 
-func (p *planner) tree(ctx context.Context, cfg live.Config, b v1alpha1.Backend) (*tree, error) {
-	backend, err := cfg.Tree(ctx, b)
+func (c *copies) tree(ctx context.Context, cfg connect.Config, b v1alpha1.Backend) (*tree, error) {
+	id := cfg.Identity(b)
+	if i := slices.IndexFunc(c.trees, func(t *tree) bool { return t.store.Identity() == id }); i >= 0 {
+		return c.trees[i], nil
+	}
+	original, err := c.cluster.Tree(ctx, cfg, b)
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(p.trees, func(t *tree) bool { return t.Tree == backend }); i >= 0 {
-		return p.trees[i], nil
-	}
-	doc, err := backend.Store.ReadFresh(ctx)
+	config, err := original.Whole(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", backend.Name, err)
+		return nil, fmt.Errorf("%s: %w", id, err)
 	}
-	t := &tree{Tree: backend, cluster: cfg.Spec.Cluster.Name, backend: b, config: cfg.Spec, before: doc, after: doc}
-	p.trees = append(p.trees, t)
+	t := &tree{
+		Router:  memory.NewRouter(memory.RouterOptions{Config: config, Capabilities: privateCopy}),
+		cluster: cfg.Spec.Cluster.Name, before: routing.Read(config), put: map[string]routing.Receiver{},
+	}
+	t.store = store.NewTree(t, config.Dialect, privateStore(id))
+	c.trees = append(c.trees, t)
 	return t, nil
 }
 
-func sameTree(b v1alpha1.Backend, x, y *v1alpha1.ProviderConfigSpec) bool {
-	same := func(a, b string) bool { return strings.TrimRight(a, "/") == strings.TrimRight(b, "/") }
-	if b == v1alpha1.BackendGrafana {
-		return x.Grafana != nil && y.Grafana != nil && same(x.Grafana.URL, y.Grafana.URL) && x.Grafana.OrgID == y.Grafana.OrgID
-	}
-	return x.Alertmanager != nil && y.Alertmanager != nil && same(x.Alertmanager.URL, y.Alertmanager.URL) && x.Alertmanager.Tenant == y.Alertmanager.Tenant
-}
-
-func (s state) claim(ctx context.Context, o v1alpha1.RoutingResource, cfg *v1alpha1.ProviderConfigSpec) (v1alpha1.Backend, routing.Claim, error) {
-	backend, err := desired.Backend(o, cfg)
-	if err != nil {
-		return "", routing.Claim{}, err
-	}
-	links, err := desired.Resolve(ctx, s.catalog, o)
-	if err != nil {
-		return "", routing.Claim{}, err
-	}
-	c, err := desired.Claim(ctx, o, desired.Setting{Config: cfg, Backend: backend, Links: links, Secrets: s.secrets})
-	c.Local = s.twins(o)
-	return backend, c, err
-}
-
-func (p *planner) takeRouting(ctx context.Context, s *subject) error {
-	o, _ := s.Object.(v1alpha1.RoutingResource)
-	c := desired.Leaving(o, s.config.Spec.Cluster.Name)
-	backend, err := desired.Backend(o, s.config.Spec)
-	if !s.leaving {
-		backend, c, err = p.after.claim(ctx, o, s.config.Spec)
-	}
-	if err != nil {
+// Write implements backend.Router.
+func (t *tree) Write(ctx context.Context, a routing.Address, c routing.Change) error {
+	if err := t.Router.Write(ctx, a, c); err != nil {
 		return err
 	}
-	t, err := p.tree(ctx, s.config, backend)
-	if err != nil {
-		return err
-	}
-	if s.stuck == v1alpha1.ReasonRejected && !t.supplies(c) {
-		s.is(v1alpha1.ReasonRejected, "the backend refuses its content")
-	} else if !t.before.Apply(c).Changed || s.permitted(len(c.Past) > 0) {
-		t.subjects, t.claims = append(t.subjects, s), append(t.claims, c)
+	t.written.Store(true)
+	for _, r := range c.PutReceivers {
+		t.put[r.Name] = r
 	}
 	return nil
 }
 
-// longestWait is the most claims that can wait for each other in a row: a route
-// for a receiver, and that for a root.
-const longestWait = 2
+func (t *tree) name() string { return t.store.Identity().String() }
 
-// settle applies the claims again and again, since one may wait for a later one.
-func (t *tree) settle() {
-	for range longestWait {
-		for _, c := range t.claims {
-			t.after = t.after.Apply(c, t.claims...).Document
+// after gives the configuration as it would be. The receivers that were written keep
+// their secrets apart, so that a new secret is not taken for a repair.
+func (t *tree) after() routing.Document {
+	if !t.written.Load() {
+		return t.before
+	}
+	config := t.Unredacted()
+	for i, r := range config.Receivers {
+		if put, ok := t.put[r.Name]; ok {
+			config.Receivers[i] = put
 		}
 	}
-	for i, c := range t.claims {
-		plan := t.after.Apply(c, t.claims...)
-		t.after = plan.Document
-		switch s, v := t.subjects[i], plan.Verdict; {
-		case s.leaving:
-			s.is(Deleted, "")
-		case v.State == ownership.Live:
-			s.is(Ready, "")
-		case v.State == ownership.Superseded:
-			s.is(v1alpha1.ReasonSuperseded, "the version of "+strings.Join(v.Mark.LiveClusters(), ", ")+" stays live")
-		case v.State == ownership.Conflict:
-			s.is(v1alpha1.ReasonConflict, v.Explain(t.after.Config().Dialect))
-		default:
-			s.is(v1alpha1.ReasonWaiting, v.Explain(t.after.Config().Dialect))
-		}
-	}
+	return routing.Read(config)
 }
 
 func (t *tree) writes() []Write {
-	change := t.after.Change()
-	if change.Empty() {
+	if !t.written.Load() {
 		return nil
 	}
-	w := Write{Backend: t.Name, Action: Update, Before: outline(t.before.Config()), After: outline(t.after.Config())}
+	after := t.after()
+	w := Write{Backend: t.name(), Action: Update, Before: outline(t.before.Config()), After: outline(after.Config())}
 	if t.before.Config().Root == nil {
 		w.Action = Create
 	}
-	describe(&w, t.before.Shares(), t.after.Shares(), t.cluster)
-	for _, r := range change.PutReceivers {
-		key := ownership.Key{Kind: routing.ReceiverKind, Name: r.Name}
-		if !slices.ContainsFunc(w.Changes, func(line string) bool { return strings.Contains(line+":", " "+key.String()+":") }) {
+	describe(&w, t.before.Shares(), after.Shares(), t.cluster)
+	for _, name := range slices.Sorted(maps.Keys(t.put)) {
+		key := ownership.Key{Kind: routing.ReceiverKind, Name: name}
+		described := func(line string) bool { return strings.Contains(line+":", " "+key.String()+":") }
+		if !slices.ContainsFunc(w.Changes, described) {
 			w.Changes = append(w.Changes, "~ "+key.String()+": its secrets")
-			w.affect(t.after.Holders(key), t.cluster)
+			w.affect(after.Holders(key), t.cluster)
 		}
+	}
+	if len(w.Changes) == 0 && w.Before == w.After {
+		// The writes undid each other, as when Grafana refuses what was marked for it.
+		return nil
 	}
 	return []Write{w}
 }

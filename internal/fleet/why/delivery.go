@@ -2,17 +2,21 @@ package why
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/provider-slo/provider-slo/internal/backend/notifier"
-	"github.com/provider-slo/provider-slo/internal/cli/live"
+	"github.com/prometheus/alertmanager/api/v2/models"
+	"github.com/prometheus/alertmanager/pkg/labels"
+	"k8s.io/utils/ptr"
+
 	"github.com/provider-slo/provider-slo/internal/desired"
 	"github.com/provider-slo/provider-slo/internal/routing"
 	"github.com/provider-slo/provider-slo/internal/rules"
+	"github.com/provider-slo/provider-slo/internal/store"
 )
 
 // delivery follows the page through the Alertmanager.
@@ -23,10 +27,11 @@ func (q *inquiry) delivery(ctx context.Context) {
 		q.add("route", link(Unknown, "", "%s", whyNot), "")
 		return
 	}
-	tree, err := q.Config.Tree(ctx, backend)
+	tree, err := q.Cluster.Tree(ctx, q.Config, backend)
 	var doc routing.Document
 	if err == nil {
-		doc, err = tree.Store.ReadFresh(ctx)
+		read := tree.Read(ctx, tree.Address, time.Now())
+		doc, err = read.Document, read.Err
 	}
 	var deliveries []routing.Delivery
 	if err == nil {
@@ -50,12 +55,12 @@ func (q *inquiry) delivery(ctx context.Context) {
 	q.add("receiver", receiver(open), "the integrations"+today+"; and whether a notification was sent")
 }
 
-func (q *inquiry) handOver(ctx context.Context, tree *live.Tree) Link {
-	alerts, err := tree.Notifier.Alerts(ctx, rules.SLOLabel, q.labels[rules.SLOLabel])
+func (q *inquiry) handOver(ctx context.Context, tree *store.Tree) Link {
+	alerts, err := tree.Backend.Alerts(ctx, rules.SLOLabel, q.labels[rules.SLOLabel])
 	if err != nil {
 		return q.unreadable(err)
 	}
-	i := slices.IndexFunc(alerts, func(a notifier.Alert) bool {
+	i := slices.IndexFunc(alerts, func(a *models.GettableAlert) bool {
 		for name, value := range q.labels {
 			if a.Labels[name] != value {
 				return false
@@ -67,7 +72,7 @@ func (q *inquiry) handOver(ctx context.Context, tree *live.Tree) Link {
 		return link(Broken, "NotReceived", "the Alertmanager does not have the alert; if that lasts a minute, check the ruler's alertmanager_url")
 	}
 	// The ruler may add external labels, on which routes can match.
-	if q.labels = alerts[i].Labels; len(alerts[i].Status.InhibitedBy) > 0 {
+	if q.labels = alerts[i].Labels; alerts[i].Status != nil && len(alerts[i].Status.InhibitedBy) > 0 {
 		return link(Broken, "Inhibited", "another alert inhibits it; see inhibit_rules in the tenant's configuration")
 	}
 	return link(OK, "", "the Alertmanager has the alert")
@@ -145,17 +150,33 @@ func (q *inquiry) timing(doc routing.Document, deliveries []routing.Delivery) (L
 	return link(Broken, "MuteTiming", "%s", strings.Join(held, ", and ")), deliveries
 }
 
-func (q *inquiry) silence(ctx context.Context, tree *live.Tree) Link {
-	silences, err := tree.Notifier.Silences(ctx)
+func (q *inquiry) silence(ctx context.Context, tree *store.Tree) Link {
+	silences, err := tree.Backend.Silences(ctx)
 	if err != nil {
 		return q.unreadable(err)
 	}
 	for _, s := range silences {
-		if s.Mutes(q.labels, q.At) {
-			return link(Broken, "Silenced", "the silence %s by %q (%q) matches %s until %s", s.ID, s.CreatedBy, s.Comment, s.Matchers, s.EndsAt.UTC().Format(time.RFC3339))
+		if matchers, ok := mutes(s, q.labels, q.At); ok {
+			return link(Broken, "Silenced", "the silence %s by %q (%q) matches %s until %s",
+				ptr.Deref(s.ID, ""), ptr.Deref(s.CreatedBy, ""), ptr.Deref(s.Comment, ""), matchers,
+				time.Time(*s.EndsAt).UTC().Format(time.RFC3339))
 		}
 	}
 	return link(OK, "", "no silence matches")
+}
+
+// mutes reports whether a silence holds an alert back at a time, and gives its matchers.
+func mutes(s *models.GettableSilence, alert map[string]string, at time.Time) (labels.Matchers, bool) {
+	if s.StartsAt == nil || s.EndsAt == nil || at.Before(time.Time(*s.StartsAt)) || !at.Before(time.Time(*s.EndsAt)) {
+		return nil, false
+	}
+	// Alertmanager's matchers can read the API's JSON.
+	var matchers labels.Matchers
+	text, err := json.Marshal(s.Matchers)
+	if err != nil || json.Unmarshal(text, &matchers) != nil {
+		return nil, false
+	}
+	return matchers, !slices.ContainsFunc(matchers, func(m *labels.Matcher) bool { return !m.Matches(alert[m.Name]) })
 }
 
 func receiver(deliveries []routing.Delivery) Link {

@@ -2,7 +2,6 @@ package why
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,15 +12,14 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 
-	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/backend/rulestore"
-	"github.com/provider-slo/provider-slo/internal/problem"
+	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/observed"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
 // number gives a query's one value, if it has one.
 func (q *inquiry) number(ctx context.Context, expr string) (v float64, found bool, err error) {
-	vector, err := q.ruler.Client.QueryAt(ctx, expr, q.At)
+	vector, err := q.ruler.Query(ctx, expr, q.At)
 	if err != nil || len(vector) == 0 {
 		return 0, false, err
 	}
@@ -67,12 +65,25 @@ func (q *inquiry) rule(ctx context.Context) Link {
 	if q.Past {
 		return q.pastRule(ctx)
 	}
-	a := q.part.Address
-	g, err := q.ruler.Client.Get(ctx, a)
-	if err != nil && !errors.Is(err, problem.ErrAbsent) {
+	var l Link
+	for _, part := range q.parts {
+		if l = q.group(ctx, part); l.Status != OK {
+			break
+		}
+	}
+	return l
+}
+
+// group checks that the ruler has one of the SLO's groups, and runs it.
+func (q *inquiry) group(ctx context.Context, part desired.Part) Link {
+	a := part.Address
+	g, err := q.ruler.Read(ctx, a)
+	if err != nil {
 		return q.unreadable(err)
 	}
-	share, stored := rules.Read(g).Share(q.loc.Key)
+	var group observed.Group
+	group.Document = rules.Read(g)
+	share, stored := group.Document.Share(q.loc.Key)
 	if !stored {
 		ready := q.SLO.GetCondition(xpv2.TypeReady)
 		if ready.Message == "" {
@@ -80,16 +91,17 @@ func (q *inquiry) rule(ctx context.Context) Link {
 		}
 		return link(Broken, "RuleNotLoaded", "the rules are not in %s; %s", a, ready.Message)
 	}
-	loaded, err := q.ruler.Client.Loaded(ctx)
+	loaded, err := q.ruler.Loaded(ctx)
 	if err != nil {
 		return q.unreadable(err)
 	}
-	switch h := rulestore.HealthOf(share, loaded[a]); {
+	group.Loaded = loaded[a]
+	switch h := group.Health(q.loc.Key); {
 	case h.Failing != "":
 		return link(Broken, "RuleFailing", "the rule %s in %s fails: %s", h.Failing, a, h.Error)
 	case !h.Loaded:
 		return link(Broken, "RuleNotLoaded", "%s is stored, but the ruler has not evaluated it; that takes one sync and one interval, so look in the ruler's log if it lasts", a)
-	case share.Mark.Live != q.part.Want.Digest:
+	case share.Mark.Live != part.Want.Digest:
 		return link(OK, "", "%s runs, but not this object's version, which the links below assume: %s", a, q.SLO.GetCondition(xpv2.TypeUpToDate).Message)
 	}
 	return link(OK, "", "%s runs without error", a)
@@ -148,14 +160,14 @@ func (q *inquiry) burn(ctx context.Context) Link {
 }
 
 func (q *inquiry) alert(ctx context.Context, due bool) Link {
-	if q.Config.Spec.Ruler.Flavor == v1alpha1.FlavorGrafana {
+	if desired.RulerCapabilities(q.Config.Spec).NoAlertsSeries {
 		return link(Unknown, "", "Grafana records no ALERTS series; see the rule's state history there")
 	}
 	matchers := []string{`alertstate="firing"`}
 	for _, name := range slices.Sorted(maps.Keys(q.labels)) {
 		matchers = append(matchers, labels.MustNewMatcher(labels.MatchEqual, name, q.labels[name]).String())
 	}
-	firing, err := q.ruler.Client.QueryAt(ctx, "ALERTS{"+strings.Join(matchers, ",")+"}", q.At)
+	firing, err := q.ruler.Query(ctx, "ALERTS{"+strings.Join(matchers, ",")+"}", q.At)
 	switch {
 	case err != nil:
 		return q.unreadable(err)

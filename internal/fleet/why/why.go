@@ -6,13 +6,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/cli/live"
+	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/connect"
 	"github.com/provider-slo/provider-slo/internal/desired"
-	"github.com/provider-slo/provider-slo/internal/manifest"
+	"github.com/provider-slo/provider-slo/internal/kinds"
 	"github.com/provider-slo/provider-slo/internal/slo"
 )
 
@@ -20,7 +20,8 @@ import (
 type Question struct {
 	SLO     *v1alpha1.ServiceLevelObjective
 	Catalog desired.Catalog
-	Config  live.Config
+	Cluster *connect.Cluster
+	Config  connect.Config
 	At      time.Time
 	// Past is set unless At is now.
 	Past bool
@@ -77,9 +78,9 @@ type inquiry struct {
 	failed bool
 
 	loc     desired.Location
-	part    desired.Part
+	parts   []desired.Part
 	anatomy slo.Anatomy
-	ruler   *live.Ruler
+	ruler   backend.Ruler
 	// labels are the page's: those of the alert if it fired, and else those known beforehand.
 	labels map[string]string
 	fired  bool
@@ -124,7 +125,8 @@ func Ask(ctx context.Context, question Question, progress func(string)) Answer {
 }
 
 func (q *inquiry) prepare(ctx context.Context) (Link, bool) {
-	loc, parts, err := manifest.Wants(ctx, q.Catalog, q.SLO, q.Config.Spec)
+	wanted, err := kinds.Want(ctx, q.SLO, &desired.Input{Config: q.Config.Spec, Catalog: q.Catalog})
+	loc, parts := wanted.Location, wanted.Parts
 	if err == nil && len(parts) == 0 {
 		return q.unreadable(fmt.Errorf("the object only observes, so its rules are not known here; ask in a cluster that holds %s", loc.Key)), false
 	}
@@ -134,10 +136,12 @@ func (q *inquiry) prepare(ctx context.Context) (Link, bool) {
 	if err != nil {
 		return link(Broken, "Invalid", "the object gives no rules: %v", err), false
 	}
-	q.loc, q.part, q.labels = loc, parts[0], desired.PageLabels(q.SLO, loc, parts, q.Config.Spec.Ruler.Flavor)
-	if q.ruler, err = q.Config.Ruler(ctx); err != nil {
+	q.loc, q.parts, q.labels = loc, parts, kinds.Of(q.SLO).Rules.Page(q.SLO, wanted, q.Config.Spec)
+	tenant, err := q.Cluster.Rules(ctx, q.Config)
+	if err != nil {
 		return q.unreadable(err), false
 	}
+	q.ruler = tenant.Backend
 	return Link{}, true
 }
 
@@ -165,20 +169,4 @@ func (q *inquiry) answer() Answer {
 		a.Summary = "The page gets through. If nobody got it, look for failed notifications in the Alertmanager's log."
 	}
 	return a
-}
-
-// Text gives a line for each link, and the conclusion.
-func (a Answer) Text() string {
-	var out, unseen strings.Builder
-	fmt.Fprintf(&out, "SLO %s at %s\n\n", a.SLO, a.At.Format(time.RFC3339))
-	for _, l := range a.Links {
-		fmt.Fprintf(&out, "  %-9s  %-8s  %s\n", l.Name, l.Status, l.Detail)
-		if l.Unseen != "" {
-			fmt.Fprintf(&unseen, "  %-9s  %s\n", l.Name, l.Unseen)
-		}
-	}
-	if unseen.Len() > 0 {
-		fmt.Fprintf(&out, "\nWhat cannot be seen for a past time:\n%s", &unseen)
-	}
-	return out.String() + "\n" + a.Summary + "\n"
 }

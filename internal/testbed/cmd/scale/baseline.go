@@ -15,33 +15,32 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/backend/turn"
 	"github.com/provider-slo/provider-slo/internal/controller"
-	"github.com/provider-slo/provider-slo/internal/controller/reconciler"
+	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/store"
 )
-
-type slo = *v1alpha1.ServiceLevelObjective
 
 // nothing gives an external client whose resource exists once it has been
 // created, or else always.
-func nothing(create bool) managed.TypedExternalClient[slo] {
-	return &managed.TypedExternalClientFns[slo]{
-		ObserveFn: func(_ context.Context, o slo) (managed.ExternalObservation, error) {
+func nothing(create bool) managed.TypedExternalClient[desired.Object] {
+	return &managed.TypedExternalClientFns[desired.Object]{
+		ObserveFn: func(_ context.Context, o desired.Object) (managed.ExternalObservation, error) {
 			exists := !create || !meta.GetExternalCreateSucceeded(o).IsZero()
 			if exists {
 				o.SetConditions(xpv2.Available())
 			}
 			return managed.ExternalObservation{ResourceExists: exists, ResourceUpToDate: true}, nil
 		},
-		CreateFn:     func(context.Context, slo) (managed.ExternalCreation, error) { return managed.ExternalCreation{}, nil },
+		CreateFn: func(context.Context, desired.Object) (managed.ExternalCreation, error) {
+			return managed.ExternalCreation{}, nil
+		},
 		DisconnectFn: func(context.Context) error { return nil },
 	}
 }
 
 // runBaseline runs the provider's own reconciler, at its default settings, on
 // such a client. It ends with the context.
-func (f *fleet) runBaseline(ctx context.Context, external managed.TypedExternalClient[slo]) error {
+func (f *fleet) runBaseline(ctx context.Context, external managed.TypedExternalClient[desired.Object]) error {
 	const rate = 100
 	own := controller.CacheOptions()
 	own.DefaultNamespaces = map[string]cache.Config{f.name: {}}
@@ -56,15 +55,8 @@ func (f *fleet) runBaseline(ctx context.Context, external managed.TypedExternalC
 	o.MetricOptions = &xpcontroller.MetricOptions{
 		PollStateMetricInterval: 30 * time.Second, MRMetrics: managed.NewMRMetricRecorder(), MRStateMetrics: statemetrics.NewMRStateMetrics(),
 	}
-	shared, err := controller.Share(mgr, o, turn.Timing{Poll: time.Minute, WriteWindow: 5 * time.Second})
-	if err != nil {
-		return err
-	}
-	if err := reconciler.Setup(mgr, shared, reconciler.Kind[slo]{
-		Object: &v1alpha1.ServiceLevelObjective{}, Placed: func(slo) bool { return false },
-		Connect: func(context.Context, slo, reconciler.Pass) (managed.TypedExternalClient[slo], error) {
-			return external, nil
-		},
+	if err := controller.Setup(mgr, controller.Options{
+		Options: o, Timing: store.Timing{Poll: time.Minute, WriteWindow: 5 * time.Second}, External: external,
 	}); err != nil {
 		return err
 	}

@@ -1,0 +1,67 @@
+package converge
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/observed"
+	"github.com/provider-slo/provider-slo/internal/problem"
+)
+
+// mostRounds bounds the decisions of one pass that have writes. A move takes two: one
+// to join the new group, and one to leave the old.
+const mostRounds = 4
+
+// Write makes the outcome's writes, and any that follow from them. It returns the Err
+// of the last outcome.
+func (p *Pass) Write(ctx context.Context) error {
+	for round := 1; p.Writes(); round++ {
+		// Each later decision must know what the earlier ones found the object to hold.
+		p.Record(p.object)
+		p.before, _ = p.object.DeepCopyObject().(desired.Object)
+		if round > mostRounds {
+			p.input.Err = problem.Errorf(problem.ErrConflict, "the backend changed during every write; this is retried")
+		} else {
+			p.input.Err = p.send(ctx)
+		}
+		p.decide()
+	}
+	return p.Err
+}
+
+// send makes the writes of one outcome. One refused group does not keep the others out.
+func (p *Pass) send(ctx context.Context) error {
+	if p.SaveFirst && p.opts.SaveStatus != nil {
+		if err := p.opts.SaveStatus(ctx); err != nil {
+			return fmt.Errorf("cannot save where the object's content goes: %w", err)
+		}
+	}
+	if c := p.TreeWrite; c != nil {
+		read, err := p.tree.Ensure(ctx, p.tree.Address, *c)
+		if err != nil && !problem.IsLasting(err) {
+			return err
+		}
+		p.treeRead = new(afterWrite(*p.treeRead, read, c.Summary(), err))
+	}
+	for _, w := range p.GroupWrites {
+		read, err := p.rules.Ensure(ctx, w.Address, w.Claim)
+		// An object whose new rules are in place is Ready, even if it cannot leave the old.
+		if err != nil && !problem.IsLasting(err) && len(w.Claim.Wants) > 0 {
+			return err
+		}
+		p.groupReads[w.Address] = afterWrite(p.groupReads[w.Address], read, w.Claim.Summary(), err)
+	}
+	return nil
+}
+
+// afterWrite gives the read to decide on after a claim has been sent.
+func afterWrite[D any](before, after observed.Read[D], claim string, err error) observed.Read[D] {
+	if after.Began.IsZero() {
+		after = before
+	}
+	if err != nil {
+		after.Refusal = &observed.Refusal{Claim: claim, Err: err}
+	}
+	return after
+}

@@ -1,0 +1,98 @@
+package kinds
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/observed"
+	"github.com/provider-slo/provider-slo/internal/problem"
+)
+
+// A ruleKind describes a kind that lives in a ruler. T is its object, and D its own
+// part of status.atProvider.
+type ruleKind[T v1alpha1.RuleResource, D any] struct {
+	uses   []string
+	place  func(context.Context, T, desired.Input) (desired.Place, error)
+	render func(T, desired.Renderer) ([]desired.Part, error)
+	// details points at an object's D, and measure works it out anew from the one
+	// that is shown. It must not modify its arguments.
+	details func(T) *D
+	measure func(loc desired.Location, v observed.Ruler, shown D) D
+
+	// These are explained in Rules.
+	exists            func(desired.Location, observed.Ruler) bool
+	hasData           func(desired.Location, observed.Ruler) bool
+	page              func(T, desired.Wanted, *v1alpha1.ProviderConfigSpec) map[string]string
+	independentGroups bool
+}
+
+// Rules is what sets a kind in a ruler apart.
+type Rules struct {
+	// Details gives the kind's own part of an object's status.
+	Details func(desired.Object) Details
+	// Exists reports whether the ruler has what an object that only observes looks for.
+	Exists func(desired.Location, observed.Ruler) bool
+	// HasData is set for a kind whose rules record figures under their slo label.
+	HasData func(desired.Location, observed.Ruler) bool
+	// Page is set for a kind that pages. It gives the page's labels, or nil if the
+	// object has switched its page off.
+	Page func(desired.Object, desired.Wanted, *v1alpha1.ProviderConfigSpec) map[string]string
+	// IndependentGroups is set if one of an object's groups does not replace another,
+	// so that it may leave one while another is still held up.
+	IndependentGroups bool
+}
+
+// Details are a kind's own part of status.atProvider. They keep no reference to the object.
+type Details interface {
+	json.Marshaler
+	// Measure gives the details as they should now be.
+	Measure(desired.Location, observed.Ruler) Details
+	// Cleared gives empty details.
+	Cleared() Details
+	// Record puts them in an object's status.
+	Record(desired.Object)
+}
+
+func registerRules[T v1alpha1.RuleResource, D any](k ruleKind[T, D]) *Kind {
+	r := &Rules{
+		Details: func(o desired.Object) Details { return details[T, D]{&k, *k.details(as[T](o))} },
+		Exists:  k.exists, HasData: k.hasData, IndependentGroups: k.independentGroups,
+	}
+	if k.page != nil {
+		r.Page = func(o desired.Object, w desired.Wanted, cfg *v1alpha1.ProviderConfigSpec) map[string]string {
+			return k.page(as[T](o), w, cfg)
+		}
+	}
+	return register[T](&Kind{Uses: k.uses, Want: k.want, Rules: r, Secrets: func(desired.Object) []string { return nil }})
+}
+
+func (k ruleKind[T, D]) want(ctx context.Context, o desired.Object, in desired.Input) (w desired.Wanted, err error) {
+	place, err := k.place(ctx, as[T](o), in)
+	if err == nil {
+		w.Location, err = desired.Locate(o, place, in.Config)
+	}
+	if err != nil || desired.OnlyObserves(o) {
+		return w, err
+	}
+	if w.Parts, err = k.render(as[T](o), desired.Renderer{Input: in, Location: w.Location}); err != nil {
+		return desired.Wanted{}, problem.Within(desired.ForProvider, err)
+	}
+	return w, nil
+}
+
+type details[T v1alpha1.RuleResource, D any] struct {
+	kind  *ruleKind[T, D]
+	value D
+}
+
+func (d details[T, D]) MarshalJSON() ([]byte, error) { return json.Marshal(d.value) }
+
+func (d details[T, D]) Measure(loc desired.Location, v observed.Ruler) Details {
+	return details[T, D]{d.kind, d.kind.measure(loc, v, d.value)}
+}
+
+func (d details[T, D]) Cleared() Details { return details[T, D]{kind: d.kind} }
+
+func (d details[T, D]) Record(o desired.Object) { *d.kind.details(as[T](o)) = d.value }

@@ -1,0 +1,128 @@
+package kinds
+
+import (
+	"context"
+	"time"
+
+	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/observed"
+	"github.com/provider-slo/provider-slo/internal/ownership"
+	"github.com/provider-slo/provider-slo/internal/problem"
+	"github.com/provider-slo/provider-slo/internal/rules"
+	"github.com/provider-slo/provider-slo/internal/slo"
+)
+
+type objective = v1alpha1.ServiceLevelObjective
+
+// SLOShare is the kind in the key of an SLO's share.
+const SLOShare = "SLO"
+
+// A ServiceLevelObjective is one block of generated rules. It shows its budget and
+// burn rate, and where its page goes.
+var _ = registerRules(ruleKind[*objective, v1alpha1.SLOFigures]{
+	uses:   []string{v1alpha1.RuleGroupKind, v1alpha1.RuleNamespaceKind},
+	place:  placeSLO,
+	render: renderSLO,
+	page:   pageLabels,
+	exists: func(loc desired.Location, v observed.Ruler) bool {
+		doc := v.Groups[loc.Address].Document
+		_, marked := doc.Share(loc.Key)
+		return marked || doc.HasForeign(rules.SLOLabel, loc.Key.Name)
+	},
+	details: func(o *objective) *v1alpha1.SLOFigures { return &o.AtProvider.SLOFigures },
+	measure: measureSLO,
+	hasData: func(loc desired.Location, v observed.Ruler) bool { return slo.Read(v.Samples, loc.Cluster).HasData },
+})
+
+func measureSLO(loc desired.Location, v observed.Ruler, shown v1alpha1.SLOFigures) v1alpha1.SLOFigures {
+	if !v.Polled {
+		return shown
+	}
+	r := slo.Read(v.Samples, loc.Cluster).Steady(slo.Reading{Budget: shown.BudgetRemaining, BurnRate: shown.BurnRate})
+	return v1alpha1.SLOFigures{BudgetRemaining: r.Budget, BurnRate: r.BurnRate}
+}
+
+// placeSLO takes the ruler namespace from the SLO's RuleGroup, unless the SLO names one.
+func placeSLO(ctx context.Context, o *objective, in desired.Input) (desired.Place, error) {
+	p := desired.Place{
+		Key: ownership.Key{Kind: SLOShare, Name: desired.ExternalName(o)}, Scope: o.ForProvider.Scope,
+		Address:    rules.Address{Namespace: in.Links.Namespace.Name, Group: in.Links.Group.Name},
+		GroupField: desired.ForProvider + ".group", NamespaceField: desired.ForProvider + ".namespace",
+	}
+	if group := in.Links.Group.Object; group != nil && p.Address.Namespace == "" {
+		inherited, err := desired.Resolve(ctx, in.Catalog, group)
+		if err != nil {
+			return p, problem.Missing(p.GroupField, "%s has no namespace yet: %v", desired.ID(group), err)
+		}
+		p.Address.Namespace = inherited.Namespace.Name
+	}
+	return p, nil
+}
+
+func renderSLO(o *objective, r desired.Renderer) ([]desired.Part, error) {
+	p := o.ForProvider
+	spec := slo.Spec{
+		Name: desired.ExternalName(o), Namespace: o.Namespace, Cluster: r.Location.Cluster,
+		Window: string(p.Window), Description: p.Description, Accuracy: slo.Accuracy(p.Accuracy),
+		GroupBy: p.GroupBy, Labels: p.Labels, Alerting: alerting(p.Alerting),
+	}
+	if p.Target != nil {
+		spec.Target = *p.Target
+	}
+	if in := p.Indicator; in != nil {
+		spec.Indicator = slo.Indicator{
+			Ratio: (*slo.Ratio)(in.Ratio), Latency: (*slo.Latency)(in.Latency), Probe: (*slo.Probe)(in.Probe), Query: (*slo.Query)(in.Query),
+		}
+	}
+
+	var settings rules.Settings
+	if group, ok := r.Links.Group.Object.(*v1alpha1.RuleGroup); ok {
+		var err error
+		if settings, err = r.Settings(asFileGroup(group), desired.ObjectFields); err != nil {
+			return nil, problem.Invalid("group", "takes its settings from %s, where %v", desired.ID(group), err)
+		}
+		spec.Interval, spec.GroupLabels = time.Duration(settings.Interval), group.ForProvider.Labels
+	}
+
+	block, err := slo.Generate(spec)
+	if err != nil {
+		return nil, err
+	}
+	block.Settings = settings
+	part, err := r.Part(r.Location.Address.Group, block, p.Adopt)
+	part.SLO = &spec
+	return []desired.Part{part}, err
+}
+
+// pageLabels gives the labels that the page is known to have before it fires,
+// which are all but those of groupBy.
+func pageLabels(o *objective, w desired.Wanted, cfg *v1alpha1.ProviderConfigSpec) map[string]string {
+	if o.ForProvider.Alerting.Page.Disabled {
+		return nil
+	}
+	// The page is the first of an SLO's alerts, in whichever group that is.
+	for _, part := range w.Parts {
+		for _, r := range part.Want.Content.Body.Rules {
+			if r.Alert != "" {
+				return desired.AlertLabels(r, w.Location, cfg)
+			}
+		}
+	}
+	return nil
+}
+
+func alerting(a v1alpha1.Alerting) slo.Alerting {
+	return slo.Alerting{
+		Name: a.Name, Labels: a.Labels, Annotations: a.Annotations, MinErrors: a.MinErrors,
+		Page: burnTier(a.Page), Ticket: burnTier(a.Ticket), Absent: slo.Tier(a.Absent), Exhausted: (*slo.Tier)(a.Exhausted),
+	}
+}
+
+func burnTier(t v1alpha1.BurnTier) slo.BurnTier {
+	out := slo.BurnTier{Tier: slo.Tier(t.Tier)}
+	for _, w := range t.Windows {
+		out.Windows = append(out.Windows, slo.BurnWindow{Short: string(w.Short), Long: string(w.Long), BudgetPercent: w.BudgetPercent})
+	}
+	return out
+}

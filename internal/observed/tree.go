@@ -1,0 +1,32 @@
+package observed
+
+import (
+	"slices"
+
+	"github.com/provider-slo/provider-slo/internal/routing"
+)
+
+// A Tree is one routing configuration, as it concerns one object.
+type Tree struct {
+	Read[routing.Document]
+	// Parked are this cluster's claims on receivers and timings that wait for the
+	// first root. They are written together with it.
+	Parked []routing.Claim
+	// Undeletable are the receivers and timings that Grafana has refused to delete.
+	Undeletable []routing.Deletion
+}
+
+// Decide says where a claim stands, and whether the store has work to do for it.
+func (t Tree) Decide(c routing.Claim) routing.Result {
+	result := t.Document.Decide(c, t.Parked...)
+	switch {
+	case t.Document.NeedsRootFirst(c):
+		result.Changed = !slices.ContainsFunc(t.Parked, func(p routing.Claim) bool {
+			return p.Holder == c.Holder && p.Summary() == c.Summary()
+		})
+	case len(c.Wants) == 0 && !result.Changed:
+		// A holder has not left until what it leaves behind has been deleted.
+		result.Changed = len(t.Document.Sweep(t.Undeletable...)) > 0
+	}
+	return result
+}

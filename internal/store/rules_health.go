@@ -1,0 +1,61 @@
+package store
+
+import (
+	"strings"
+	"time"
+
+	"github.com/prometheus/common/model"
+
+	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/rules"
+)
+
+// health is what the last poll found out about the running rules.
+type health struct {
+	// loaded has an entry for each group that was watched when the poll began.
+	loaded    map[rules.Address][]backend.LoadedRule
+	loadedErr error
+	// queried is set if an SLO was watching then. samples is by slo label.
+	queried  bool
+	samples  map[string]model.Vector
+	queryErr error
+}
+
+// afterPoll reads the rules' health and the SLOs' figures, in one request each.
+func (r *Rules) afterPoll() {
+	watches := r.allWatches()
+	all, err := r.Backend.Loaded(r.ctx)
+	r.logOutcome("read the rules' health", err)
+	h := health{loaded: map[rules.Address][]backend.LoadedRule{}, loadedErr: err, samples: map[string]model.Vector{}}
+	for _, w := range watches {
+		h.queried = h.queried || w.SLO != ""
+		for _, a := range w.addresses {
+			if _, done := h.loaded[a]; !done {
+				h.loaded[a] = reuseExpressions(all[a], r.lastStored(a))
+			}
+		}
+	}
+	if h.queried {
+		var vector model.Vector
+		vector, h.queryErr = r.Backend.Query(r.ctx, r.readingsQuery, time.Time{})
+		r.logOutcome("query the SLOs' figures", h.queryErr)
+		for _, s := range vector {
+			name := string(s.Metric[rules.SLOLabel])
+			h.samples[name] = append(h.samples[name], s)
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.health = h
+}
+
+// reuseExpressions makes each expression that the ruler runs share its memory with
+// the stored one, where they are equal.
+func reuseExpressions(loaded []backend.LoadedRule, stored rules.Group) []backend.LoadedRule {
+	for i := range min(len(loaded), len(stored.Rules)) {
+		if query, expr := loaded[i].Query, stored.Rules[i].Expr; strings.HasPrefix(expr, query) {
+			loaded[i].Query = expr[:len(query)]
+		}
+	}
+	return loaded
+}
