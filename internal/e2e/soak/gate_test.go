@@ -13,6 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/provider-slo/provider-slo/internal/testbed"
 )
 
 // A gate stands between one cluster and one backend.
@@ -34,11 +36,14 @@ type exchange struct {
 	chance float64
 }
 
-func (x exchange) relay() {
-	answer := x.backend()
-	maps.Copy(x.Header(), answer.Header())
-	x.WriteHeader(answer.Code)
-	_, _ = answer.Body.WriteTo(x)
+func (x exchange) relay() { testbed.Relay(x, x.backend()) }
+
+// cutAtALine gives a fault that ends a reply at a line's end, where YAML still parses.
+func cutAtALine(f testbed.Framing) func(exchange) {
+	return func(x exchange) {
+		answer := x.backend()
+		testbed.RelayCut(x, answer, int(x.chance*float64(answer.Body.Len())), f)
+	}
 }
 
 type fault struct {
@@ -74,6 +79,8 @@ var requestFaults = []fault{
 		x.WriteHeader(answer.Code)
 		_, _ = x.Write(answer.Body.Next(int(x.chance * float64(answer.Body.Len()))))
 	}},
+	{"reply cut at a line, without a length", 0.5, 0, cutAtALine(testbed.Unframed)},
+	{"reply cut at a line, with a new length", 0.5, 0, cutAtALine(testbed.Reframed)},
 	{"login page", 1, 1, func(x exchange) { _, _ = io.WriteString(x, "<!DOCTYPE html>\n<title>Sign in</title>\n") }},
 	{"slow write", 0, 15, func(x exchange) {
 		time.Sleep(time.Duration(x.chance * float64(writeWindow) * 0.7))
