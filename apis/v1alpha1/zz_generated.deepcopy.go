@@ -5,8 +5,8 @@
 package v1alpha1
 
 import (
-	v2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	v1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"github.com/crossplane/crossplane/apis/v2/core/v2"
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
@@ -1131,6 +1131,11 @@ func (in *Room) DeepCopyInto(out *Room) {
 		in, out := &in.Rules, &out.Rules
 		*out = new(int)
 		**out = **in
+	}
+	if in.DroppedSettings != nil {
+		in, out := &in.DroppedSettings, &out.DroppedSettings
+		*out = make([]string, len(*in))
+		copy(*out, *in)
 	}
 }
 

@@ -42,8 +42,8 @@ func TestAHangingBackendTakesOnlyItsOwnPlaces(t *testing.T) {
 		have("c")
 		close(answer)
 		have("d")
-		if len(b.backends)+len(b.invited) > 0 {
-			t.Errorf("places are still taken: %v, %v", b.backends, b.invited)
+		if len(b.backends)+len(b.reserved) > 0 {
+			t.Errorf("places are still taken: %v, %v", b.backends, b.reserved)
 		}
 	})
 }

@@ -13,6 +13,8 @@ import (
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/desired"
+	registry "github.com/provider-slo/provider-slo/internal/kinds"
+	"github.com/provider-slo/provider-slo/internal/manifest"
 	"github.com/provider-slo/provider-slo/internal/manifest/input"
 	"github.com/provider-slo/provider-slo/internal/rules"
 	"github.com/provider-slo/provider-slo/internal/slo/sim"
@@ -57,9 +59,7 @@ func evaluate(t *testing.T, text string, until time.Duration, series ...*sim.Ser
 			if !ok {
 				continue
 			}
-			loc := desired.Location{}
-			loc.Cluster.Label = "cluster"
-			parts, err := desired.Render(o, desired.Links{}, loc, v1alpha1.FlavorMimir)
+			parts, err := partsOf(t, o)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -133,4 +133,12 @@ func TestMeaningIsKept(t *testing.T) {
 	if got, err := s.Query(t.Context(), `ALERTS{handler="list"}`); err != nil || len(got) > 0 {
 		t.Errorf("the healthy handler alerts: %v %v", got, err)
 	}
+}
+
+// partsOf gives an object's rules for a fleet whose clusters have no name.
+func partsOf(t *testing.T, o desired.Object) ([]desired.Part, error) {
+	t.Helper()
+	in := &desired.Input{Config: &v1alpha1.ProviderConfigSpec{}, Catalog: manifest.NewCatalog(nil)}
+	wanted, err := registry.Want(t.Context(), o, in)
+	return wanted.Parts, err
 }

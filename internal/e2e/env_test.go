@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	"github.com/provider-slo/provider-slo/internal/controller/catalog"
+	"github.com/provider-slo/provider-slo/internal/kinds"
 	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/testbed"
 )
@@ -82,8 +82,8 @@ func bare(t *testing.T) *env {
 func (e *env) clear() {
 	e.proxy.Intercept(nil)
 	for _, s := range e.sides() {
-		for _, kind := range catalog.Objects() {
-			list := catalog.List(kind.KindName())
+		for _, kind := range kinds.All() {
+			list := kind.NewList()
 			e.must(s.Client.List(context.Background(), list, client.InNamespace(e.name)))
 			for _, o := range list.GetItems() {
 				// Crossplane replays a deletion that a Usage refuses.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/fleet/holders"
+	"github.com/provider-slo/provider-slo/internal/release"
 	"github.com/provider-slo/provider-slo/internal/routing"
 	"github.com/provider-slo/provider-slo/internal/rules"
 	"github.com/provider-slo/provider-slo/internal/testbed"
@@ -64,13 +65,13 @@ func TestReleaseADeadCluster(t *testing.T) {
 func TestReleaseALiveClusterIsUndone(t *testing.T) {
 	e := setup(t)
 	e.us.install(e.ruleGroup("g", record("a", "1")))
-	var outcome holders.Outcome
+	var outcome release.Outcome
 	var code int
 	writes := e.writes(func() {
-		outcome, code = answer[holders.Outcome](e.eu, "", "release", "--cluster=us", "--config="+e.name)
+		outcome, code = answer[release.Outcome](e.eu, "", "release", "--cluster=us", "--config="+e.name)
 	})
 	e.must(errors.Join(equal(code, 1), equal(outcome.Returned, true), equal(len(outcome.Released), 1)))
-	e.must(equal(outcome.Released[0].Content, holders.Rejoined))
+	e.must(equal(outcome.Released[0].Content, release.Rejoined))
 	// The rules were gone once only.
 	e.must(equal(len(slices.DeleteFunc(writes, func(w testbed.Write) bool { return w.Method != http.MethodDelete })), 1))
 	e.holds(contents{"g/g": {"RuleGroup/g us"}})
@@ -112,17 +113,17 @@ func TestReleaseInATree(t *testing.T) {
 		install()
 		e.eu.says(0, "holders --config="+e.name, "routing", "ContactPoint/first")
 		released := func(flags, want string) {
-			outcome, code := answer[holders.Outcome](e.eu, "", strings.Fields(command+flags)...)
+			outcome, code := answer[release.Outcome](e.eu, "", strings.Fields(command+flags)...)
 			e.must(errors.Join(equal(code, 0), equal(len(outcome.Released), 3)))
 			for _, r := range outcome.Released {
 				e.must(equal(r.Share+" "+r.Content, r.Share+" "+want))
 			}
 		}
-		released("", holders.Removed)
+		released("", release.Removed)
 		restored()
 
 		install()
-		released(" --keep", holders.Unmarked)
+		released(" --keep", release.Unmarked)
 		e.awaitConfig(func(c routing.Config) error { return equal(len(routing.Read(c).Shares()), 0) })
 		e.branches("first", "by-hand", "dba", "by-hand")
 		e.hook("first", "https://example.org/first")

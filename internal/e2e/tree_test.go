@@ -21,7 +21,6 @@ import (
 	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/backend/alertmanager"
 	"github.com/provider-slo/provider-slo/internal/backend/grafana"
-	"github.com/provider-slo/provider-slo/internal/backend/treestore"
 	"github.com/provider-slo/provider-slo/internal/routing"
 	"github.com/provider-slo/provider-slo/internal/testbed"
 	standin "github.com/provider-slo/provider-slo/internal/testbed/grafana"
@@ -31,7 +30,7 @@ import (
 type tree struct {
 	*env
 	// direct and url reach it without the proxy. org is nil for Alertmanager.
-	direct treestore.Backend
+	direct backend.Router
 	url    string
 	org    *standin.Org
 

@@ -20,11 +20,10 @@ import (
 
 	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/backend/mimir"
-	"github.com/provider-slo/provider-slo/internal/backend/rulestore"
-	"github.com/provider-slo/provider-slo/internal/backend/turn"
 	"github.com/provider-slo/provider-slo/internal/lock"
 	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/rules"
+	"github.com/provider-slo/provider-slo/internal/store"
 	"github.com/provider-slo/provider-slo/internal/testbed"
 )
 
@@ -37,13 +36,12 @@ type fleet struct {
 var (
 	contended = at("shared/shared")
 	// The poll is the provider's default, so that it hides no slow repair.
-	writerTiming = turn.Timing{Poll: time.Minute, WriteWindow: 5 * time.Second}
+	writerTiming = store.Timing{Poll: time.Minute, WriteWindow: 5 * time.Second}
 )
 
-func (f fleet) open(cluster string) (*rulestore.Tenant, error) {
-	o := rulestore.Options{
-		Timing: writerTiming, Ruler: mimir.Options{URL: f.Ruler, Tenant: f.Tenant, Cortex: true}, Limits: rulestore.Limits{Groups: new(0)},
-	}
+func (f fleet) open(cluster string) (*store.Rules, error) {
+	id := backend.NewIdentity("ruler", f.Ruler, f.Tenant, 0, "")
+	o := store.RulesOptions{Options: store.Options{Timing: writerTiming, Identity: id}, Limits: store.Limits{Groups: new(0)}}
 	var err error
 	switch f.Lock {
 	case "etcd":
@@ -58,7 +56,11 @@ func (f fleet) open(cluster string) (*rulestore.Tenant, error) {
 	if err != nil {
 		return nil, err
 	}
-	return rulestore.New(o)
+	ruler, err := mimir.Cortex.Open(backend.Server{Identity: id})
+	if err != nil {
+		return nil, err
+	}
+	return store.NewRules(ruler, o), nil
 }
 
 // claimOf wants one rule whose expression is the version, or nothing for version 0.
@@ -86,7 +88,7 @@ func (p promise) keptBy(g rules.Group) bool {
 // A writer keeps one claim true, as a controller does.
 type writer struct {
 	cluster string
-	store   *rulestore.Tenant
+	store   *store.Rules
 	woken   chan struct{}
 }
 
@@ -97,12 +99,11 @@ func (w writer) ensure(ctx context.Context, version int) error {
 		_, err := w.store.Ensure(ctx, contended, claim)
 		return err
 	})
-	w.store.Watch("g", rulestore.Watch{
-		Addresses: []rules.Address{contended}, Seen: "false",
-		Sight: func(v rulestore.View) string {
-			doc, known := v.Groups[contended]
-			plan, err := doc.Apply(claim, rules.Limits{})
-			return fmt.Sprint(!known || err != nil || plan.Changed)
+	w.store.Watch(claim.Holder.UID, store.Watch{
+		Changed: func() bool {
+			g := w.store.View("", []rules.Address{contended}, "").Groups[contended]
+			plan, err := g.Document.Apply(claim, rules.Limits{})
+			return g.Err != nil || err != nil || plan.Changed
 		},
 		Wake: func() {
 			select {
@@ -110,7 +111,7 @@ func (w writer) ensure(ctx context.Context, version int) error {
 			default:
 			}
 		},
-	})
+	}, contended)
 	return err
 }
 

@@ -1,7 +1,6 @@
 package kinds
 
 import (
-	"context"
 	"errors"
 	"strings"
 	"testing"
@@ -32,10 +31,7 @@ func TestANamespaceMustFitTheRulersFileName(t *testing.T) {
 		o.Name, o.ForProvider.Namespace = "checkout", c.namespace
 		meta.SetExternalName(o, c.group)
 		cfg := &v1alpha1.ProviderConfigSpec{Ruler: v1alpha1.RulerConfig{URL: "http://127.0.0.1", Flavor: c.flavor}}
-		links, err := desired.Resolve(t.Context(), emptyCluster{}, o)
-		if err == nil {
-			_, err = desired.Locate(t.Context(), emptyCluster{}, o, links, cfg)
-		}
+		_, err := Want(t.Context(), o, &desired.Input{Config: cfg, Catalog: noObjects{}})
 		e, invalid := errors.AsType[*problem.InvalidError](err)
 		if invalid != c.invalid || !invalid && err != nil ||
 			invalid && (!strings.HasSuffix(e.Field, "namespace") || !strings.Contains(e.Problem, "shorten it")) {
@@ -43,7 +39,3 @@ func TestANamespaceMustFitTheRulersFileName(t *testing.T) {
 		}
 	}
 }
-
-type emptyCluster struct{}
-
-func (emptyCluster) Find(context.Context, desired.Query) ([]desired.Object, error) { return nil, nil }

@@ -19,11 +19,9 @@ func renderForGrafana(t *testing.T, o desired.Object, forProvider string, ruler 
 		t.Fatal(err)
 	}
 	ruler.URL, ruler.Flavor = "http://127.0.0.1", v1alpha1.FlavorGrafana
-	loc, err := desired.Locate(t.Context(), nil, o, desired.Links{}, &v1alpha1.ProviderConfigSpec{Cluster: v1alpha1.ClusterIdentity{Name: "eu"}, Ruler: ruler})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return desired.Render(o, desired.Links{}, loc, ruler.Flavor)
+	cfg := &v1alpha1.ProviderConfigSpec{Cluster: v1alpha1.ClusterIdentity{Name: "eu"}, Ruler: ruler}
+	wanted, err := Want(t.Context(), o, &desired.Input{Config: cfg, Catalog: noObjects{}})
+	return wanted.Parts, err
 }
 
 func TestGrafanaFoldersAndDataSources(t *testing.T) {

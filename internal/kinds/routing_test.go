@@ -13,12 +13,13 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/desired"
 	"github.com/provider-slo/provider-slo/internal/routing"
 )
 
 type noObjects struct{}
 
-func (noObjects) Find(context.Context, Query) ([]Object, error) { return nil, nil }
+func (noObjects) Find(context.Context, desired.Query) ([]desired.Object, error) { return nil, nil }
 
 func claimOfRoute(t *testing.T, route, routeMatcher string) (routing.Claim, error) {
 	t.Helper()
@@ -26,12 +27,10 @@ func claimOfRoute(t *testing.T, route, routeMatcher string) (routing.Claim, erro
 	if err := yaml.Unmarshal([]byte(route), &o.ForProvider.Route); err != nil {
 		t.Fatal(err)
 	}
-	links, err := Resolve(t.Context(), noObjects{}, o)
-	if err != nil {
-		return routing.Claim{}, err
-	}
+	o.ForProvider.Backend = v1alpha1.BackendGrafana
 	cfg := &v1alpha1.ProviderConfigSpec{Cluster: v1alpha1.ClusterIdentity{Name: "eu.1"}, RouteMatcher: routeMatcher}
-	return Claim(t.Context(), o, Setting{Config: cfg, Backend: v1alpha1.BackendGrafana, Links: links})
+	wanted, err := Want(t.Context(), o, &desired.Input{Config: cfg, Catalog: noObjects{}})
+	return wanted.Claim, err
 }
 
 // The API server checks nothing at this depth.
@@ -91,7 +90,7 @@ func TestSecretValues(t *testing.T) {
 	o := &v1alpha1.ContactPoint{ObjectMeta: metav1.ObjectMeta{Name: "c"}}
 	o.ForProvider.Integrations = []v1alpha1.Integration{{Type: "webhook", SecretSettings: map[string]v1alpha1.LocalSecretKeyRef{"url": {Name: "s", Key: "k"}}}}
 	read := func(uid types.UID, value string) string {
-		c, err := Claim(t.Context(), o, Setting{
+		w, err := Of(o).Want(t.Context(), o, desired.Input{
 			Config: &v1alpha1.ProviderConfigSpec{}, Backend: v1alpha1.BackendAlertmanager,
 			Secrets: func(context.Context, types.NamespacedName) (*corev1.Secret, error) {
 				return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{UID: uid}, Data: map[string][]byte{"k": []byte(value)}}, nil
@@ -100,7 +99,7 @@ func TestSecretValues(t *testing.T) {
 		if err != nil {
 			return "error"
 		}
-		return fmt.Sprint(c.Wants[0].Content.Body.Receiver.SecretValues(), c.SecretsVersion)
+		return fmt.Sprint(w.Claim.Wants[0].Content.Body.Receiver.SecretValues(), w.Claim.SecretsVersion)
 	}
 	clean := read("1", "https://example.org")
 	got := []bool{clean == "error", read("1", "\ufeffhttps://example.org\r\n") == clean, read("2", "https://example.org") == clean, read("1", "\n") == "error"}

@@ -13,14 +13,13 @@ import (
 	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/backend/alertmanager"
 	"github.com/provider-slo/provider-slo/internal/backend/grafana"
-	"github.com/provider-slo/provider-slo/internal/backend/treestore"
 	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/routing"
 	standin "github.com/provider-slo/provider-slo/internal/testbed/grafana"
 )
 
 // A treeStore is a Grafana organisation or an Alertmanager tenant: one document.
-type treeStore struct{ treestore.Backend }
+type treeStore struct{ backend.Router }
 
 const (
 	tree   = "tree"

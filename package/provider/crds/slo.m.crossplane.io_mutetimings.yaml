@@ -252,6 +252,11 @@ spec:
                         description: Key identifies the share that the object was
                           last seen to hold there.
                         type: string
+                      specDigest:
+                        description: |-
+                          SpecDigest sums up the spec with which the object last held that share. It
+                          tells an edit from a provider upgrade that generates other content.
+                        type: string
                     required:
                     - backend
                     type: object

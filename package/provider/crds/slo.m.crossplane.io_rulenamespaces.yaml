@@ -297,6 +297,11 @@ spec:
                         namespace:
                           description: Namespace is the ruler namespace.
                           type: string
+                        specDigest:
+                          description: |-
+                            SpecDigest sums up the spec with which the object last held that share. It
+                            tells an edit from a provider upgrade that generates other content.
+                          type: string
                       required:
                       - group
                       - namespace
@@ -306,6 +311,13 @@ spec:
                     description: Room is what the tenant's limits leave, where they
                       are known.
                     properties:
+                      droppedSettings:
+                        description: |-
+                          DroppedSettings are the group settings that the ruler was seen to accept
+                          and not store.
+                        items:
+                          type: string
+                        type: array
                       groups:
                         description: |-
                           Groups is how many more groups the provider would create. It never takes
