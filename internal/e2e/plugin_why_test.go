@@ -74,7 +74,7 @@ routes:
 			}
 			if err := errors.Join(equal(a.Cause, c.cause), contains(a.Summary, c.words), equal(code, wantCode)); err != nil {
 				time.Sleep(time.Second)
-				return fmt.Errorf("%s: %w\n%s", c.name, err, a.Text())
+				return fmt.Errorf("%s: %w\n%s", c.name, err, a.Links)
 			}
 			return nil
 		})

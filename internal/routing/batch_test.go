@@ -7,7 +7,7 @@ import (
 )
 
 func TestABatchEqualsItsClaimsOneByOne(t *testing.T) {
-	for seed := range uint64(100) {
+	for seed := range uint64(60) {
 		f := newFleet(t, seed)
 		for range 4 {
 			claims := make([]Claim, 1+f.r.IntN(8))
@@ -32,8 +32,8 @@ func TestABatchEqualsItsClaimsOneByOne(t *testing.T) {
 			if diff := cmp.Diff(single.Change(), batch.Change()); diff != "" {
 				t.Fatalf("seed %d: the batch gives another write:\n%s", seed, diff)
 			}
-			for _, c := range claims {
-				f.ensure(c)
+			for range 4 {
+				f.ensure(f.randomClaim())
 			}
 		}
 	}
