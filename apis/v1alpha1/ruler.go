@@ -41,7 +41,10 @@ type NamespaceLink struct {
 }
 
 func (l NamespaceLink) link() Link {
-	return Link{Field: "namespace", Kind: RuleNamespaceKind, Name: l.Namespace, Ref: l.NamespaceRef, Selector: l.NamespaceSelector}
+	return Link{
+		Field: "namespace", Kind: RuleNamespaceKind, Name: l.Namespace, Ref: l.NamespaceRef,
+		Selector: l.NamespaceSelector,
+	}
 }
 
 // RulerObservation is what was last seen in the ruler.

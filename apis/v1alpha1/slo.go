@@ -170,7 +170,9 @@ func (o *ServiceLevelObjective) Observed() *RulerObservation { return &o.AtProvi
 // Links implements RuleResource.
 func (o *ServiceLevelObjective) Links() []Link {
 	p := o.ForProvider
-	return []Link{p.link(), {Field: "group", Kind: RuleGroupKind, Name: p.Group, Default: o.Name, Ref: p.GroupRef, Selector: p.GroupSelector}}
+	return []Link{p.link(), {
+		Field: "group", Kind: RuleGroupKind, Name: p.Group, Default: o.Name, Ref: p.GroupRef, Selector: p.GroupSelector,
+	}}
 }
 
 // ServiceLevelObjectiveList is a list of SLOs.

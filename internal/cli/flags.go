@@ -38,7 +38,8 @@ func completeWith(cmd *cobra.Command, flag string, f cobra.CompletionFunc) {
 // takesFiles makes a command's arguments files, which -f may give too.
 func takesFiles(cmd *cobra.Command, run func(ctx context.Context, files []string) error) *cobra.Command {
 	flagged := cmd.Flags().StringArrayP("filename", "f", nil, "A FILE, as kubectl apply takes it")
-	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt)
+	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml", "json"},
+		cobra.ShellCompDirectiveFilterFileExt)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		files := slices.Concat(*flagged, args)
 		if len(files) == 0 {
@@ -65,7 +66,10 @@ func (a *app) load(ctx context.Context, files []string, lenient bool) (*manifest
 		return nil, nil, err
 	}
 	if problems = append(problems, found...); len(b.Items) == 0 && !problems.Failed() {
-		problems = append(problems, input.Problem{Severity: input.Error, Message: "the files have no object of slo.m.crossplane.io; check the paths and apiVersion"})
+		problems = append(problems, input.Problem{
+			Severity: input.Error,
+			Message:  "the files have no object of slo.m.crossplane.io; check the paths and apiVersion",
+		})
 	}
 	return b, problems, nil
 }

@@ -80,11 +80,13 @@ name in the current namespace. Objects that exist in this cluster are left alone
 	cmd.Flags().StringVar(&r.Cluster, "cluster", "", "The cluster's name in the marks, as holders shows it")
 	cmd.Flags().BoolVar(&r.Keep, "keep", false, "Leave the content in place, unmarked")
 	cmd.Flags().BoolVar(&r.DryRun, "dry-run", false, "Show what would be released, and write nothing")
-	cmd.Flags().DurationVar(&s.Timing.WriteWindow, "write-window", s.Timing.WriteWindow, "The providers' --write-window")
+	cmd.Flags().DurationVar(&s.Timing.WriteWindow, "write-window", s.Timing.WriteWindow,
+		"The providers' --write-window")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		if r.Cluster == "" || s.Timing.WriteWindow <= 0 {
-			return errors.New("give --cluster, and a --write-window above 0; kubectl slo holders shows the clusters' names")
+			return errors.New(
+				"give --cluster, and a --write-window above 0; kubectl slo holders shows the clusters' names")
 		}
 		if r.Namespace, r.LateWriteLimit, s.Locks = a.namespace(), s.Timing.LateWriteLimit(), !r.DryRun; len(args) > 0 {
 			// An empty variable in a script must not widen this to the whole cluster.
@@ -113,7 +115,9 @@ name in the current namespace. Objects that exist in this cluster are left alone
 		if a.progress(""); err != nil && len(outcome.Released) == 0 {
 			return err
 		}
-		return cmp.Or(a.print(outcome, func() string { return releaseText(outcome) }), err, foundIf(outcome.Returned || len(outcome.Released) == 0))
+		return cmp.Or(a.print(outcome, func() string {
+			return releaseText(outcome)
+		}), err, foundIf(outcome.Returned || len(outcome.Released) == 0))
 	}
 	return cmd
 }

@@ -28,7 +28,9 @@ func holdersText(l holders.Listing) string {
 			}
 			names = append(names, strings.TrimSuffix(h.Cluster+" ("+strings.Join(notes, ", ")+")", " ()"))
 		}
-		rows = append(rows, row{s.DocumentRef, s.Kind + "/" + s.Name + "\t" + cmp.Or(strings.Join(names, ", "), "nobody")})
+		rows = append(rows, row{
+			s.DocumentRef, s.Kind + "/" + s.Name + "\t" + cmp.Or(strings.Join(names, ", "), "nobody"),
+		})
 	}
 	return cmp.Or(tables("SHARE\tHOLDERS", rows), "Nothing is held.\n")
 }
@@ -73,7 +75,8 @@ func releaseText(o release.Outcome) string {
 	}
 	switch {
 	case o.Returned:
-		return text + "The cluster has joined again, so its provider still runs. Delete its objects there, or stop it first.\n"
+		return text + "The cluster has joined again, so its provider still runs. " +
+			"Delete its objects there, or stop it first.\n"
 	case len(rows) == 0:
 		return text + "Nothing to release; kubectl slo holders shows the names that there are.\n"
 	case o.DryRun:

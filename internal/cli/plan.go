@@ -41,7 +41,9 @@ The exit code is 1 if an object would not become Ready.`,
 		if a.progress(""); err != nil {
 			return err
 		}
-		err = cmp.Or(a.print(p, func() string { return planText(p, *diff) }), a.report(p.Problems), foundIf(p.Blocked() > 0))
+		err = cmp.Or(a.print(p, func() string {
+			return planText(p, *diff)
+		}), a.report(p.Problems), foundIf(p.Blocked() > 0))
 		if err == nil && *exitCode && len(p.Writes) > 0 {
 			return exitError(ExitChanges)
 		}

@@ -20,7 +20,9 @@ func planText(p plan.Plan, diff bool) string {
 		}
 		out.WriteString(writeText(w, diff))
 		last := i == len(p.Writes)-1 || w.Backend != p.Writes[i+1].Backend
-		if at := slices.IndexFunc(p.Room, func(r plan.Room) bool { return r.Backend == w.Backend }); last && at >= 0 && p.Room[at].GroupsLeft != nil {
+		if at := slices.IndexFunc(p.Room, func(r plan.Room) bool {
+			return r.Backend == w.Backend
+		}); last && at >= 0 && p.Room[at].GroupsLeft != nil {
 			fmt.Fprintf(&out, "  Room for %d more groups.\n", *p.Room[at].GroupsLeft)
 		} else if last && at >= 0 {
 			out.WriteString("  No limit on groups is known; set spec.ruler.limits to plan within it.\n")
@@ -67,7 +69,8 @@ func writeText(w plan.Write, diff bool) string {
 	case w.RulesLeft == nil:
 		fmt.Fprintf(&out, "  %s group %s/%s (rules: %d)\n", w.Action, w.Namespace, w.Group, w.Rules)
 	default:
-		fmt.Fprintf(&out, "  %s group %s/%s (rules: %d, room for %d more)\n", w.Action, w.Namespace, w.Group, w.Rules, *w.RulesLeft)
+		fmt.Fprintf(&out, "  %s group %s/%s (rules: %d, room for %d more)\n", w.Action, w.Namespace, w.Group, w.Rules,
+			*w.RulesLeft)
 	}
 	for _, line := range w.Changes {
 		fmt.Fprintf(&out, "    %s\n", line)
@@ -91,7 +94,8 @@ func planSummary(p plan.Plan) string {
 	for _, w := range p.Writes {
 		actions[w.Action]++
 	}
-	text := fmt.Sprintf("Plan: %d to create, %d to update, %d to delete.", actions[plan.Create], actions[plan.Update], actions[plan.Delete])
+	text := fmt.Sprintf("Plan: %d to create, %d to update, %d to delete.", actions[plan.Create], actions[plan.Update],
+		actions[plan.Delete])
 	if len(p.Writes) == 0 {
 		text = "No changes in the backends."
 	}

@@ -73,11 +73,15 @@ The exit code is 0 if all is well, 1 if the command found something wrong, and
 	// Here --cluster is a name in ownership marks, not an entry of the kubeconfig.
 	a.kube.ClusterName = nil
 	a.kubeFlags(root)
-	root.PersistentFlags().VarP(&a.output, "output", "o", "Output format: json, yaml, or by default the form for people")
-	completeWith(root, "output", cobra.FixedCompletions([]string{string(formatJSON), string(formatYAML)}, cobra.ShellCompDirectiveNoFileComp))
+	root.PersistentFlags().VarP(&a.output, "output", "o",
+		"Output format: json, yaml, or by default the form for people")
+	completeWith(root, "output", cobra.FixedCompletions([]string{string(formatJSON), string(formatYAML)},
+		cobra.ShellCompDirectiveNoFileComp))
 
-	addGroup(root, "files", "Commands that need no cluster:", a.renderCommand(), a.validateCommand(), a.convertCommand())
-	addGroup(root, "backends", "Commands that reach the backends:", a.planCommand(), a.holdersCommand(), a.releaseCommand(), a.whyCommand(), a.backtestCommand())
+	addGroup(root, "files", "Commands that need no cluster:", a.renderCommand(), a.validateCommand(),
+		a.convertCommand())
+	addGroup(root, "backends", "Commands that reach the backends:", a.planCommand(), a.holdersCommand(),
+		a.releaseCommand(), a.whyCommand(), a.backtestCommand())
 	return root
 }
 

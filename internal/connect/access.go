@@ -17,7 +17,8 @@ func (c Config) secret(ctx context.Context, field string, ref v1alpha1.SecretRef
 	case c.namespace == "" && ref.Namespace == "":
 		return nil, fmt.Errorf("%s has no namespace; a ClusterProviderConfig needs one", field)
 	case c.namespace != "" && ref.Namespace != "" && ref.Namespace != c.namespace:
-		return nil, fmt.Errorf("%s names namespace %q, but a ProviderConfig reads only the Secrets of its own; copy the Secret, or use a ClusterProviderConfig", field, ref.Namespace)
+		return nil, fmt.Errorf("%s names namespace %q, but a ProviderConfig reads only the Secrets of its own; "+
+			"copy the Secret, or use a ClusterProviderConfig", field, ref.Namespace)
 	case c.namespace != "":
 		ref.Namespace = c.namespace
 	}
@@ -60,9 +61,12 @@ func (c Config) access(ctx context.Context, field string, in v1alpha1.Access) (b
 		if err != nil {
 			return out, err
 		}
-		out.Certificates = backend.Certificates{CA: secret.Data["ca.crt"], Cert: secret.Data["tls.crt"], Key: secret.Data["tls.key"]}
+		out.Certificates = backend.Certificates{
+			CA: secret.Data["ca.crt"], Cert: secret.Data["tls.crt"], Key: secret.Data["tls.key"],
+		}
 		if out.Certificates.Empty() {
-			return out, fmt.Errorf("%s.tls: Secret %s has none of the keys ca.crt, tls.crt and tls.key; add them", field, secret.Name)
+			return out, fmt.Errorf(
+				"%s.tls: Secret %s has none of the keys ca.crt, tls.crt and tls.key; add them", field, secret.Name)
 		}
 	}
 	return out, nil

@@ -133,7 +133,8 @@ func (c *Cluster) Config(ctx context.Context, o desired.Object) (Config, error) 
 	cfg, err := readConfig(ctx, c.kube, o)
 	switch {
 	case kerrors.IsNotFound(err):
-		return Config{}, fmt.Errorf("the cluster has no %s %q; create it, or correct providerConfigRef", ref.Kind, ref.Name)
+		return Config{}, fmt.Errorf(
+			"the cluster has no %s %q; create it, or correct providerConfigRef", ref.Kind, ref.Name)
 	case err != nil:
 		return Config{}, unreadable(err)
 	}

@@ -36,9 +36,11 @@ func TestOnlyAMissingRightHidesConfigs(t *testing.T) {
 		err  error
 		want result
 	}{
-		"allowed":   {nil, result{Configs: 1}},
-		"forbidden": {kerrors.NewForbidden(schema.GroupResource{}, "", errors.New("no")), result{Configs: 1, Partial: true}},
-		"timeout":   {kerrors.NewTimeoutError("slow", 1), result{Failed: true}},
+		"allowed": {nil, result{Configs: 1}},
+		"forbidden": {
+			kerrors.NewForbidden(schema.GroupResource{}, "", errors.New("no")), result{Configs: 1, Partial: true},
+		},
+		"timeout": {kerrors.NewTimeoutError("slow", 1), result{Failed: true}},
 	} {
 		configs, partial, err := (&Cluster{kube: oneConfig{err: c.err}}).Configs(t.Context(), "team")
 		if diff := cmp.Diff(c.want, result{len(configs), partial, err != nil}); diff != "" {

@@ -82,7 +82,8 @@ func (c Config) section(b v1alpha1.Backend) section {
 	var access v1alpha1.Access
 	switch r, g, a := c.Spec.Ruler, c.Spec.Grafana, c.Spec.Alertmanager; {
 	case b == "":
-		if url, tenant, access = r.URL, r.Tenant, r.Access; g != nil && desired.RulerCapabilities(c.Spec).BuiltIntoGrafana {
+		if url, tenant, access = r.URL, r.Tenant, r.Access; g != nil &&
+			desired.RulerCapabilities(c.Spec).BuiltIntoGrafana {
 			org = g.OrgID
 		}
 	case b == v1alpha1.BackendGrafana && g != nil:

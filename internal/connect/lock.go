@@ -41,11 +41,14 @@ func (c Config) lock(ctx context.Context) (s Lock, err error) {
 		s.Etcd = &EtcdLock{Endpoints: etcd.Endpoints, Prefix: etcd.Prefix, Access: access}
 	}
 	if lease := spec.Lock.Lease; lease != nil {
-		s.Lease = &LeaseLock{Namespace: lease.Namespace, Holder: spec.Cluster.Name, InCluster: lease.KubeconfigSecretRef == nil}
+		s.Lease = &LeaseLock{
+			Namespace: lease.Namespace, Holder: spec.Cluster.Name, InCluster: lease.KubeconfigSecretRef == nil,
+		}
 		if ref := lease.KubeconfigSecretRef; ref != nil {
 			s.Lease.Kubeconfig, err = c.key(ctx, "spec.lock.lease.kubeconfigSecretRef", *ref)
 		} else if c.namespace != "" && lease.Namespace != c.namespace {
-			err = fmt.Errorf("spec.lock.lease.namespace is %q, but a ProviderConfig may use only its own; give a kubeconfigSecretRef, or use a ClusterProviderConfig", lease.Namespace)
+			err = fmt.Errorf("spec.lock.lease.namespace is %q, but a ProviderConfig may use only its own; "+
+				"give a kubeconfigSecretRef, or use a ClusterProviderConfig", lease.Namespace)
 		}
 	}
 	return s, err

@@ -89,7 +89,9 @@ func (p *Pool) Connect(ctx context.Context, o desired.Object, secrets desired.Se
 		return Connection{}, fmt.Errorf("cannot record the use of the provider config: %w", err)
 	}
 	ref := o.GetProviderConfigReference()
-	c := Connection{pool: p, uid: o.GetUID(), deleted: meta.WasDeleted(o), name: fmt.Sprintf("%s %q", ref.Kind, ref.Name)}
+	c := Connection{
+		pool: p, uid: o.GetUID(), deleted: meta.WasDeleted(o), name: fmt.Sprintf("%s %q", ref.Kind, ref.Name),
+	}
 	cfg, err := readConfig(ctx, p.opts.Client, o)
 
 	p.mu.Lock()

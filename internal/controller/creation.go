@@ -20,7 +20,8 @@ type creationEvents struct {
 
 // Event implements event.Recorder.
 func (r creationEvents) Event(obj runtime.Object, e event.Event) {
-	if o, ok := obj.(client.Object); ok && e.Reason == "UpdatedExternalResource" && r.memoryOf(client.ObjectKeyFromObject(o)).creating {
+	if o, ok := obj.(client.Object); ok && e.Reason == "UpdatedExternalResource" &&
+		r.memoryOf(client.ObjectKeyFromObject(o)).creating {
 		e.Reason, e.Message = "CreatedExternalResource", "Successfully requested creation of external resource"
 	}
 	r.Recorder.Event(obj, e)

@@ -31,7 +31,9 @@ type external struct {
 
 // connect decides on the object. It first does all that needs only Kubernetes, so that
 // references and the guards on deletion work while the config or the backend does not.
-func (r *Reconciler) connect(ctx context.Context, o desired.Object) (managed.TypedExternalClient[desired.Object], error) {
+func (r *Reconciler) connect(ctx context.Context, o desired.Object) (
+	managed.TypedExternalClient[desired.Object], error,
+) {
 	req := requestFor(o)
 	e := &external{
 		reconciler: r, object: o, memory: r.memoryOf(req.NamespacedName),
@@ -109,7 +111,9 @@ func (e *external) Observe(_ context.Context, o desired.Object) (managed.Externa
 	// so a first write goes through Update unless the policies leave no other way.
 	byUpdate := out.Writes() && !meta.WasDeleted(o) && desired.Allows(o, xpv2.ManagementActionUpdate)
 	e.memory.creating = out.Absent
-	return managed.ExternalObservation{ResourceExists: !out.Absent || byUpdate, ResourceUpToDate: !out.Writes()}, out.Err
+	return managed.ExternalObservation{
+		ResourceExists: !out.Absent || byUpdate, ResourceUpToDate: !out.Writes(),
+	}, out.Err
 }
 
 func (e *external) write(ctx context.Context) error {

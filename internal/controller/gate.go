@@ -15,7 +15,8 @@ import (
 // error stops the provider.
 func once(mgr manager.Manager, gate controller.Gate, start func() error, kinds ...string) error {
 	var needs []schema.GroupVersionKind
-	for _, kind := range append(kinds, v1alpha1.ProviderConfigKind, v1alpha1.ClusterProviderConfigKind, v1alpha1.ProviderConfigUsageKind) {
+	for _, kind := range append(kinds, v1alpha1.ProviderConfigKind, v1alpha1.ClusterProviderConfigKind,
+		v1alpha1.ProviderConfigUsageKind) {
 		needs = append(needs, v1alpha1.GroupVersion.WithKind(kind))
 	}
 	open := make(chan struct{})

@@ -42,7 +42,8 @@ import (
 // NewScheme returns a scheme with every kind that the provider touches.
 func NewScheme() (*runtime.Scheme, error) {
 	s := runtime.NewScheme()
-	if err := cmp.Or(clientgoscheme.AddToScheme(s), extv1.AddToScheme(s), v1alpha1.AddToScheme(s), protection.AddToScheme(s)); err != nil {
+	if err := cmp.Or(clientgoscheme.AddToScheme(s), extv1.AddToScheme(s), v1alpha1.AddToScheme(s),
+		protection.AddToScheme(s)); err != nil {
 		return nil, fmt.Errorf("cannot build the scheme: %w", err)
 	}
 	return s, nil
@@ -99,14 +100,15 @@ func Setup(mgr manager.Manager, o Options) error {
 func start(mgr manager.Manager, shared Shared, kind *kinds.Kind) error {
 	r := NewReconciler(mgr, shared, kind)
 	options, perBackend := shared.ForControllerRuntime(), max(shared.MaxConcurrentReconciles/2, 1)
-	options.MaxConcurrentReconciles = compartments * perBackend
+	options.MaxConcurrentReconciles = workerShares * perBackend
 	limited := ratelimiter.NewReconciler(r.name(), r, shared.GlobalRateLimiter)
 	c, err := builder.ControllerManagedBy(mgr).Named(r.name()).WithOptions(options).
-		WatchesRawSource(source.Func(func(_ context.Context, q workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+		WatchesRawSource(source.Func(func(_ context.Context,
+			q workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 			r.Queue = q
 			return nil
 		})).
-		Build(newBulkhead(limited, perBackend, r.serverOf, func(req reconcile.Request) { r.Queue.Add(req) }))
+		Build(newBackendLimiter(limited, perBackend, r.serverOf, func(req reconcile.Request) { r.Queue.Add(req) }))
 	if err != nil {
 		return fmt.Errorf("cannot set up the %s controller: %w", kind.Name, err)
 	}

@@ -40,7 +40,8 @@ func (r *Reconciler) keepUsages(ctx context.Context, o desired.Object) {
 		uses = slices.Compact(slices.Sorted(slices.Values(append(uses, status.Uses...))))
 	case !slices.Equal(status.Uses, uses) && len(usage.Guarded(o, targets)) > 0:
 		r.Recorder.Event(o, event.Warning("CannotCreateUsage", errors.Join(err, errors.New(
-			"kubectl delete of what this object uses will not be refused, but will wait for it; to have it refused, let the provider manage usages.protection.crossplane.io"))))
+			"kubectl delete of what this object uses will not be refused, but will wait for it; "+
+				"to have it refused, let the provider manage usages.protection.crossplane.io"))))
 	}
 	status.Uses = uses
 }

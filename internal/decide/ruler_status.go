@@ -101,7 +101,8 @@ func (o observer) evaluating(v observed.Ruler) (corev1.ConditionStatus, finding)
 	for _, a := range o.groups {
 		switch h := v.Groups[a].Health(o.location.Key); {
 		case h.Failing != "":
-			return corev1.ConditionFalse, found(v1alpha1.ReasonFailing, "rule %s in %s fails: %s", h.Failing, a, h.Error)
+			return corev1.ConditionFalse,
+				found(v1alpha1.ReasonFailing, "rule %s in %s fails: %s", h.Failing, a, h.Error)
 		case !h.Loaded:
 			waiting = append(waiting, a.String())
 		}
@@ -113,7 +114,8 @@ func (o observer) evaluating(v observed.Ruler) (corev1.ConditionStatus, finding)
 	case o.kind.HasData == nil:
 	case v.QueryErr != nil:
 		f := unreadable(v.QueryErr)
-		return corev1.ConditionUnknown, found(f.reason, "the rules run, but their series cannot be queried: %s", f.message)
+		return corev1.ConditionUnknown, found(f.reason, "the rules run, but their series cannot be queried: %s",
+			f.message)
 	case !v.Polled:
 		return corev1.ConditionUnknown, found(v1alpha1.ReasonNotLoaded, "the rules' series have not been queried yet")
 	case !o.kind.HasData(o.location, v):

@@ -96,7 +96,8 @@ func follow(ctx context.Context, c Catalog, o Object, l v1alpha1.Link, namespace
 	object := preferred(ctx, c, found, namespace)
 	name := ExternalName(object)
 	if l.Name != "" && l.Name != name {
-		return Target{}, problem.Invalid(ForProvider+"."+l.Field, "is %q, but the reference leads to %q; remove one of them", l.Name, name)
+		return Target{}, problem.Invalid(ForProvider+"."+l.Field,
+			"is %q, but the reference leads to %q; remove one of them", l.Name, name)
 	}
 	return Target{Name: name, Object: object}, nil
 }
@@ -134,7 +135,8 @@ func candidates(ctx context.Context, c Catalog, o Object, l v1alpha1.Link) ([]Ob
 		}
 		found = slices.DeleteFunc(found, func(t Object) bool { return !keep(t) })
 		slices.SortFunc(found, func(a, b Object) int {
-			return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetName(), b.GetName()))
+			return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time),
+				cmp.Compare(a.GetName(), b.GetName()))
 		})
 		return found, nil
 	}
@@ -145,13 +147,16 @@ func candidates(ctx context.Context, c Catalog, o Object, l v1alpha1.Link) ([]Ob
 	case l.Ref != nil:
 		found, err := find(Query{Name: l.Ref.Name}, func(t Object) bool { return t.GetName() == l.Ref.Name })
 		if len(found) > 0 && !sameConfig(found[0]) {
-			return nil, problem.Invalid(field+"Ref", "names %s, which has another providerConfigRef or backend; give both the same one", ID(found[0]))
+			return nil, problem.Invalid(field+"Ref",
+				"names %s, which has another providerConfigRef or backend; give both the same one", ID(found[0]))
 		}
 		if err != nil || len(found) > 0 {
 			return found, err
 		}
 		if !l.Ref.Policy.IsResolutionPolicyOptional() {
-			return nil, problem.Missing(field+"Ref", "there is no %s %q in namespace %q; create it, or correct the name", l.Kind, l.Ref.Name, o.GetNamespace())
+			return nil, problem.Missing(field+"Ref",
+				"there is no %s %q in namespace %q; create it, or correct the name", l.Kind, l.Ref.Name,
+				o.GetNamespace())
 		}
 	case l.Selector != nil:
 		found, err := find(Query{}, func(t Object) bool { return sameConfig(t) && selects(l, o, t) })
@@ -159,7 +164,9 @@ func candidates(ctx context.Context, c Catalog, o Object, l v1alpha1.Link) ([]Ob
 			return staying(found), err
 		}
 		if !l.Selector.Policy.IsResolutionPolicyOptional() {
-			return nil, problem.Missing(field+"Selector", "no %s with this providerConfigRef matches in namespace %q; create one, or correct the labels", l.Kind, o.GetNamespace())
+			return nil, problem.Missing(field+"Selector",
+				"no %s with this providerConfigRef matches in namespace %q; create one, or correct the labels", l.Kind,
+				o.GetNamespace())
 		}
 	}
 	if name := cmp.Or(l.Name, l.Default); name != "" {
@@ -172,7 +179,9 @@ func candidates(ctx context.Context, c Catalog, o Object, l v1alpha1.Link) ([]Ob
 // staying prefers the objects that are not being deleted: one that is being
 // replaced must not wait for its successor's users.
 func staying(found []Object) []Object {
-	if rest := slices.DeleteFunc(slices.Clone(found), func(t Object) bool { return meta.WasDeleted(t) }); len(rest) > 0 {
+	if rest := slices.DeleteFunc(slices.Clone(found), func(t Object) bool {
+		return meta.WasDeleted(t)
+	}); len(rest) > 0 {
 		return rest
 	}
 	return found

@@ -69,7 +69,8 @@ func Locate(o Object, p Place, cfg *v1alpha1.ProviderConfigSpec) (Location, erro
 		pattern = cmp.Or(pattern, "${cluster}")
 	}
 	fallback := strings.NewReplacer(
-		"${cluster}", cmp.Or(loc.Cluster.Name, "fleet"), "${namespace}", o.GetNamespace(), "${group}", loc.Address.Group,
+		"${cluster}", cmp.Or(loc.Cluster.Name, "fleet"), "${namespace}", o.GetNamespace(), "${group}",
+		loc.Address.Group,
 	).Replace(pattern)
 	loc.Address.Namespace = cmp.Or(loc.Address.Namespace, fallback, loc.Address.Group)
 	if can.NamespaceIsFileName {

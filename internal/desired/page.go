@@ -19,9 +19,12 @@ func Notified(cfg *v1alpha1.ProviderConfigSpec) (b v1alpha1.Backend, whyNot stri
 	case grafanaRules:
 		return v1alpha1.BackendGrafana, ""
 	case am == nil:
-		return "", "a Mimir or Cortex ruler notifies its own Alertmanager, never Grafana's tree; set spec.alertmanager in the provider config, or use flavor: Grafana"
+		return "", "a Mimir or Cortex ruler notifies its own Alertmanager, never Grafana's tree; " +
+			"set spec.alertmanager in the provider config, or use flavor: Grafana"
 	case am.Tenant != "" && cfg.Ruler.Tenant != "" && am.Tenant != cfg.Ruler.Tenant:
-		return "", fmt.Sprintf("the ruler notifies the Alertmanager of its own tenant, %q, and not that of %q; use a provider config with one tenant for both", cfg.Ruler.Tenant, am.Tenant)
+		return "", fmt.Sprintf(
+			"the ruler notifies the Alertmanager of its own tenant, %q, and not that of %q; "+
+				"use a provider config with one tenant for both", cfg.Ruler.Tenant, am.Tenant)
 	}
 	return v1alpha1.BackendAlertmanager, ""
 }

@@ -19,7 +19,8 @@ import (
 func ReadRoute(spec *v1alpha1.Route, in Input) (routing.Route, map[string]ownership.Holder, error) {
 	tree, err := spec.Tree()
 	if err != nil {
-		return routing.Route{}, nil, problem.Invalid("route", "%s; correct it", strings.TrimPrefix(err.Error(), "json: "))
+		return routing.Route{}, nil, problem.Invalid("route", "%s; correct it",
+			strings.TrimPrefix(err.Error(), "json: "))
 	}
 	t := treeReader{Input: in, through: map[string]ownership.Holder{}}
 	r, err := t.route("route", tree, 0)
@@ -33,7 +34,8 @@ type treeReader struct {
 
 func (t treeReader) route(path string, in v1alpha1.RouteTree, depth int) (routing.Route, error) {
 	if depth > routing.MaxDepth {
-		return routing.Route{}, problem.Invalid("route", "is nested more than %d levels deep; flatten it", routing.MaxDepth)
+		return routing.Route{}, problem.Invalid("route", "is nested more than %d levels deep; flatten it",
+			routing.MaxDepth)
 	}
 	out, err := t.node(in.RouteFields)
 	if err != nil {
@@ -84,7 +86,8 @@ func (t treeReader) node(in v1alpha1.RouteFields) (routing.Route, error) {
 		case err != nil:
 			return out, problem.Invalid(Indexed("matchers", i), `%v; write it as in severity="critical"`, err)
 		case len(parsed) != 1 || ambiguous.MatchString(string(text)):
-			return out, problem.Invalid(Indexed("matchers", i), `is not one label, one operator and one value; write it as in severity="critical"`)
+			return out, problem.Invalid(Indexed("matchers", i),
+				`is not one label, one operator and one value; write it as in severity="critical"`)
 		}
 		if err := parsed[0].Validate(dialect); err != nil {
 			return out, problem.Within(Indexed("matchers", i), err)
@@ -115,9 +118,11 @@ func RouteMatchers(s Input, namespace string) ([]routing.Matcher, error) {
 	const field = "the provider config's spec.routeMatcher"
 	// Values go in after parsing, so that they stay text.
 	const namespaceSlot, clusterSlot = "\ue000", "\ue001"
-	matchers, err := routing.ParseMatchers(strings.NewReplacer("${namespace}", namespaceSlot, "${cluster}", clusterSlot).Replace(s.Config.RouteMatcher))
+	matchers, err := routing.ParseMatchers(strings.NewReplacer("${namespace}", namespaceSlot, "${cluster}",
+		clusterSlot).Replace(s.Config.RouteMatcher))
 	if err != nil || len(matchers) == 0 && s.Config.RouteMatcher != "" {
-		return nil, problem.Invalid(field, `is %q, which is not a list of matchers; write it as in namespace="${namespace}"`, s.Config.RouteMatcher)
+		return nil, problem.Invalid(field,
+			`is %q, which is not a list of matchers; write it as in namespace="${namespace}"`, s.Config.RouteMatcher)
 	}
 	for i := range matchers {
 		m, cluster := &matchers[i], s.Config.Cluster.Name

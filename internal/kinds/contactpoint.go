@@ -49,12 +49,15 @@ func receiver(ctx context.Context, o *v1alpha1.ContactPoint, s desired.Input) (r
 	var version strings.Builder
 	for i, in := range o.ForProvider.Integrations {
 		field := desired.Indexed("integrations", i)
-		out := routing.Integration{Type: in.Type, DisableResolveMessage: in.DisableResolveMessage, Secrets: map[string]routing.Secret{}}
+		out := routing.Integration{
+			Type: in.Type, DisableResolveMessage: in.DisableResolveMessage, Secrets: map[string]routing.Secret{},
+		}
 		if in.Settings != nil && json.Unmarshal(in.Settings.Raw, &out.Settings) != nil {
 			return r, "", problem.Invalid(field+".settings", "is not a map; give each setting a name")
 		}
 		for _, path := range slices.Sorted(maps.Keys(in.SecretSettings)) {
-			value, uid, err := secretValue(ctx, s.Secrets, desired.ForProvider+"."+field+".secretSettings."+path, o.Namespace, in.SecretSettings[path])
+			value, uid, err := secretValue(ctx, s.Secrets, desired.ForProvider+"."+field+".secretSettings."+path,
+				o.Namespace, in.SecretSettings[path])
 			if err != nil {
 				return r, "", err
 			}
@@ -67,7 +70,9 @@ func receiver(ctx context.Context, o *v1alpha1.ContactPoint, s desired.Input) (r
 	return r, version.String(), err
 }
 
-func secretValue(ctx context.Context, read desired.SecretReader, field, namespace string, ref v1alpha1.LocalSecretKeyRef) (string, types.UID, error) {
+func secretValue(
+	ctx context.Context, read desired.SecretReader, field, namespace string, ref v1alpha1.LocalSecretKeyRef,
+) (string, types.UID, error) {
 	if read == nil {
 		return routing.UnreadSecret, "", nil
 	}
@@ -81,7 +86,8 @@ func secretValue(ctx context.Context, read desired.SecretReader, field, namespac
 	// A Secret made from a file can have a byte-order mark and a last line break.
 	value := strings.TrimRight(strings.TrimPrefix(string(secret.Data[ref.Key]), "\ufeff"), "\r\n")
 	if value == "" || !utf8.ValidString(value) {
-		return "", "", problem.Missing(field, "Secret %q has no UTF-8 text under the key %q; add it, or correct the key", ref.Name, ref.Key)
+		return "", "", problem.Missing(field,
+			"Secret %q has no UTF-8 text under the key %q; add it, or correct the key", ref.Name, ref.Key)
 	}
 	return value, secret.UID, nil
 }

@@ -13,9 +13,12 @@ import (
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
-func renderForGrafana(t *testing.T, o desired.Object, forProvider string, ruler v1alpha1.RulerConfig) ([]desired.Part, error) {
+func renderForGrafana(
+	t *testing.T, o desired.Object, forProvider string, ruler v1alpha1.RulerConfig,
+) ([]desired.Part, error) {
 	t.Helper()
-	if err := yaml.UnmarshalStrict([]byte("{metadata: {name: checkout, namespace: shop}, spec: {forProvider: "+forProvider+"}}"), o); err != nil {
+	if err := yaml.UnmarshalStrict(
+		[]byte("{metadata: {name: checkout, namespace: shop}, spec: {forProvider: "+forProvider+"}}"), o); err != nil {
 		t.Fatal(err)
 	}
 	ruler.URL, ruler.Flavor = "http://127.0.0.1", v1alpha1.FlavorGrafana
@@ -32,9 +35,12 @@ func TestGrafanaFoldersAndDataSources(t *testing.T) {
 	}{
 		{scope: "Cluster", folder: "eu"},
 		{scope: "Fleet", folder: "fleet"},
-		{scope: "Fleet", folder: "shop", ruler: v1alpha1.RulerConfig{DefaultNamespace: "${namespace}", DataSourceUID: "mimir"}},
+		{scope: "Fleet", folder: "shop", ruler: v1alpha1.RulerConfig{
+			DefaultNamespace: "${namespace}", DataSourceUID: "mimir",
+		}},
 	} {
-		parts, err := renderForGrafana(t, &v1alpha1.RuleGroup{}, "{scope: "+tc.scope+", interval: 30s, rules: [{record: a, expr: up}]}", tc.ruler)
+		parts, err := renderForGrafana(t, &v1alpha1.RuleGroup{},
+			"{scope: "+tc.scope+", interval: 30s, rules: [{record: a, expr: up}]}", tc.ruler)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -52,9 +58,11 @@ func TestWhatGrafanaWouldDropIsInvalid(t *testing.T) {
 		"groups[0].query_offset: ":   "query_offset: 1m, rules: [{record: a, expr: up}]",
 		"groups[0].source_tenants: ": "source_tenants: [a], rules: [{record: a, expr: up}]",
 		"label __grafana_origin":     "labels: {__grafana_origin: x}, rules: [{record: a, expr: up}]",
-		rules.HoldersAnnotation:      "rules: [{alert: A, expr: up, annotations: {" + rules.HoldersAnnotation + ": x}}]",
+		rules.HoldersAnnotation: "rules: [{alert: A, expr: up, annotations: {" + rules.HoldersAnnotation +
+			": x}}]",
 	} {
-		_, err := renderForGrafana(t, &v1alpha1.RuleNamespace{}, "{groups: [{name: g, "+forProvider+"}]}", v1alpha1.RulerConfig{})
+		_, err := renderForGrafana(t, &v1alpha1.RuleNamespace{}, "{groups: [{name: g, "+forProvider+"}]}",
+			v1alpha1.RulerConfig{})
 		if _, invalid := errors.AsType[*problem.InvalidError](err); !invalid || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", forProvider, err, want)
 		}

@@ -65,7 +65,9 @@ func registerRules[T v1alpha1.RuleResource, D any](k ruleKind[T, D]) *Kind {
 			return k.page(as[T](o), w, cfg)
 		}
 	}
-	return register[T](&Kind{Uses: k.uses, Want: k.want, Rules: r, Secrets: func(desired.Object) []string { return nil }})
+	return register[T](&Kind{Uses: k.uses, Want: k.want, Rules: r, Secrets: func(desired.Object) []string {
+		return nil
+	}})
 }
 
 func (k ruleKind[T, D]) want(ctx context.Context, o desired.Object, in desired.Input) (w desired.Wanted, err error) {

@@ -61,7 +61,8 @@ func TestDeepRoutesAreChecked(t *testing.T) {
 		deep(8, `receiverRef: {name: nobody}`):  path + "receiverRef",
 		deep(8, `muteTimings: ['']`):            path + "muteTimings[0]",
 	} {
-		if _, err := claimOfRoute(t, route, ""); (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := claimOfRoute(t, route, ""); (err == nil) != (want == "") ||
+			!strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: want an error with %q, have %v", route, want, err)
 		}
 	}
@@ -69,9 +70,10 @@ func TestDeepRoutesAreChecked(t *testing.T) {
 
 func TestRouteMatcher(t *testing.T) {
 	for text, want := range map[string]string{
-		`namespace="${namespace}"`:                  `NotificationRoute/shop/r [namespace="shop" team="a"]`,
-		`namespace=${namespace}`:                    `NotificationRoute/shop/r [namespace="shop" team="a"]`,
-		`{ns="${namespace}", at=~"${cluster}|all"}`: `NotificationRoute/shop/r@eu.1 [at=~"eu\\.1|all" ns="shop" team="a"]`,
+		`namespace="${namespace}"`: `NotificationRoute/shop/r [namespace="shop" team="a"]`,
+		`namespace=${namespace}`:   `NotificationRoute/shop/r [namespace="shop" team="a"]`,
+		`{ns="${namespace}", at=~"${cluster}|all"}`: `NotificationRoute/shop/r@eu.1 ` +
+			`[at=~"eu\\.1|all" ns="shop" team="a"]`,
 		// A confinement that cannot be read must stop the route, not free it.
 		`${namespace}`: "invalid",
 		`{}`:           "invalid",
@@ -88,12 +90,16 @@ func TestRouteMatcher(t *testing.T) {
 
 func TestSecretValues(t *testing.T) {
 	o := &v1alpha1.ContactPoint{ObjectMeta: metav1.ObjectMeta{Name: "c"}}
-	o.ForProvider.Integrations = []v1alpha1.Integration{{Type: "webhook", SecretSettings: map[string]v1alpha1.LocalSecretKeyRef{"url": {Name: "s", Key: "k"}}}}
+	o.ForProvider.Integrations = []v1alpha1.Integration{{
+		Type: "webhook", SecretSettings: map[string]v1alpha1.LocalSecretKeyRef{"url": {Name: "s", Key: "k"}},
+	}}
 	read := func(uid types.UID, value string) string {
 		w, err := Of(o).Want(t.Context(), o, desired.Input{
 			Config: &v1alpha1.ProviderConfigSpec{}, Backend: v1alpha1.BackendAlertmanager,
 			Secrets: func(context.Context, types.NamespacedName) (*corev1.Secret, error) {
-				return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{UID: uid}, Data: map[string][]byte{"k": []byte(value)}}, nil
+				return &corev1.Secret{
+					ObjectMeta: metav1.ObjectMeta{UID: uid}, Data: map[string][]byte{"k": []byte(value)},
+				}, nil
 			},
 		})
 		if err != nil {
@@ -102,7 +108,10 @@ func TestSecretValues(t *testing.T) {
 		return fmt.Sprint(w.Claim.Wants[0].Content.Body.Receiver.SecretValues(), w.Claim.SecretsVersion)
 	}
 	clean := read("1", "https://example.org")
-	got := []bool{clean == "error", read("1", "\ufeffhttps://example.org\r\n") == clean, read("2", "https://example.org") == clean, read("1", "\n") == "error"}
+	got := []bool{
+		clean == "error", read("1", "\ufeffhttps://example.org\r\n") == clean,
+		read("2", "https://example.org") == clean, read("1", "\n") == "error",
+	}
 	if diff := cmp.Diff([]bool{false, true, false, true}, got); diff != "" {
 		t.Error(diff)
 	}

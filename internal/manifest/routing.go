@@ -41,7 +41,8 @@ func (b *Set) routing(ctx context.Context, cluster string) input.Problems {
 		} else if err != nil {
 			problems = append(problems, it.Problem(input.Error, err))
 		} else if rival, taken := first[s]; taken {
-			problems = append(problems, it.Doc.Problem(input.Warning, "metadata.name", "takes the same place in the backend as %s, so one of them waits", rival))
+			problems = append(problems, it.Doc.Problem(input.Warning, "metadata.name",
+				"takes the same place in the backend as %s, so one of them waits", rival))
 		}
 		first[s] = Name(o)
 	}

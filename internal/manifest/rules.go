@@ -55,7 +55,9 @@ func (b *Set) Rules(ctx context.Context, assume Assumptions) ([]*Group, input.Pr
 			}
 		}
 	}
-	slices.SortStableFunc(r.groups, func(x, y *Group) int { return cmp.Compare(x.Address.Namespace, y.Address.Namespace) })
+	slices.SortStableFunc(r.groups, func(x, y *Group) int {
+		return cmp.Compare(x.Address.Namespace, y.Address.Namespace)
+	})
 	return r.groups, r.problems
 }
 
@@ -136,7 +138,8 @@ func (r *ruler) add(ctx context.Context, b *Set, it Item, p preview) error {
 		return err
 	}
 	if !named && !r.assume.Partial && loc.Cluster.Name != "" {
-		return problem.Invalid(desired.ForProvider+".scope", "is Cluster, so the rules need the cluster's name; give --cluster, or add the %s to the files", configName)
+		return problem.Invalid(desired.ForProvider+".scope",
+			"is Cluster, so the rules need the cluster's name; give --cluster, or add the %s to the files", configName)
 	}
 	for _, part := range parts {
 		if loc.Cluster.Name != "" && loc.Cluster.Filter && part.SLO == nil {
@@ -145,7 +148,8 @@ func (r *ruler) add(ctx context.Context, b *Set, it Item, p preview) error {
 					"is Cluster, but %s; if that is not meant, remove the matcher or use scope: Fleet", found))
 			}
 		}
-		if err := r.claim(it, place{configName, part.Address}, desired.Holder(o, cfg.Cluster.Name), part.Want, cfg.Ruler.Limits.RulesPerGroup); err != nil {
+		if err := r.claim(it, place{configName, part.Address}, desired.Holder(o, cfg.Cluster.Name), part.Want,
+			cfg.Ruler.Limits.RulesPerGroup); err != nil {
 			return err
 		}
 	}
@@ -174,7 +178,8 @@ func (r *ruler) claim(it Item, at place, holder ownership.Holder, want rules.Wan
 	}
 	claim := rules.Claim{Holder: holder, Wants: []rules.Want{want}}
 	if share, taken := g.doc.Share(want.Key); taken {
-		return problem.Invalid("metadata.name", "has the same external name as %s, in the same %s, so one would wait for the other; rename one",
+		return problem.Invalid("metadata.name",
+			"has the same external name as %s, in the same %s, so one would wait for the other; rename one",
 			share.Mark.Holders[0].Object, at.address)
 	}
 	var limits rules.Limits
@@ -186,7 +191,8 @@ func (r *ruler) claim(it Item, at place, holder ownership.Holder, want rules.Wan
 		return fmt.Errorf("cannot join %s: %w", at.address, err)
 	}
 	for _, d := range plan.Verdicts[0].Unmet {
-		r.problems = append(r.problems, it.Doc.Problem(input.Warning, desired.ForProvider, "shares %s with an object that comes first, so its %s; give both the same settings", at.address, d))
+		r.problems = append(r.problems, it.Doc.Problem(input.Warning, desired.ForProvider,
+			"shares %s with an object that comes first, so its %s; give both the same settings", at.address, d))
 	}
 	before := len(g.Group.Rules)
 	g.doc = plan.Document

@@ -20,13 +20,16 @@ func (b *Set) addSecret(d input.Doc, namespace string) input.Problems {
 	for key, value := range input.Entries(d.At("data")) {
 		var err error
 		if data[key.Value], err = base64.StdEncoding.DecodeString(value.Value); err != nil {
-			problems = append(problems, d.Problem(input.Error, "data."+key.Value, "is not base64; encode it, or move it to stringData"))
+			problems = append(problems, d.Problem(input.Error, "data."+key.Value,
+				"is not base64; encode it, or move it to stringData"))
 		}
 	}
 	for key, value := range input.Entries(d.At("stringData")) {
 		data[key.Value] = []byte(value.Value)
 	}
-	b.secrets[types.NamespacedName{Namespace: cmp.Or(d.Text("metadata.namespace"), namespace), Name: d.Text("metadata.name")}] = data
+	b.secrets[types.NamespacedName{
+		Namespace: cmp.Or(d.Text("metadata.namespace"), namespace), Name: d.Text("metadata.name"),
+	}] = data
 	return problems
 }
 

@@ -99,7 +99,8 @@ func (b *Set) Add(ctx context.Context, docs []input.Doc, o admission.Options) (i
 			if line := first.Doc.Node.Line; line > 0 {
 				where = fmt.Sprintf("at %s:%d", first.Doc.File, line)
 			}
-			problems = append(problems, d.Problem(input.Error, "metadata.name", "repeats %s, which is defined %s; rename one", name, where))
+			problems = append(problems, d.Problem(input.Error, "metadata.name",
+				"repeats %s, which is defined %s; rename one", name, where))
 			continue
 		}
 		// Ownership tells objects apart by UID.
@@ -114,9 +115,12 @@ func foreign(d input.Doc) input.Problems {
 	version := d.Text("apiVersion")
 	switch {
 	case d.Text("kind") == "":
-		return input.Problems{d.Problem(input.Error, "kind", "is missing; add apiVersion and kind, or use kubectl slo convert if this is another tool's file")}
-	case strings.HasPrefix(version, "pyrra.") || strings.HasPrefix(version, "sloth.") || strings.HasPrefix(version, "openslo"):
-		return input.Problems{d.Problem(input.Warning, "apiVersion", "is another tool's, so the document is skipped; use kubectl slo convert")}
+		return input.Problems{d.Problem(input.Error, "kind",
+			"is missing; add apiVersion and kind, or use kubectl slo convert if this is another tool's file")}
+	case strings.HasPrefix(version, "pyrra.") || strings.HasPrefix(version, "sloth.") ||
+		strings.HasPrefix(version, "openslo"):
+		return input.Problems{d.Problem(input.Warning, "apiVersion",
+			"is another tool's, so the document is skipped; use kubectl slo convert")}
 	default:
 		return nil
 	}
@@ -130,7 +134,8 @@ func ConfigName(o resource.ModernManaged) (string, error) {
 	case v1alpha1.ProviderConfigKind:
 		return fmt.Sprintf("%s %s/%s", ref.Kind, o.GetNamespace(), ref.Name), nil
 	default:
-		return "", problem.Invalid("spec.providerConfigRef.kind", "is %q; use ProviderConfig or ClusterProviderConfig", ref.Kind)
+		return "", problem.Invalid("spec.providerConfigRef.kind",
+			"is %q; use ProviderConfig or ClusterProviderConfig", ref.Kind)
 	}
 }
 
@@ -159,5 +164,6 @@ func (b *Set) config(o desired.Object, cluster string) (string, *v1alpha1.Provid
 }
 
 func (it Item) unresolved(missing *problem.MissingError) input.Problem {
-	return it.Doc.Problem(input.Warning, missing.Field, "leads to nothing in these files; the object waits unless the cluster has it")
+	return it.Doc.Problem(input.Warning, missing.Field,
+		"leads to nothing in these files; the object waits unless the cluster has it")
 }

@@ -26,7 +26,8 @@ var (
 		Name: "provider_slo_conflicts_total", Help: "Times that a write or an object met another in its way.",
 	}, []string{"reason"})
 	Repairs = prometheus.NewCounter(prometheus.CounterOpts{
-		Name: "provider_slo_repairs_total", Help: "Shares written again because something else had changed or removed them.",
+		Name: "provider_slo_repairs_total",
+		Help: "Shares written again because something else had changed or removed them.",
 	})
 	LockSeconds = prometheus.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "provider_slo_lock_wait_seconds", Help: "Time spent waiting for a lock, and whether it was granted.",

@@ -14,7 +14,8 @@ func Decide[B Body[B]](doc Document[B], c Claim[B]) Decision[B] {
 		occupied, conflict = occupied || verdicts[i].State == Occupied, conflict || verdicts[i].State == Conflict
 	}
 	if !conflict {
-		// A rename that cannot land keeps the old share, so alerts go on.
+		// If the new name is taken by foreign content, the holder keeps its old share, so
+		// that its alerts go on.
 		d.leave(occupied)
 	}
 	d.collect()
@@ -27,7 +28,8 @@ type decider[B Body[B]] struct {
 	changed bool
 	// copied is set once doc.Shares is no longer the caller's slice.
 	copied bool
-	// freed are the names that replaced or removed content depended on.
+	// freed has the names that replaced or removed content referred to. The shares of
+	// those names may no longer be needed.
 	freed []string
 }
 
@@ -40,11 +42,13 @@ func (d *decider[B]) join(w Want[B]) Verdict {
 		return Verdict{Key: w.Key, State: Conflict, Mark: before, Rival: rival}
 	}
 	entry, held := before.Entry(us)
-	// Any twin that is left is either a live neighbour, or our predecessor in a
-	// rebuilt cluster, whose place we take.
+	// An older object of our cluster's name and our own either still exists here, or
+	// is from before the cluster was rebuilt. In the second case we take its place.
 	mark := before.without(func(h Holder) bool { return us.is(h) || us.twin(h) && !d.local(h) })
 
-	if i := slices.IndexFunc(mark.Holders, func(e Entry) bool { return e.Object != us.Object || us.twin(e.Holder) }); i >= 0 {
+	if i := slices.IndexFunc(mark.Holders, func(e Entry) bool {
+		return e.Object != us.Object || us.twin(e.Holder)
+	}); i >= 0 {
 		rival := mark.Holders[i].Holder
 		mark.Waiters = append(mark.Waiters, us)
 		return Verdict{Key: w.Key, State: Waiting, Mark: d.setMark(share, mark), Rival: rival}
@@ -69,7 +73,7 @@ func (d *decider[B]) join(w Want[B]) Verdict {
 		}
 		for _, f := range taken {
 			v.Took = append(v.Took, f.ID)
-			// What we reclaim is our own content, not an earlier root.
+			// If our own root had only lost its mark, there is no earlier root to keep.
 			if f.Content.Permanent && !wasLive {
 				share.Earlier = &f.Content
 			}
@@ -85,14 +89,14 @@ func (d *decider[B]) join(w Want[B]) Verdict {
 
 func (d *decider[B]) local(h Holder) bool { return slices.Contains(d.claim.Local, h.UID) }
 
-// youngerTwin finds an object in another cluster of our cluster's name that
-// outranks us. Creation times are whole seconds; of two that tie, the one that
-// has been here before and was displaced gives way, so they cannot flip.
+// youngerTwin finds a newer object of our name, in another cluster that uses our
+// cluster's name. The newer one wins. Creation times are whole seconds, so two can tie.
+// The one that held the share before and was replaced then gives way, so they cannot flip.
 func (d *decider[B]) youngerTwin(k Key, m Mark) (Holder, bool) {
 	us := d.claim.Holder
-	beenHere := d.remembers(k)
+	heldBefore := d.remembers(k)
 	for _, h := range m.Everyone() {
-		if us.twin(h) && !d.local(h) && (h.Created > us.Created || h.Created == us.Created && beenHere) {
+		if us.twin(h) && !d.local(h) && (h.Created > us.Created || h.Created == us.Created && heldBefore) {
 			return h, true
 		}
 	}
@@ -123,9 +127,9 @@ func (d *decider[B]) writableShares() []Share[B] {
 	return d.doc.Shares
 }
 
-// makeWay removes the foreign content that stands where w is about to be
-// written, or says why it may not. Only names that the share lacks count: a
-// namesake that somebody adds beside an intact share is theirs, and stays.
+// makeWay removes the foreign content that has the names which w is about to use, or
+// says why it may not. Only the names that the share lacks count. If somebody adds a
+// rule of the same name beside an intact share, that rule is theirs, and stays.
 func (d *decider[B]) makeWay(w Want[B], present []string, wasLive bool) ([]Foreign[B], Verdict) {
 	missing := map[string]int{}
 	for _, n := range w.Content.Names {
@@ -146,7 +150,7 @@ func (d *decider[B]) makeWay(w Want[B], present []string, wasLive bool) ([]Forei
 		}
 		name := f.Content.Names[i]
 		found[name]++
-		// More namesakes than lost parts means that one of them is not ours.
+		// If there are more unmarked rules of this name than we have lost, one is not ours.
 		reclaimed := wasLive && found[name] <= missing[name]
 		if f.Standing == Default || f.Standing == Unmarked && (w.Adopt || reclaimed) {
 			taken = append(taken, f)

@@ -15,7 +15,8 @@ type Body[B any] interface {
 // Content is a body and how it relates to the rest of its document.
 type Content[B Body[B]] struct {
 	Body B
-	// Names are the places that it takes up, one for each part.
+	// Names has a name for each part, such as "alert NodeDown". Other content with one
+	// of these names is in its way.
 	Names []string
 	// Needs are the names of other content that it refers to.
 	Needs []string
@@ -32,11 +33,12 @@ type Share[B Body[B]] struct {
 	Earlier *Content[B]
 }
 
-// Standing says what it takes to replace foreign content.
+// Standing says under which conditions a share may replace foreign content.
 type Standing int
 
 const (
-	// Unmarked content is replaced only by adopting or reclaiming it.
+	// Unmarked content is replaced only by an object that adopts it, or whose own
+	// content it was before its mark was removed.
 	Unmarked Standing = iota
 	// Default content came with the backend, and is free to take.
 	Default
@@ -77,9 +79,11 @@ func (d Document[B]) index(k Key) int {
 }
 
 // others reports whether any content but the share with key k passes the test.
-// What a share has replaced counts, since it is to come back.
+// The content that a share has replaced counts too, since it will be restored.
 func (d Document[B]) others(k Key, test func(Content[B]) bool) bool {
-	return slices.ContainsFunc(d.Foreign, func(f Foreign[B]) bool { return test(f.Content) }) || slices.ContainsFunc(d.Shares, func(s Share[B]) bool {
+	return slices.ContainsFunc(d.Foreign, func(f Foreign[B]) bool {
+		return test(f.Content)
+	}) || slices.ContainsFunc(d.Shares, func(s Share[B]) bool {
 		return s.Key != k && (test(s.Content) || s.Earlier != nil && test(*s.Earlier))
 	})
 }
@@ -133,7 +137,8 @@ const (
 	Waiting
 	// Occupied means that foreign content is in the way.
 	Occupied
-	// Conflict means that a younger object goes by the holder's name.
+	// Conflict means that a newer object has the holder's name, in another cluster that
+	// uses the same cluster name.
 	Conflict
 )
 

@@ -51,7 +51,8 @@ func (h Holder) String() string { return h.Object.String() + " in cluster " + h.
 // is reports whether both are the same object, even if it has been renamed.
 func (h Holder) is(o Holder) bool { return h.Cluster == o.Cluster && h.UID == o.UID }
 
-// twin reports whether o is another object that goes by h's name.
+// twin reports whether o is another object with the same cluster name, kind, Kubernetes
+// namespace and external name as h.
 func (h Holder) twin(o Holder) bool {
 	return h.Cluster == o.Cluster && h.Object == o.Object && h.UID != o.UID
 }
@@ -71,7 +72,8 @@ type Mark struct {
 	// Live is the digest of the version in the backend.
 	Live    string
 	Holders []Entry
-	// Waiters hold nothing, but keep the content in place for a takeover.
+	// Waiters want the share while another object holds it. When the holders go, the
+	// content stays until a waiter has replaced it.
 	Waiters []Holder
 }
 
@@ -118,7 +120,9 @@ func (m Mark) LiveClusters() []string {
 
 // Sorted returns the mark in the order that Decide keeps.
 func (m Mark) Sorted() Mark {
-	m.Holders = slices.SortedFunc(slices.Values(m.Holders), func(a, b Entry) int { return compareHolders(a.Holder, b.Holder) })
+	m.Holders = slices.SortedFunc(slices.Values(m.Holders), func(a, b Entry) int {
+		return compareHolders(a.Holder, b.Holder)
+	})
 	m.Waiters = slices.SortedFunc(slices.Values(m.Waiters), compareHolders)
 	return m
 }

@@ -32,8 +32,8 @@ func (d *decider[B]) remembers(k Key) bool {
 	return ok
 }
 
-// collect removes the unheld shares whose last dependant has just gone. No
-// other unheld share is touched.
+// collect removes the shares without holders that were kept only because other content
+// referred to them, and that no content refers to any more. It touches no other share.
 func (d *decider[B]) collect() {
 	for len(d.freed) > 0 {
 		name := d.freed[0]

@@ -115,7 +115,8 @@ func TestRandomHistories(t *testing.T) {
 			w.churn(200)
 			w.settle()
 			for _, s := range w.doc.Shares {
-				if len(s.Mark.LiveClusters()) == 0 && !w.keptByBlockedRename(s.Mark) || string(s.Content.Body) != s.Mark.Live {
+				if len(s.Mark.LiveClusters()) == 0 && !w.keptByBlockedRename(s.Mark) ||
+					string(s.Content.Body) != s.Mark.Live {
 					t.Fatalf("nobody wants what is live: %s", show(w.doc))
 				}
 			}

@@ -99,7 +99,9 @@ func treeOf(read holders.Document) document {
 			next := doc
 			for _, d := range departures {
 				after := next.Apply(claim(d)).Document
-				note(&left, next.Shares(), after.Shares(), func(s routing.Share) bool { return outlives(s, next, after) })
+				note(&left, next.Shares(), after.Shares(), func(s routing.Share) bool {
+					return outlives(s, next, after)
+				})
 				next = after
 			}
 			return left, nil
@@ -121,7 +123,9 @@ func outlives(s routing.Share, before, after routing.Document) bool {
 		return root.SameNode(*route)
 	}
 	copies := func(root *routing.Route) int {
-		return len(slices.DeleteFunc(slices.Clone(root.Unmarked().Routes), func(r routing.Route) bool { return !r.Equal(*route) }))
+		return len(slices.DeleteFunc(slices.Clone(root.Unmarked().Routes), func(r routing.Route) bool {
+			return !r.Equal(*route)
+		}))
 	}
 	return copies(root) == copies(before.Config().Root)
 }

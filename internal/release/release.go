@@ -100,7 +100,8 @@ func (r Release) recheck(ctx context.Context, docs []document, out *Outcome, fir
 			if at >= 0 {
 				back[i] = append(back[i], p)
 			}
-			// A late write repeats what was there, and needs somebody to make it.
+			// A late write can only bring back the very same entry, and only if another
+			// cluster writes to this document.
 			returned := at >= 0 && (!first || p.who != out.Released[at].who || !r.hasOthers(d, out.Released))
 			out.Returned = out.Returned || returned || at < 0 && !r.own && p.who.UID != ""
 		}
@@ -138,7 +139,8 @@ func (r Release) names(h ownership.Holder) bool {
 	o := h.Object
 	is := func(name string) bool { return o.Name == name || o.Name == o.Namespace+"/"+name }
 	kind, name, _ := strings.Cut(r.Object, "/")
-	isKind := strings.EqualFold(kind, o.Kind) || o.Kind == v1alpha1.ServiceLevelObjectiveKind && (strings.EqualFold(kind, "slo") || kind == "mslo")
+	isKind := strings.EqualFold(kind, o.Kind) || o.Kind == v1alpha1.ServiceLevelObjectiveKind &&
+		(strings.EqualFold(kind, "slo") || kind == "mslo")
 	return o.Namespace == r.Namespace && (is(r.Object) || isKind && is(name))
 }
 
@@ -155,7 +157,8 @@ func (r Release) ambiguity(docs []document) error {
 		}
 	}
 	if len(named) > 1 {
-		return fmt.Errorf("%q could be %s; give one of those", r.Object, strings.Join(slices.Sorted(maps.Keys(named)), " or "))
+		return fmt.Errorf("%q could be %s; give one of those", r.Object,
+			strings.Join(slices.Sorted(maps.Keys(named)), " or "))
 	}
 	return nil
 }
@@ -165,10 +168,13 @@ func (r Release) choose(d document, out *Outcome) (chosen []Released) {
 	for _, s := range d.shares {
 		add := func(h ownership.Holder) {
 			e, _ := s.Mark.Entry(h)
-			chosen = append(chosen, Released{DocumentRef: d.DocumentRef, Share: s.Key.String(), Holder: holders.HolderOf(h), who: ownership.Entry{Holder: h, Digest: e.Digest}})
+			chosen = append(chosen, Released{
+				DocumentRef: d.DocumentRef, Share: s.Key.String(), Holder: holders.HolderOf(h),
+				who: ownership.Entry{Holder: h, Digest: e.Digest},
+			})
 		}
 		// A hand edit can leave a cluster's copy without its list of holders.
-		// A cluster that lives repairs that by itself.
+		// A cluster whose provider still runs repairs that by itself.
 		if s.Mark.Empty() && s.Key.Cluster == r.Cluster && r.Object == "" && !r.Keep && !r.own {
 			add(ownership.Holder{Cluster: r.Cluster})
 		}

@@ -16,7 +16,8 @@ func TestReleaseStopsAtSignsOfLife(t *testing.T) {
 	entry := func(cluster, uid, digest string) ownership.Entry {
 		return ownership.Entry{Holder: ownership.Holder{Cluster: cluster, UID: uid}, Digest: digest}
 	}
-	dead, edited, newcomer, other := entry("us", "a", "1"), entry("us", "a", "2"), entry("us", "b", "1"), entry("eu", "c", "1")
+	dead, edited, newcomer, other := entry("us", "a", "1"), entry("us", "a", "2"), entry("us", "b", "1"),
+		entry("eu", "c", "1")
 	type result struct {
 		Left     []string
 		Content  []string
@@ -28,14 +29,33 @@ func TestReleaseStopsAtSignsOfLife(t *testing.T) {
 		reads [][]ownership.Entry
 		want  result
 	}{
-		"dead":                     {Release{}, [][]ownership.Entry{{dead}, {}}, result{[]string{"a"}, []string{Removed}, false}},
-		"keep, with nothing kept":  {Release{Keep: true}, [][]ownership.Entry{{dead}, {}}, result{[]string{"a"}, []string{Removed}, false}},
-		"a late write":             {Release{}, [][]ownership.Entry{{dead, other}, {dead, other}, {other}}, result{[]string{"a", "a"}, []string{Held}, false}},
-		"back with nobody else":    {Release{}, [][]ownership.Entry{{dead}, {dead}}, result{[]string{"a"}, []string{Rejoined}, true}},
-		"back in another version":  {Release{}, [][]ownership.Entry{{dead, other}, {edited, other}}, result{[]string{"a"}, []string{Rejoined}, true}},
-		"back twice":               {Release{}, [][]ownership.Entry{{dead, other}, {dead, other}, {dead, other}}, result{[]string{"a", "a"}, []string{Rejoined}, true}},
-		"a new holder over there":  {Release{}, [][]ownership.Entry{{dead}, {newcomer}}, result{[]string{"a"}, []string{Held}, true}},
-		"a new object of our own":  {Release{own: true}, [][]ownership.Entry{{dead}, {newcomer}}, result{[]string{"a"}, []string{Held}, false}},
+		"dead": {
+			Release{}, [][]ownership.Entry{{dead}, {}}, result{[]string{"a"}, []string{Removed}, false},
+		},
+		"keep, with nothing kept": {
+			Release{Keep: true}, [][]ownership.Entry{{dead}, {}}, result{[]string{"a"}, []string{Removed}, false},
+		},
+		"a late write": {
+			Release{}, [][]ownership.Entry{{dead, other}, {dead, other}, {other}},
+			result{[]string{"a", "a"}, []string{Held}, false},
+		},
+		"back with nobody else": {
+			Release{}, [][]ownership.Entry{{dead}, {dead}}, result{[]string{"a"}, []string{Rejoined}, true},
+		},
+		"back in another version": {
+			Release{}, [][]ownership.Entry{{dead, other}, {edited, other}},
+			result{[]string{"a"}, []string{Rejoined}, true},
+		},
+		"back twice": {
+			Release{}, [][]ownership.Entry{{dead, other}, {dead, other}, {dead, other}},
+			result{[]string{"a", "a"}, []string{Rejoined}, true},
+		},
+		"a new holder over there": {
+			Release{}, [][]ownership.Entry{{dead}, {newcomer}}, result{[]string{"a"}, []string{Held}, true},
+		},
+		"a new object of our own": {
+			Release{own: true}, [][]ownership.Entry{{dead}, {newcomer}}, result{[]string{"a"}, []string{Held}, false},
+		},
 		"an object during reading": {Release{own: true}, [][]ownership.Entry{{entry("us", "local", "1")}}, result{}},
 	} {
 		var got result
@@ -52,7 +72,10 @@ func TestReleaseStopsAtSignsOfLife(t *testing.T) {
 			return []document{{
 				shares: sharesOf(entries),
 				without: func(departures []departure) (remains, error) {
-					return remains{shares: sharesOf(slices.DeleteFunc(slices.Clone(entries), func(e ownership.Entry) bool { return e.Holder == departures[0].holder }))}, nil
+					return remains{shares: sharesOf(slices.DeleteFunc(slices.Clone(entries),
+						func(e ownership.Entry) bool {
+							return e.Holder == departures[0].holder
+						}))}, nil
 				},
 				leave: func(_ context.Context, d departure) error {
 					got.Left = append(got.Left, d.holder.UID)

@@ -11,9 +11,9 @@ type Claim struct {
 	ownership.Claim[Body]
 	// SecretsVersion changes whenever a secret of the wanted receiver does.
 	SecretsVersion string
-	// Through has, for the names that a route needs, the objects beside the
-	// holder that stand for them. Until such an object holds its name, the route
-	// would notify whoever else does.
+	// Through has, for each receiver or timing that a route names, the object of that name
+	// in the holder's Kubernetes namespace. The route waits until that object holds the
+	// name, or it could notify another team's receiver.
 	Through map[string]ownership.Holder
 }
 
@@ -21,7 +21,7 @@ type Claim struct {
 func (c Claim) Summary() string { return c.Claim.Summary() + c.SecretsVersion }
 
 // WantsRoute reports whether the claim is for the root or a branch.
-func (c Claim) WantsRoute() bool { return len(c.Wants) > 0 && !beside(c.Wants[0].Key) }
+func (c Claim) WantsRoute() bool { return len(c.Wants) > 0 && !outsideTree(c.Wants[0].Key) }
 
 // A Verdict is where a wanted share stands. It is zero for a holder that leaves.
 type Verdict struct {
@@ -44,17 +44,20 @@ type Plan struct {
 
 // Apply decides a claim. Applying it again to the result changes nothing.
 //
-// Where there is no tree, there is no place for a mark: only a root can be
-// wanted there, and first has the claims on the receivers and timings it needs.
+// Marks are stored in the tree, so without a tree only a root can be written. first has
+// the claims on the receivers and timings that must be written together with that root.
 func (d Document) Apply(c Claim, first ...Claim) Plan {
 	if d.config.Root != nil || len(c.Wants) == 0 {
 		return d.apply(c)
 	}
 	if w := c.Wants[0]; w.Key != RootKey || d.config.Dialect == Grafana {
-		return Plan{Document: d, Verdict: Verdict{Verdict: ownership.Verdict{Key: w.Key, State: ownership.Waiting}, Rootless: true}}
+		return Plan{Document: d, Verdict: Verdict{
+			Verdict: ownership.Verdict{Key: w.Key, State: ownership.Waiting}, Rootless: true,
+		}}
 	}
-	// A bare root that is free to take carries the first marks.
-	seeded := d.render(ownership.Document[Body]{Foreign: append(slices.Clone(d.owned.Foreign), unowned{Content: rootContent(Route{})})})
+	// Start from an empty root, which the claim may replace, so that the marks have a place.
+	seeded := d.render(ownership.Document[Body]{Foreign: append(slices.Clone(d.owned.Foreign),
+		unowned{Content: rootContent(Route{})})})
 	for _, need := range first {
 		if c.needs(need) {
 			seeded = seeded.apply(need).Document
@@ -70,7 +73,7 @@ func (d Document) Apply(c Claim, first ...Claim) Plan {
 // needs reports whether the other claim is on a receiver or timing that this
 // one's route names, and is from the object that the route means.
 func (c Claim) needs(other Claim) bool {
-	if len(other.Wants) == 0 || !beside(other.Wants[0].Key) {
+	if len(other.Wants) == 0 || !outsideTree(other.Wants[0].Key) {
 		return false
 	}
 	name := other.Wants[0].Content.Names[0]
@@ -94,8 +97,8 @@ func (d Document) begin(c Claim) draft {
 		owned = unmark(owned, c.Holder)
 	}
 	if root, ok := owned.Share(RootKey); ok && root.Earlier == nil {
-		// With nothing to return to, a root stays, and keeps its mark so that
-		// the next policy may take it.
+		// If there is no earlier root to restore, this one stays when its holders go. It
+		// keeps its mark, so that the next policy may replace it.
 		owned.Foreign = append(slices.Clip(owned.Foreign), unowned{Content: content{Needs: []string{rootName}}})
 	}
 	decision := ownership.Decide(owned, c.Claim)
@@ -112,8 +115,8 @@ func (d Document) begin(c Claim) draft {
 		}
 		share, _ := next.Share(v.Key)
 		completed := next.complete(&share, c, d)
-		// With nothing else to do, a route is only put back in its place.
-		v.Repaired = v.Repaired || completed && !changed && !beside(v.Key)
+		// If nothing else has changed, the write only restores the order of the routes.
+		v.Repaired = v.Repaired || completed && !changed && !outsideTree(v.Key)
 		if changed = changed || completed; changed {
 			if !decision.Changed {
 				next.owned.Shares = slices.Clone(next.owned.Shares)

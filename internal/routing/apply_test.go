@@ -30,17 +30,21 @@ func TestTheStoredFormat(t *testing.T) {
 	})
 	same(t, got, []string{
 		"v1 key=NotificationPolicy~root",
-		"v1 key=NotificationRoute~shop/branch live=xjdn26j6gc priority=5 of=Kind~shop~branch hold.xjdn26j6gc=eu~g72ixok6dz~1,us~qng5hneuvk~1",
-		"v1 key=ContactPoint~pay live=c4yncnpjaz sent=b3gqugao6p~sn5gumuyev of=Kind~shop~pay hold.c4yncnpjaz=eu~b3gqugao6p~1",
+		"v1 key=NotificationRoute~shop/branch live=xjdn26j6gc priority=5 of=Kind~shop~branch " +
+			"hold.xjdn26j6gc=eu~g72ixok6dz~1,us~qng5hneuvk~1",
+		"v1 key=ContactPoint~pay live=c4yncnpjaz sent=b3gqugao6p~sn5gumuyev of=Kind~shop~pay " +
+			"hold.c4yncnpjaz=eu~b3gqugao6p~1",
 		"v1 key=MuteTiming~night live=j5n4hqdlqi of=Kind~shop~night hold.j5n4hqdlqi=eu~vv25mx7754~1",
-		"v1 key=NotificationPolicy~root live=kq3mfo5ru7 earlier=eyJyZWNlaXZlciI6ImhhbmQifQ of=Kind~shop~root hold.kq3mfo5ru7=eu~276sccgpjf~1 of=Kind~shop~rival wait=us~63fwe6gkge~1",
+		"v1 key=NotificationPolicy~root live=kq3mfo5ru7 earlier=eyJyZWNlaXZlciI6ImhhbmQifQ of=Kind~shop~root " +
+			"hold.kq3mfo5ru7=eu~276sccgpjf~1 of=Kind~shop~rival wait=us~63fwe6gkge~1",
 	})
 }
 
 func TestTheEarlierRootComesBack(t *testing.T) {
 	eachDialect(t, func(t *testing.T, s *server) {
 		before := s.Config
-		a, b := claim("eu", "a", WantRoot(Route{Receiver: "dba"})), claim("us", "b", WantRoot(Route{Receiver: "dba", GroupBy: []string{"slo"}}))
+		a, b := claim("eu", "a", WantRoot(Route{Receiver: "dba"})),
+			claim("us", "b", WantRoot(Route{Receiver: "dba", GroupBy: []string{"slo"}}))
 		s.expect(a, ownership.Occupied)
 		a.Wants[0].Adopt = true
 		s.expect(a, ownership.Live)
@@ -66,10 +70,14 @@ func TestTheEarlierRootKeepsItsReceiver(t *testing.T) {
 
 func TestARootStaysIfTheEarlierOneCannotComeBack(t *testing.T) {
 	eachDialect(t, func(t *testing.T, s *server) {
-		s.expect(claim("eu", "root", adopt(WantRoot(Route{Receiver: "dba", Routes: []Route{team("own", "dba")}}))), ownership.Live)
+		s.expect(claim("eu", "root", adopt(WantRoot(Route{
+			Receiver: "dba", Routes: []Route{team("own", "dba")},
+		}))), ownership.Live)
 		s.Receivers = []Receiver{hook("dba")}
 		s.ensure(claim("eu", "root"))
-		same(t, *s.Root, Route{Receiver: "dba", Stored: "root as stored", Routes: []Route{team("own", "dba"), team("db", "dba")}})
+		same(t, *s.Root, Route{
+			Receiver: "dba", Stored: "root as stored", Routes: []Route{team("own", "dba"), team("db", "dba")},
+		})
 	})
 }
 
@@ -119,7 +127,8 @@ func TestAHandMadeRouteIsNotShadowed(t *testing.T) {
 
 func TestARouteWaitsForItsOwnContactPoint(t *testing.T) {
 	eachDialect(t, func(t *testing.T, s *server) {
-		ours, route := claim("eu", "ours", WantReceiver(hook("pay"))), claim("eu", "route", WantBranch("r", "", team("pay", "pay"), 1))
+		ours, route := claim("eu", "ours", WantReceiver(hook("pay"))),
+			claim("eu", "route", WantBranch("r", "", team("pay", "pay"), 1))
 		route.Through = map[string]ownership.Holder{ReceiverName("pay"): ours.Holder}
 		s.expect(claim("us", "theirs", WantReceiver(hook("pay"))), ownership.Live)
 		s.expect(ours, ownership.Waiting)
@@ -138,7 +147,11 @@ func TestWhenSecretsAreWritten(t *testing.T) {
 	eachDialect(t, func(t *testing.T, s *server) {
 		send := func(cluster, secret, want string) {
 			t.Helper()
-			c := claim(cluster, "pay", WantReceiver(Receiver{Name: "pay", Integrations: []Integration{{Type: "webhook", Secrets: map[string]Secret{"url": Secret(secret)}}}}))
+			c := claim(cluster, "pay", WantReceiver(Receiver{
+				Name: "pay", Integrations: []Integration{{
+					Type: "webhook", Secrets: map[string]Secret{"url": Secret(secret)},
+				}},
+			}))
 			c.SecretsVersion = ownership.Hash(secret)
 			s.expect(c, ownership.Live)
 			same(t, s.url("pay"), any(want))

@@ -54,7 +54,7 @@ func (b Body) Equal(stored Body) bool {
 	}
 }
 
-// Content is named as messages name it.
+// These names of content also appear in messages.
 const (
 	rootName       = "a customised root"
 	receiverPrefix = "contact point "
@@ -140,7 +140,7 @@ func newWant(k ownership.Key, c content) Want {
 	return Want{Key: k, Digest: ownership.Hash(string(text)), Content: c}
 }
 
-// beside reports whether a share's content lies outside the tree.
-func beside(k ownership.Key) bool { return k.Kind == ReceiverKind || k.Kind == TimingKind }
+// outsideTree reports whether a share is a receiver or a timing, and not a route.
+func outsideTree(k ownership.Key) bool { return k.Kind == ReceiverKind || k.Kind == TimingKind }
 
 func isReceiverName(name string) bool { return strings.HasPrefix(name, receiverPrefix) }

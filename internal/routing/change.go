@@ -37,9 +37,10 @@ func (d Document) Change() Change {
 	}
 	for _, s := range base.owned.Shares {
 		switch {
-		case !beside(s.Key) || !base.Has(s.Key) || d.Has(s.Key):
+		case !outsideTree(s.Key) || !base.Has(s.Key) || d.Has(s.Key):
 		case staged:
-			// Without its holders, a reservation could not tell their content.
+			// A reserved mark recognises its content by its holders. They have gone, so it
+			// becomes an ordinary mark.
 			s.Mark = ownership.Mark{Live: s.Mark.Live}
 			if s.Mark.Live == Reserved {
 				s.Mark.Live = ownership.Hash(Reserved)
@@ -82,8 +83,8 @@ func sameTree(a, b Route) bool {
 	return a.Equal(b) && slices.Equal(marksA, marksB)
 }
 
-// markFirst gives the backend's tree with the marks of what is about to be
-// written, where the marks that it has would not account for that.
+// markFirst gives the backend's tree with marks for the receivers and timings that are
+// about to be written. needed is false if the tree has those marks already.
 func (d Document) markFirst(base Document) (root Route, needed bool) {
 	root = *d.base.Root
 	for _, s := range d.owned.Shares {
@@ -97,9 +98,10 @@ func (d Document) markFirst(base Document) (root Route, needed bool) {
 		})
 		// A receiver takes several requests. If Grafana refused the second, the other
 		// holders would take the first for drift, and undo it for ever.
-		contested := s.Content.Body.Receiver != nil && was.Mark.Live != s.Mark.Live && slices.ContainsFunc(s.Mark.Holders, func(e ownership.Entry) bool {
-			return e.Digest == was.Mark.Live
-		})
+		contested := s.Content.Body.Receiver != nil && was.Mark.Live != s.Mark.Live &&
+			slices.ContainsFunc(s.Mark.Holders, func(e ownership.Entry) bool {
+				return e.Digest == was.Mark.Live
+			})
 		if was.Content.Names == nil || was.Mark.Live == Reserved {
 			// Grafana may refuse the content, and somebody else may then use the name.
 			s.Mark.Live, contested = Reserved, false
@@ -131,7 +133,7 @@ func (d Document) Sweep(undeletable ...Deletion) []Change {
 	left := d.owned
 	left.Shares = nil
 	for _, s := range d.owned.Shares {
-		abandoned := beside(s.Key) && s.Mark.Empty() && d.marks[s.Key].damaged == ""
+		abandoned := outsideTree(s.Key) && s.Mark.Empty() && d.marks[s.Key].damaged == ""
 		if abandoned && s.Content.Names == nil {
 			continue
 		}

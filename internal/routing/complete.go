@@ -14,8 +14,10 @@ func (d *Document) complete(s *Share, c Claim, old Document) bool {
 	before, marked := old.Share(s.Key)
 	switch s.Key.Kind {
 	case RootKind:
-		// Decide takes any root that we reclaim for our own.
-		if root := d.config.Root; !marked && s.Earlier == nil && !root.SameNode(*w.Content.Body.Route) && root.Receiver != "" {
+		// Package ownership assumes that an unmarked root which we take back was ours. If it
+		// differs from ours, keep it as the earlier root.
+		if root := d.config.Root; !marked && s.Earlier == nil && !root.SameNode(*w.Content.Body.Route) &&
+			root.Receiver != "" {
 			earlier := *root
 			earlier.Routes = nil
 			s.Earlier = new(rootContent(earlier))
@@ -48,12 +50,16 @@ func (d *Document) stamp(s *Share, c Claim) bool {
 	// Grafana also hides some plain settings, so the stamp covers the digest.
 	stamp := ownership.Hash(w.Digest + c.SecretsVersion)
 	last, known := m.sent[c.Holder.UID]
-	abandoned := m.from != "" && !slices.ContainsFunc(s.Mark.Holders, func(e ownership.Entry) bool { return e.UID == m.from })
+	abandoned := m.from != "" && !slices.ContainsFunc(s.Mark.Holders, func(e ownership.Entry) bool {
+		return e.UID == m.from
+	})
 	if last == stamp && !abandoned && s.Content.Body != w.Content.Body {
 		return false
 	}
-	// A newcomer leaves the secrets of those that were there first.
-	if known || abandoned || !slices.ContainsFunc(s.Mark.Holders, func(e ownership.Entry) bool { return e.Digest == w.Digest && m.sent[e.UID] != "" }) {
+	// A cluster that joins does not replace the secrets of the clusters that were there first.
+	if known || abandoned || !slices.ContainsFunc(s.Mark.Holders, func(e ownership.Entry) bool {
+		return e.Digest == w.Digest && m.sent[e.UID] != ""
+	}) {
 		s.Content = w.Content
 	}
 	if s.Content.Body == w.Content.Body {

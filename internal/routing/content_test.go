@@ -22,7 +22,8 @@ func integration(t *testing.T, kind, settings string, secrets map[string]Secret)
 
 func TestReceiverEqual(t *testing.T) {
 	want := Receiver{Integrations: []Integration{
-		integration(t, "webhook", `{"url": "u", "auth": {"user": "x"}, "list": [1]}`, map[string]Secret{"auth.password": "ours"}),
+		integration(t, "webhook", `{"url": "u", "auth": {"user": "x"}, "list": [1]}`,
+			map[string]Secret{"auth.password": "ours"}),
 		integration(t, "email", `{}`, nil),
 	}}
 	for name, tc := range map[string]struct {
@@ -30,12 +31,16 @@ func TestReceiverEqual(t *testing.T) {
 		equal  bool
 	}{
 		"another secret is no drift": {`{"url": "u", "auth": {"user": "x", "password": "theirs"}, "list": [1]}`, true},
-		"Grafana hides a plain URL":  {`{"url": "[REDACTED]", "auth": {"user": "x", "password": "[REDACTED]"}, "list": [1]}`, true},
-		"the secret was removed":     {`{"url": "u", "auth": {"user": "x"}, "list": [1]}`, false},
-		"a nested setting changed":   {`{"url": "u", "auth": {"user": "y", "password": "p"}, "list": [1]}`, false},
-		"a list changed":             {`{"url": "u", "auth": {"user": "x", "password": "p"}, "list": [1, 2]}`, false},
-		"a setting was added":        {`{"url": "u", "auth": {"user": "x", "password": "p"}, "list": [1], "more": {}}`, false},
-		"a text became a map":        {`{"url": {}, "auth": {"user": "x", "password": "p"}, "list": [1]}`, false},
+		"Grafana hides a plain URL": {
+			`{"url": "[REDACTED]", "auth": {"user": "x", "password": "[REDACTED]"}, "list": [1]}`, true,
+		},
+		"the secret was removed":   {`{"url": "u", "auth": {"user": "x"}, "list": [1]}`, false},
+		"a nested setting changed": {`{"url": "u", "auth": {"user": "y", "password": "p"}, "list": [1]}`, false},
+		"a list changed":           {`{"url": "u", "auth": {"user": "x", "password": "p"}, "list": [1, 2]}`, false},
+		"a setting was added": {
+			`{"url": "u", "auth": {"user": "x", "password": "p"}, "list": [1], "more": {}}`, false,
+		},
+		"a text became a map": {`{"url": {}, "auth": {"user": "x", "password": "p"}, "list": [1]}`, false},
 	} {
 		stored := Receiver{Integrations: []Integration{{Type: "email"}, integration(t, "webhook", tc.stored, nil)}}
 		if got := want.Equal(stored); got != tc.equal {
@@ -49,8 +54,10 @@ func TestSecretsDoNotShow(t *testing.T) {
 		return Receiver{Name: "r", Integrations: []Integration{{Type: "webhook", Secrets: map[string]Secret{"url": s}}}}
 	}
 	same(t, WantReceiver(with("one")).Digest, WantReceiver(with("two")).Digest)
-	same(t, strings.Contains(fmt.Sprintf("%v %+v %#v", with("hunter2"), with("hunter2"), with("hunter2")), "hunter2"), false)
-	same(t, Scrub("cannot unmarshal `s3cr3t-...` or pin 123", []string{"s3cr3t-token", "123", ""}), "cannot unmarshal `[REDACTED]...` or pin [REDACTED]")
+	same(t, strings.Contains(fmt.Sprintf("%v %+v %#v", with("hunter2"), with("hunter2"), with("hunter2")), "hunter2"),
+		false)
+	same(t, Scrub("cannot unmarshal `s3cr3t-...` or pin 123", []string{"s3cr3t-token", "123", ""}),
+		"cannot unmarshal `[REDACTED]...` or pin [REDACTED]")
 }
 
 func TestReceiversAreCheckedAsAlertmanagerDoes(t *testing.T) {
@@ -58,23 +65,42 @@ func TestReceiversAreCheckedAsAlertmanagerDoes(t *testing.T) {
 		in           Integration
 		field, words string
 	}{
-		"a long chat ID":     {in: integration(t, "telegram", `{"chat_id": -1001234567890}`, map[string]Secret{"bot_token": "t"})},
-		"a Grafana type":     {integration(t, "teams", `{}`, nil), "type", "msteamsv2"},
-		"a Grafana setting":  {integration(t, "webhook", `{"url": "https://example.org", "httpMethod": "PUT"}`, nil), "settings", "field httpMethod not found;"},
-		"no URL":             {integration(t, "webhook", `{}`, nil), "settings", "url"},
-		"a secret is no URL": {integration(t, "slack", `{}`, map[string]Secret{"api_url": "://hunter2-token"}), "settings", "missing protocol"},
-		"a secret's type":    {integration(t, "telegram", `{}`, map[string]Secret{"chat_id": "hunter2-token"}), "secretSettings.chat_id", "whole number"},
-		"set twice":          {integration(t, "webhook", `{"url": "u"}`, map[string]Secret{"url": "s"}), "secretSettings.url", "keep one"},
-		"under a secret":     {integration(t, "webhook", `{}`, map[string]Secret{"a": "s", "a.b": "s"}), "secretSettings.a.b", "keep one"},
-		"an empty name":      {integration(t, "webhook", `{}`, map[string]Secret{"a..b": "s"}), "secretSettings.a..b", "one dot"},
-		"a pasted export":    {integration(t, "webhook", `{"a": {"b": "<secret>"}}`, nil), "settings.a.b", "placeholder"},
+		"a long chat ID": {in: integration(t, "telegram", `{"chat_id": -1001234567890}`,
+			map[string]Secret{"bot_token": "t"})},
+		"a Grafana type": {integration(t, "teams", `{}`, nil), "type", "msteamsv2"},
+		"a Grafana setting": {
+			integration(t, "webhook", `{"url": "https://example.org", "httpMethod": "PUT"}`, nil), "settings",
+			"field httpMethod not found;",
+		},
+		"no URL": {integration(t, "webhook", `{}`, nil), "settings", "url"},
+		"a secret is no URL": {
+			integration(t, "slack", `{}`, map[string]Secret{"api_url": "://hunter2-token"}), "settings",
+			"missing protocol",
+		},
+		"a secret's type": {
+			integration(t, "telegram", `{}`, map[string]Secret{"chat_id": "hunter2-token"}), "secretSettings.chat_id",
+			"whole number",
+		},
+		"set twice": {
+			integration(t, "webhook", `{"url": "u"}`, map[string]Secret{"url": "s"}), "secretSettings.url", "keep one",
+		},
+		"under a secret": {
+			integration(t, "webhook", `{}`, map[string]Secret{"a": "s", "a.b": "s"}), "secretSettings.a.b", "keep one",
+		},
+		"an empty name": {
+			integration(t, "webhook", `{}`, map[string]Secret{"a..b": "s"}), "secretSettings.a..b", "one dot",
+		},
+		"a pasted export": {
+			integration(t, "webhook", `{"a": {"b": "<secret>"}}`, nil), "settings.a.b", "placeholder",
+		},
 	} {
 		_, err := Receiver{Integrations: []Integration{tc.in}}.ForDialect(Alertmanager)
 		invalid, _ := errors.AsType[*problem.InvalidError](err)
 		if tc.field == "" && err == nil {
 			continue
 		}
-		if invalid == nil || invalid.Field != "integrations[0]."+tc.field || !strings.Contains(invalid.Problem, tc.words) || strings.Contains(invalid.Problem, "hunter") {
+		if invalid == nil || invalid.Field != "integrations[0]."+tc.field ||
+			!strings.Contains(invalid.Problem, tc.words) || strings.Contains(invalid.Problem, "hunter") {
 			t.Errorf("%s: want %s to be invalid with %q and no secret, have %v", name, tc.field, tc.words, err)
 		}
 	}

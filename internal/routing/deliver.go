@@ -34,7 +34,10 @@ func compile(root *Route) (*dispatch.Route, error) {
 }
 
 func (r Route) config() (*config.Route, error) {
-	out := &config.Route{Receiver: r.Receiver, Continue: r.Continue, MuteTimeIntervals: r.MuteTimings, ActiveTimeIntervals: r.ActiveTimings}
+	out := &config.Route{
+		Receiver: r.Receiver, Continue: r.Continue, MuteTimeIntervals: r.MuteTimings,
+		ActiveTimeIntervals: r.ActiveTimings,
+	}
 	for _, m := range r.Matchers {
 		compiled, err := m.compile()
 		if err != nil {
@@ -66,8 +69,13 @@ func (d Document) Deliveries(labels map[string]string) ([]Delivery, error) {
 	var out []Delivery
 	for _, r := range root.Match(set) {
 		o := r.RouteOpts
-		sends := slices.ContainsFunc(d.config.Receivers, func(r Receiver) bool { return r.Name == o.Receiver && len(r.Integrations) > 0 })
-		out = append(out, Delivery{Receiver: o.Receiver, Path: r.Key(), Dropped: !sends, MuteTimings: o.MuteTimeIntervals, ActiveTimings: o.ActiveTimeIntervals})
+		sends := slices.ContainsFunc(d.config.Receivers, func(r Receiver) bool {
+			return r.Name == o.Receiver && len(r.Integrations) > 0
+		})
+		out = append(out, Delivery{
+			Receiver: o.Receiver, Path: r.Key(), Dropped: !sends, MuteTimings: o.MuteTimeIntervals,
+			ActiveTimings: o.ActiveTimeIntervals,
+		})
 	}
 	return out, nil
 }

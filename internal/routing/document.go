@@ -45,14 +45,15 @@ func Read(c Config) Document {
 		hasContent[s.Key] = true
 	}
 	for k, m := range d.marks {
-		if beside(k) && !hasContent[k] && !m.newer {
+		if outsideTree(k) && !hasContent[k] && !m.newer {
 			d.owned.Shares = append(d.owned.Shares, Share{Key: k, Mark: m.Mark})
 		}
 	}
 	slices.SortFunc(d.owned.Shares, func(a, b Share) int { return compareKeys(a.Key, b.Key) })
 	if c.Dialect == Grafana {
 		// Grafana's own receiver has no integrations, so it may not be listed.
-		d.owned.Foreign = append(d.owned.Foreign, unowned{Content: content{Names: []string{ReceiverName(grafanaEmpty)}}, Standing: ownership.Protected})
+		d.owned.Foreign = append(d.owned.Foreign,
+			unowned{Content: content{Names: []string{ReceiverName(grafanaEmpty)}}, Standing: ownership.Protected})
 	}
 	return d
 }
@@ -70,7 +71,7 @@ func (d *Document) foreign(c content, s ownership.Standing) {
 	d.owned.Foreign = append(d.owned.Foreign, unowned{ID: len(d.owned.Foreign) + 1, Content: c, Standing: s})
 }
 
-// add files content as a share if it has a mark, and else as foreign.
+// add records content as a share if it has a mark, and else as foreign.
 func (d *Document) add(k ownership.Key, c content, unmarked ownership.Standing) {
 	switch m, marked := d.marks[k]; {
 	case m.newer:
@@ -92,13 +93,17 @@ func (d *Document) add(k ownership.Key, c content, unmarked ownership.Standing) 
 // wrote reports whether content under a reservation came from one of its holders.
 func (m mark) wrote(b Body) bool {
 	if r := b.Receiver; r != nil {
-		return slices.ContainsFunc(r.Integrations, func(in Integration) bool { return strings.HasPrefix(in.UID, UIDPrefix(r.Name)) })
+		return slices.ContainsFunc(r.Integrations, func(in Integration) bool {
+			return strings.HasPrefix(in.UID, UIDPrefix(r.Name))
+		})
 	}
-	return b.Timing != nil && slices.ContainsFunc(m.Holders, func(e ownership.Entry) bool { return e.Digest == WantTiming(*b.Timing).Digest })
+	return b.Timing != nil && slices.ContainsFunc(m.Holders, func(e ownership.Entry) bool {
+		return e.Digest == WantTiming(*b.Timing).Digest
+	})
 }
 
 func (d *Document) readTree(root Route) {
-	var routes, strangers []Route
+	var routes, unknownMarkers []Route
 	for _, child := range root.Routes {
 		m, isMarker := readMarker(child)
 		if !isMarker {
@@ -106,12 +111,12 @@ func (d *Document) readTree(root Route) {
 			continue
 		}
 		_, taken := d.marks[m.key]
-		known := !taken && (m.key == RootKey || beside(m.key))
+		known := !taken && (m.key == RootKey || outsideTree(m.key))
 		if known {
 			d.marks[m.key] = m
 		}
 		if !known || m.newer {
-			strangers = append(strangers, child)
+			unknownMarkers = append(unknownMarkers, child)
 		}
 	}
 
@@ -121,12 +126,12 @@ func (d *Document) readTree(root Route) {
 		standing = ownership.Default
 	}
 	d.add(RootKey, rootContent(root), standing)
-	for _, r := range strangers {
+	for _, r := range unknownMarkers {
 		d.foreign(content{Body: Body{Route: &r}}, ownership.Protected)
 	}
 }
 
-// readRoutes files the branches and foreign routes, and returns the policy's own.
+// readRoutes records the branches and foreign routes, and returns the policy's own.
 func (d *Document) readRoutes(routes []Route) (own []Route) {
 	rootMark, rootMarked := d.marks[RootKey]
 	var order []position

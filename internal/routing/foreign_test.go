@@ -18,9 +18,13 @@ func TestAReservationMakesNothingOurs(t *testing.T) {
 		byHand func(*server)
 		state  ownership.State
 	}{
-		"a contact point is made by hand": {WantReceiver(hook("pay")), func(s *server) { s.Receivers = append(s.Receivers, hook("pay")) }, ownership.Occupied},
-		"a timing is made by hand":        {WantTiming(night("sunday")), func(s *server) { s.Timings = []Timing{night("monday")} }, ownership.Occupied},
-		"the adoption did not happen":     {adopt(WantReceiver(hook("spare"))), func(*server) {}, ownership.Live},
+		"a contact point is made by hand": {WantReceiver(hook("pay")), func(s *server) {
+			s.Receivers = append(s.Receivers, hook("pay"))
+		}, ownership.Occupied},
+		"a timing is made by hand": {WantTiming(night("sunday")), func(s *server) {
+			s.Timings = []Timing{night("monday")}
+		}, ownership.Occupied},
+		"the adoption did not happen": {adopt(WantReceiver(hook("spare"))), func(*server) {}, ownership.Live},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, c := handMade(t, Grafana), claim("eu", "a", tc.want)
@@ -40,7 +44,11 @@ func TestAReservationMakesNothingOurs(t *testing.T) {
 
 // The content is written, and the writer dies before it completes the mark.
 func TestAReservationKeepsWhatItsHolderWrote(t *testing.T) {
-	for _, w := range []Want{WantReceiver(hook("pay")), WantTiming(Timing{Name: "night", Intervals: []Interval{{Weekdays: []string{"Sunday"}}}})} {
+	for _, w := range []Want{
+		WantReceiver(hook("pay")), WantTiming(Timing{
+			Name: "night", Intervals: []Interval{{Weekdays: []string{"Sunday"}}},
+		}),
+	} {
 		s, c := handMade(t, Grafana), claim("eu", "a", w)
 		before := s.Config
 		s.step(c)

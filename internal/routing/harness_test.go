@@ -18,7 +18,9 @@ type server struct {
 }
 
 func hook(name string) Receiver {
-	return Receiver{Name: name, Integrations: []Integration{{Type: "webhook", Settings: Settings{"url": "https://example.org/" + name}}}}
+	return Receiver{Name: name, Integrations: []Integration{{
+		Type: "webhook", Settings: Settings{"url": "https://example.org/" + name},
+	}}}
 }
 
 func team(name, receiver string) Route {
@@ -47,7 +49,8 @@ func (s *server) write(c Change) {
 	for _, r := range c.PutReceivers {
 		stored := Receiver{Name: r.Name}
 		for _, in := range r.Integrations {
-			stored.Integrations = append(stored.Integrations, Integration{UID: UIDPrefix(r.Name), Type: in.Type, Settings: in.Merged()})
+			stored.Integrations = append(stored.Integrations,
+				Integration{UID: UIDPrefix(r.Name), Type: in.Type, Settings: in.Merged()})
 		}
 		s.Receivers = append(slices.DeleteFunc(s.Receivers, func(o Receiver) bool { return o.Name == r.Name }), stored)
 	}
@@ -57,7 +60,9 @@ func (s *server) write(c Change) {
 	if c.Root != nil {
 		s.Root = c.Root
 	}
-	s.Receivers = slices.DeleteFunc(s.Receivers, func(r Receiver) bool { return slices.Contains(c.DeleteReceivers, r.Name) })
+	s.Receivers = slices.DeleteFunc(s.Receivers, func(r Receiver) bool {
+		return slices.Contains(c.DeleteReceivers, r.Name)
+	})
 	s.Timings = slices.DeleteFunc(s.Timings, func(t Timing) bool { return slices.Contains(c.DeleteTimings, t.Name) })
 
 	doc := Read(s.Config)
@@ -123,7 +128,9 @@ func (s *server) order() []string {
 
 func claim(cluster, object string, wants ...Want) Claim {
 	var c Claim
-	c.Holder = ownership.Holder{Cluster: cluster, Object: ownership.Object{Kind: "Kind", Namespace: "shop", Name: object}, UID: ownership.Hash(cluster + object), Created: 1}
+	c.Holder = ownership.Holder{Cluster: cluster, Object: ownership.Object{
+		Kind: "Kind", Namespace: "shop", Name: object,
+	}, UID: ownership.Hash(cluster + object), Created: 1}
 	c.Wants = wants
 	return c
 }
@@ -138,7 +145,9 @@ func same[T any](t *testing.T, got, want T) {
 	// Without the conversion, go-cmp would call Equal, which ignores Stored.
 	type plainRoute Route
 	exact := cmp.Transformer("exact", func(r Route) plainRoute { return plainRoute(r) })
-	if diff := cmp.Diff(want, got, exact, cmpopts.EquateEmpty(), cmpopts.SortSlices(func(a, b Receiver) bool { return a.Name < b.Name })); diff != "" {
+	if diff := cmp.Diff(want, got, exact, cmpopts.EquateEmpty(), cmpopts.SortSlices(func(a, b Receiver) bool {
+		return a.Name < b.Name
+	})); diff != "" {
 		t.Fatalf("-want +got:\n%s", diff)
 	}
 }

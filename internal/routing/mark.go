@@ -12,8 +12,8 @@ import (
 	"github.com/provider-slo/provider-slo/internal/ownership"
 )
 
-// A marker is a route that asks one label for two values, and so matches
-// nothing. One of the values is a mark; docs/routing-ownership.md gives the format.
+// A marker is a route that requires one label to have two different values, and so
+// matches no alert. One of the values is a mark; docs/routing-ownership.md gives the format.
 const (
 	// MarkLabel is that label.
 	MarkLabel   = "provider_slo"

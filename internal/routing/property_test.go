@@ -18,7 +18,8 @@ func pick[T any](r *rand.Rand, from ...T) T { return from[r.IntN(len(from))] }
 func randomRoute(r *rand.Rand, depth int, receivers ...string) Route {
 	out := Route{Receiver: pick(r, append(receivers, "")...), Continue: r.IntN(4) == 0}
 	for range r.IntN(3) {
-		out.Matchers = append(out.Matchers, Matcher{pick(r, "a", "b", "c"), pick(r, "=", "!=", "=~", "!~"), pick(r, "", "1", "2", "1|2", ".*")})
+		out.Matchers = append(out.Matchers,
+			Matcher{pick(r, "a", "b", "c"), pick(r, "=", "!=", "=~", "!~"), pick(r, "", "1", "2", "1|2", ".*")})
 	}
 	for range r.IntN(depth + 1) {
 		out.Routes = append(out.Routes, randomRoute(r, depth-1, receivers...))
@@ -75,7 +76,7 @@ func (f *fleet) randomClaim() Claim {
 func (f *fleet) expected(wanted map[string]Body) Route {
 	root := *f.initial.Root
 	root.Routes = nil
-	live := slices.DeleteFunc(slices.Clone(Read(f.Config).Shares()), func(s Share) bool { return beside(s.Key) })
+	live := slices.DeleteFunc(slices.Clone(Read(f.Config).Shares()), func(s Share) bool { return outsideTree(s.Key) })
 	slices.SortStableFunc(live, func(a, b Share) int {
 		return cmp.Compare(wanted[a.Mark.Live].Priority, wanted[b.Mark.Live].Priority)
 	})
@@ -155,7 +156,9 @@ func TestEveryHistorySettlesAndLeavesNoTrace(t *testing.T) {
 		round := func() {
 			for _, uid := range order {
 				c, doc := f.claims[uid], Read(f.Config)
-				if len(c.Wants) == 0 || !slices.ContainsFunc(c.Wants[0].Content.Needs, func(name string) bool { return !doc.names[name] }) {
+				if len(c.Wants) == 0 || !slices.ContainsFunc(c.Wants[0].Content.Needs, func(name string) bool {
+					return !doc.names[name]
+				}) {
 					if f.ensure(c).State == ownership.Occupied {
 						t.Fatalf("seed %d: %s finds unmarked content of ours", seed, c.Holder)
 					}

@@ -61,7 +61,8 @@ func (r Receiver) Equal(stored Receiver) bool {
 	for _, in := range r.Integrations {
 		settings := in.merged(func(s Secret) any { return s })
 		i := slices.IndexFunc(rest, func(o Integration) bool {
-			return in.Editable == o.Editable && strings.EqualFold(in.Type, o.Type) && in.DisableResolveMessage == o.DisableResolveMessage && sameSetting(settings, o.Merged())
+			return in.Editable == o.Editable && strings.EqualFold(in.Type, o.Type) &&
+				in.DisableResolveMessage == o.DisableResolveMessage && sameSetting(settings, o.Merged())
 		})
 		if i < 0 {
 			return false

@@ -58,7 +58,8 @@ func sortMatchers(in []Matcher) []Matcher {
 // node gives the route's own meaning, in one spelling.
 func (r Route) node() Route {
 	r.Routes, r.Stored, r.Matchers = nil, "", sortMatchers(r.Matchers)
-	r.MuteTimings, r.ActiveTimings = slices.Sorted(slices.Values(r.MuteTimings)), slices.Sorted(slices.Values(r.ActiveTimings))
+	r.MuteTimings, r.ActiveTimings = slices.Sorted(slices.Values(r.MuteTimings)),
+		slices.Sorted(slices.Values(r.ActiveTimings))
 	return r
 }
 

@@ -24,8 +24,10 @@ const MaxDepth = 32
 
 // ValidateName checks the name of a receiver or timing.
 func ValidateName(field, name string) error {
-	if name == "" || len(name) > 253 || strings.TrimSpace(name) != name || strings.ContainsFunc(name, unicode.IsControl) {
-		return problem.Invalid(field, "gives the name %q; use 1 to 253 bytes, with no control characters or outer white space", name)
+	if name == "" || len(name) > 253 || strings.TrimSpace(name) != name ||
+		strings.ContainsFunc(name, unicode.IsControl) {
+		return problem.Invalid(field,
+			"gives the name %q; use 1 to 253 bytes, with no control characters or outer white space", name)
 	}
 	return nil
 }
@@ -39,7 +41,9 @@ func (m Matcher) Validate(d Dialect) error {
 	case m.Name == MarkLabel:
 		return problem.Invalid("", "uses the label %s, which carries ownership marks; remove it", MarkLabel)
 	case d == Grafana && m.LosesQuote():
-		return problem.Invalid("", `has a value that starts or ends with a double quote, which Grafana would strip; use =~ and write the quote as ["]`)
+		return problem.Invalid(
+			"", `has a value that starts or ends with a double quote, which Grafana would strip; `+
+				`use =~ and write the quote as ["]`)
 	}
 	return nil
 }
@@ -91,8 +95,10 @@ func (t Timing) Validate() error {
 // ForDialect checks a receiver, and gives it as the backend spells it.
 func (r Receiver) ForDialect(d Dialect) (Receiver, error) {
 	if d == Grafana && len(r.Integrations) == 0 {
-		return r, problem.Invalid("integrations", "is empty, and Grafana's API cannot create a contact point without any; "+
-			"to drop alerts, give the route a mute timing with one empty interval, or from Grafana 12.4 the receiver %q", grafanaEmpty)
+		return r, problem.Invalid("integrations",
+			"is empty, and Grafana's API cannot create a contact point without any; "+
+				"to drop alerts, give the route a mute timing with one empty interval, or from Grafana 12.4 the "+
+				"receiver %q", grafanaEmpty)
 	}
 	r.Integrations = slices.Clone(r.Integrations)
 	for i := range r.Integrations {
@@ -113,7 +119,8 @@ func (in *Integration) validateSettings() error {
 	for _, path := range slices.Sorted(maps.Keys(in.Secrets)) {
 		keys := strings.Split(path, ".")
 		if slices.Contains(keys, "") {
-			return problem.Invalid("secretSettings."+path, "is not a setting's name; put one dot between the names of nested settings")
+			return problem.Invalid("secretSettings."+path,
+				"is not a setting's name; put one dot between the names of nested settings")
 		}
 		var at any = settings
 		for _, key := range keys {
@@ -130,7 +137,8 @@ func (in *Integration) validateSettings() error {
 		settings = with(settings, path, "")
 	}
 	if path, found := findHidden("settings", in.Settings); found {
-		return problem.Invalid(path, "is the placeholder that an export has for a secret; put the real value in a Secret, and name it in secretSettings")
+		return problem.Invalid(path, "is the placeholder that an export has for a secret; "+
+			"put the real value in a Secret, and name it in secretSettings")
 	}
 	return checkValues("settings", in.Settings)
 }
@@ -170,7 +178,8 @@ func LoaderMessage(err error, secrets []string) string {
 
 func (in *Integration) forAlertmanager() error {
 	if types := alertmanagerTypes(); !slices.Contains(types, in.Type) {
-		return problem.Invalid("type", "is %q, which Alertmanager does not have; use one of %s", in.Type, strings.Join(types, ", "))
+		return problem.Invalid("type",
+			"is %q, which Alertmanager does not have; use one of %s", in.Type, strings.Join(types, ", "))
 	}
 	if in.DisableResolveMessage {
 		if in.Settings["send_resolved"] == true {
@@ -187,7 +196,8 @@ func (in *Integration) forAlertmanager() error {
 	}
 	if err != nil {
 		secrets := Receiver{Integrations: []Integration{*in}}.SecretValues()
-		return problem.Invalid("settings", "%s; give the settings and secretSettings of one entry in Alertmanager's %s%s", LoaderMessage(err, secrets), in.Type, SectionSuffix)
+		return problem.Invalid("settings", "%s; give the settings and secretSettings of one entry in "+
+			"Alertmanager's %s%s", LoaderMessage(err, secrets), in.Type, SectionSuffix)
 	}
 	return nil
 }

@@ -122,7 +122,8 @@ var errIgnored = problem.Errorf(problem.ErrRejected, "the backend accepts the wr
 	"remove any setting that it does not have, and spell the others as it does")
 
 func contended(a fmt.Stringer) error {
-	return problem.Errorf(errContended, "other writers keep overwriting %s; this is retried, and spec.lock prevents it", a)
+	return problem.Errorf(errContended,
+		"other writers keep overwriting %s; this is retried, and spec.lock prevents it", a)
 }
 
 func cannotWrite(a fmt.Stringer, err error) error { return fmt.Errorf("cannot write %s: %w", a, err) }

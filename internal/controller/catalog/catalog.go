@@ -79,7 +79,8 @@ func (c *Catalog) list(ctx context.Context, kind, namespace string, values ...st
 	seen := map[types.UID]bool{}
 	for _, filter := range filters {
 		list := kinds.Named(kind).NewList()
-		if err := c.cache.List(ctx, list, client.InNamespace(namespace), filter, client.UnsafeDisableDeepCopy); err != nil {
+		if err := c.cache.List(ctx, list, client.InNamespace(namespace), filter,
+			client.UnsafeDisableDeepCopy); err != nil {
 			return nil, fmt.Errorf("cannot list %ss: %w", kind, err)
 		}
 		for _, item := range list.GetItems() {
@@ -110,7 +111,8 @@ func (c *Catalog) MayUse(ctx context.Context, kind string, target desired.Object
 		return nil, nil
 	}
 	return c.list(ctx, kind, target.GetNamespace(),
-		"refers "+desired.ID(target), "names "+target.KindName()+"/"+desired.ExternalName(target), "selects "+target.KindName())
+		"refers "+desired.ID(target), "names "+target.KindName()+"/"+desired.ExternalName(target),
+		"selects "+target.KindName())
 }
 
 // Users lists the objects whose references lead to the target, as sorted IDs.

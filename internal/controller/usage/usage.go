@@ -31,7 +31,8 @@ type Keeper struct {
 // Sync makes the user's Usages those of its targets.
 func (k Keeper) Sync(ctx context.Context, user desired.Object, targets []desired.Object) error {
 	var existing protection.UsageList
-	if err := k.Reader.List(ctx, &existing, client.InNamespace(user.GetNamespace()), client.MatchingLabels{userLabel: string(user.GetUID())}); err != nil {
+	if err := k.Reader.List(ctx, &existing, client.InNamespace(user.GetNamespace()),
+		client.MatchingLabels{userLabel: string(user.GetUID())}); err != nil {
 		return fmt.Errorf("cannot list Usages: %w", err)
 	}
 	stale := existing.Items
@@ -75,14 +76,23 @@ func newUsage(user, target desired.Object) *protection.Usage {
 	return &protection.Usage{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: user.GetNamespace(),
-			Name:      prefix + "-" + strings.ToLower(target.KindName()) + "-" + ownership.Hash(string(user.GetUID())+string(target.GetUID())),
-			Labels:    map[string]string{userLabel: string(user.GetUID())},
+			Name: prefix + "-" + strings.ToLower(target.KindName()) + "-" +
+				ownership.Hash(string(user.GetUID())+string(target.GetUID())),
+			Labels: map[string]string{userLabel: string(user.GetUID())},
 			// The garbage collector removes the Usage once its user has gone.
-			OwnerReferences: []metav1.OwnerReference{{APIVersion: apiVersion, Kind: user.KindName(), Name: user.GetName(), UID: user.GetUID()}},
+			OwnerReferences: []metav1.OwnerReference{{
+				APIVersion: apiVersion, Kind: user.KindName(), Name: user.GetName(), UID: user.GetUID(),
+			}},
 		},
 		Spec: protection.UsageSpec{
-			Of:             protection.NamespacedResource{APIVersion: apiVersion, Kind: target.KindName(), ResourceRef: &protection.NamespacedResourceRef{Name: target.GetName()}},
-			By:             &protection.Resource{APIVersion: apiVersion, Kind: user.KindName(), ResourceRef: &protection.ResourceRef{Name: user.GetName()}},
+			Of: protection.NamespacedResource{
+				APIVersion: apiVersion, Kind: target.KindName(),
+				ResourceRef: &protection.NamespacedResourceRef{Name: target.GetName()},
+			},
+			By: &protection.Resource{
+				APIVersion: apiVersion, Kind: user.KindName(),
+				ResourceRef: &protection.ResourceRef{Name: user.GetName()},
+			},
 			ReplayDeletion: new(true),
 		},
 	}

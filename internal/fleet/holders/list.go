@@ -74,11 +74,14 @@ func (s Survey) List(configs []connect.Config, local Local) Listing {
 		for _, m := range d.Shares {
 			i := slices.IndexFunc(shares, func(s Share) bool { return s.Kind == m.Key.Kind && s.Name == m.Key.Name })
 			if i < 0 {
-				i, shares = len(shares), append(shares, Share{DocumentRef: d.DocumentRef, Kind: m.Key.Kind, Name: m.Key.Name, Holders: []Holder{}})
+				i, shares = len(shares), append(shares,
+					Share{DocumentRef: d.DocumentRef, Kind: m.Key.Kind, Name: m.Key.Name, Holders: []Holder{}})
 			}
 			add := func(h ownership.Holder, state string) {
 				entry := HolderOf(h)
-				ours := slices.ContainsFunc(configs, func(c connect.Config) bool { return c.Spec.Cluster.Name == h.Cluster })
+				ours := slices.ContainsFunc(configs, func(c connect.Config) bool {
+					return c.Spec.Cluster.Name == h.Cluster
+				})
 				entry.State, entry.Orphan = state, ours && local != nil && local[h.UID] == nil
 				shares[i].Holders = append(shares[i].Holders, entry)
 			}
@@ -94,7 +97,9 @@ func (s Survey) List(configs []connect.Config, local Local) Listing {
 			}
 			slices.SortStableFunc(shares[i].Holders, func(a, b Holder) int { return cmp.Compare(a.Cluster, b.Cluster) })
 		}
-		slices.SortFunc(shares, func(a, b Share) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name)) })
+		slices.SortFunc(shares, func(a, b Share) int {
+			return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+		})
 		out.Shares = append(out.Shares, shares...)
 	}
 	return out

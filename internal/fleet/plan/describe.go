@@ -26,7 +26,9 @@ func clusters(m ownership.Mark) []string {
 
 func (w *Write) affect(names []string, own string) {
 	w.Affects = slices.DeleteFunc(sorted(slices.Concat(w.Affects, names)), func(c string) bool { return c == own })
-	w.SharedWith = slices.DeleteFunc(sorted(w.SharedWith), func(c string) bool { return c == own || slices.Contains(w.Affects, c) })
+	w.SharedWith = slices.DeleteFunc(sorted(w.SharedWith), func(c string) bool {
+		return c == own || slices.Contains(w.Affects, c)
+	})
 }
 
 // describe says what becomes of each share, and whom that concerns.
@@ -41,7 +43,8 @@ func describe[B ownership.Body[B]](w *Write, before, after []ownership.Share[B],
 		case !existed:
 			w.Changes = append(w.Changes, "+ "+s.Key.String())
 		case old.Mark.Live != s.Mark.Live:
-			w.Changes, affected = append(w.Changes, line+"a new version goes live"), append(affected, clusters(s.Mark)...)
+			w.Changes, affected = append(w.Changes, line+"a new version goes live"),
+				append(affected, clusters(s.Mark)...)
 		case len(s.Content.Names) > 0 && !s.Content.Body.Equal(old.Content.Body):
 			w.Changes, affected = append(w.Changes, line+"repaired"), append(affected, clusters(s.Mark)...)
 		case !slices.Equal(clusters(old.Mark), clusters(s.Mark)):
@@ -52,7 +55,8 @@ func describe[B ownership.Body[B]](w *Write, before, after []ownership.Share[B],
 		// A waiter takes over once the holders have gone.
 		if existed && len(s.Mark.Holders) == 0 && len(old.Mark.Holders) > 0 {
 			for _, h := range s.Mark.Waiters {
-				w.Changes, affected = append(w.Changes, fmt.Sprintf("  then %s takes it over", h)), append(affected, h.Cluster)
+				w.Changes, affected = append(w.Changes, fmt.Sprintf("  then %s takes it over", h)),
+					append(affected, h.Cluster)
 			}
 		}
 	}

@@ -43,10 +43,13 @@ func pages(groups map[rules.Address]rules.Group, cfg *v1alpha1.ProviderConfigSpe
 				return r.Alert == "" || r.Alert == slo.AbsentAlert || r.Alert == slo.ExhaustedAlert
 			})
 			// A burn alert on its own is the ticket, if it has the ticket's severity.
-			if s.Key.Kind != kinds.SLOShare || len(burns) == 0 || len(burns) == 1 && burns[0].Labels["severity"] == "warning" {
+			if s.Key.Kind != kinds.SLOShare || len(burns) == 0 || len(burns) == 1 &&
+				burns[0].Labels["severity"] == "warning" {
 				continue
 			}
-			loc := desired.Location{Address: a, Cluster: slo.Cluster{Name: s.Key.Cluster, Label: cmp.Or(s.Content.Body.FoldLabel, label)}}
+			loc := desired.Location{
+				Address: a, Cluster: slo.Cluster{Name: s.Key.Cluster, Label: cmp.Or(s.Content.Body.FoldLabel, label)},
+			}
 			out[s.Key] = page{desired.AlertLabels(burns[0], loc, cfg), clusters(s.Mark)}
 		}
 	}
@@ -97,7 +100,9 @@ func (p *planner) reroutes(ctx context.Context, subjects []*subject) {
 			}
 		}
 		if !slices.ContainsFunc(slices.Collect(maps.Keys(followed)), func(w path) bool { return w.to == routes }) {
-			p.Notes = append(p.Notes, "Which pages would change receiver in "+routes.name()+" is not known: no provider config that plan could use has a ruler that notifies it.")
+			p.Notes = append(
+				p.Notes, "Which pages would change receiver in "+routes.name()+" is not known: "+
+					"no provider config that plan could use has a ruler that notifies it.")
 		}
 	}
 }
@@ -143,7 +148,9 @@ func (p *planner) follow(ctx context.Context, cfg connect.Config, routes *tree, 
 	all := maps.Clone(before)
 	maps.Copy(all, after)
 
-	for _, key := range slices.SortedFunc(maps.Keys(all), func(a, b ownership.Key) int { return strings.Compare(a.String(), b.String()) }) {
+	for _, key := range slices.SortedFunc(maps.Keys(all), func(a, b ownership.Key) int {
+		return strings.Compare(a.String(), b.String())
+	}) {
 		from, fromErr := receivers(routes.before, before[key].labels)
 		to, toErr := receivers(newRoutes, after[key].labels)
 		if err := cmp.Or(fromErr, toErr); err != nil {

@@ -87,8 +87,12 @@ type Room struct {
 }
 
 // Make plans the applying of a set of files, or with remove its deletion.
-func Make(ctx context.Context, c *connect.Cluster, set *manifest.Set, remove bool, progress func(string)) (Plan, error) {
-	p := &planner{Plan: Plan{Writes: []Write{}, Objects: []Outcome{}, Reroutes: []Reroute{}, Room: []Room{}}, cluster: c}
+func Make(
+	ctx context.Context, c *connect.Cluster, set *manifest.Set, remove bool, progress func(string),
+) (Plan, error) {
+	p := &planner{
+		Plan: Plan{Writes: []Write{}, Objects: []Outcome{}, Reroutes: []Reroute{}, Room: []Room{}}, cluster: c,
+	}
 	p.copies = &copies{planner: p}
 	defer p.copies.close()
 	progress("Reading the cluster")

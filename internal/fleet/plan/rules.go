@@ -119,7 +119,10 @@ func (t *tenant) writes() []Write {
 	var out []Write
 	for _, a := range rules.SortedAddresses(t.after) {
 		before, after := t.before[a], t.after[a]
-		w := Write{Backend: t.store.Identity().String(), Namespace: a.Namespace, Group: a.Group, Action: Update, Rules: len(after.Rules)}
+		w := Write{
+			Backend: t.store.Identity().String(), Namespace: a.Namespace, Group: a.Group, Action: Update,
+			Rules: len(after.Rules),
+		}
 		if w.Before, w.After = asYAML(before.Unmarked()), asYAML(after.Unmarked()); !before.Exists() {
 			w.Action, w.Before = Create, ""
 		}

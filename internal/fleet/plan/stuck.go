@@ -57,7 +57,8 @@ func (p *planner) keepRefusals(ctx context.Context, subjects []*subject) {
 		trial.Object, _ = s.DeepCopyObject().(desired.Object)
 		trial.config = cfg
 		if out, wrote := untouched.reconcile(ctx, &trial, p.before); wrote && out.Err == nil {
-			s.fix(v1alpha1.ReasonRejected, cmp.Or(s.GetCondition(xpv2.TypeReady).Message, "the backend refuses its content"))
+			s.fix(v1alpha1.ReasonRejected,
+				cmp.Or(s.GetCondition(xpv2.TypeReady).Message, "the backend refuses its content"))
 		}
 	}
 }

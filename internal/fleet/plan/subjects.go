@@ -102,7 +102,8 @@ func (p *planner) list(ctx context.Context, near []string) (err error) {
 	if p.before.objects, err = c.Objects(ctx, ""); !kerrors.IsForbidden(err) {
 		return err
 	}
-	p.Notes = append(p.Notes, "You may not list other namespaces, so objects that wait there for this change are not planned.")
+	p.Notes = append(
+		p.Notes, "You may not list other namespaces, so objects that wait there for this change are not planned.")
 	for _, namespace := range near {
 		objects, err := c.Objects(ctx, namespace)
 		if err != nil {
@@ -141,7 +142,9 @@ func (p *planner) load(ctx context.Context, b *manifest.Set, remove bool) ([]*su
 			delete(others, manifest.Name(o))
 		}
 	}
-	rest := slices.DeleteFunc(slices.Clone(p.before.objects), func(o desired.Object) bool { return others[manifest.Name(o)] == nil })
+	rest := slices.DeleteFunc(slices.Clone(p.before.objects), func(o desired.Object) bool {
+		return others[manifest.Name(o)] == nil
+	})
 	if p.after.objects = slices.Clone(rest); remove {
 		p.after.objects = append(p.after.objects, p.inUse(ctx, subjects, rest)...)
 	} else {
@@ -199,7 +202,8 @@ func fromFile(it manifest.Item, o, old desired.Object, remove bool) *subject {
 	// kubectl apply removes only the annotations that it has set itself.
 	for _, name := range []string{meta.AnnotationKeyExternalName, meta.AnnotationKeyReconciliationPaused} {
 		value, had := old.GetAnnotations()[name]
-		if _, has := o.GetAnnotations()[name]; had && !has && !strings.Contains(old.GetAnnotations()[corev1.LastAppliedConfigAnnotation], `"`+name+`"`) {
+		if _, has := o.GetAnnotations()[name]; had && !has &&
+			!strings.Contains(old.GetAnnotations()[corev1.LastAppliedConfigAnnotation], `"`+name+`"`) {
 			meta.AddAnnotations(o, map[string]string{name: value})
 		}
 	}
@@ -233,7 +237,8 @@ func (p *planner) inUse(ctx context.Context, leaving []*subject, staying []desir
 		links, _ := desired.Resolve(ctx, catalog, queue[0])
 		for _, s := range leaving {
 			if s.outcome.State == "" && slices.Contains(links.Uses(), s.Object) {
-				s.fix(v1alpha1.ReasonInUse, desired.ID(queue[0])+" still uses it; delete that too, or move it elsewhere")
+				s.fix(v1alpha1.ReasonInUse,
+					desired.ID(queue[0])+" still uses it; delete that too, or move it elsewhere")
 				kept, queue = append(kept, s.Object), append(queue, s.Object)
 			}
 		}

@@ -147,7 +147,8 @@ type node struct {
 
 func nodeOf(r routing.Route) node {
 	n := node{
-		Receiver: r.Receiver, Continue: r.Continue, GroupBy: r.GroupBy, GroupWait: r.GroupWait, GroupInterval: r.GroupInterval,
+		Receiver: r.Receiver, Continue: r.Continue, GroupBy: r.GroupBy, GroupWait: r.GroupWait,
+		GroupInterval:  r.GroupInterval,
 		RepeatInterval: r.RepeatInterval, MuteTimings: r.MuteTimings, ActiveTimings: r.ActiveTimings,
 	}
 	for _, m := range r.Matchers {

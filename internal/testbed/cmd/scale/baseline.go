@@ -45,7 +45,8 @@ func (f *fleet) runBaseline(ctx context.Context, external managed.TypedExternalC
 	own := controller.CacheOptions()
 	own.DefaultNamespaces = map[string]cache.Config{f.name: {}}
 	mgr, err := manager.New(ratelimiter.LimitRESTConfig(f.Config, rate), manager.Options{
-		Scheme: f.Client.Scheme(), Cache: own, Metrics: server.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)},
+		Scheme: f.Client.Scheme(), Cache: own, Metrics: server.Options{BindAddress: "0"},
+		Controller: config.Controller{SkipNameValidation: new(true)},
 	})
 	if err != nil {
 		return err
@@ -53,7 +54,8 @@ func (f *fleet) runBaseline(ctx context.Context, external managed.TypedExternalC
 	o := xpcontroller.DefaultOptions()
 	o.MaxConcurrentReconciles, o.GlobalRateLimiter = rate, ratelimiter.NewGlobal(rate)
 	o.MetricOptions = &xpcontroller.MetricOptions{
-		PollStateMetricInterval: 30 * time.Second, MRMetrics: managed.NewMRMetricRecorder(), MRStateMetrics: statemetrics.NewMRStateMetrics(),
+		PollStateMetricInterval: 30 * time.Second, MRMetrics: managed.NewMRMetricRecorder(),
+		MRStateMetrics: statemetrics.NewMRStateMetrics(),
 	}
 	if err := controller.Setup(mgr, controller.Options{
 		Options: o, Timing: store.Timing{Poll: time.Minute, WriteWindow: 5 * time.Second}, External: external,

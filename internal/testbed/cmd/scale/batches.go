@@ -39,7 +39,8 @@ func (f *fleet) joinAsClusters(ctx context.Context) error {
 	for i := range f.size {
 		o := f.slo(0)
 		o.Name = fmt.Sprint("cluster-", i)
-		o.ForProvider.Group, o.ProviderConfigReference.Kind, o.ProviderConfigReference.Name = "shared", v1alpha1.ProviderConfigKind, o.Name
+		o.ForProvider.Group, o.ProviderConfigReference.Kind, o.ProviderConfigReference.Name = "shared",
+			v1alpha1.ProviderConfigKind, o.Name
 		meta.SetExternalName(o, "shared")
 		config := &v1alpha1.ProviderConfig{ObjectMeta: metav1.ObjectMeta{Namespace: f.name, Name: o.Name}}
 		config.Cluster.Name, config.Lock = o.Name, &v1alpha1.LockConfig{Lease: &v1alpha1.LeaseLock{Namespace: f.name}}

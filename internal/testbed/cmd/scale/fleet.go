@@ -36,18 +36,23 @@ func (b *bench) newFleet(ctx context.Context, c *testbed.Cluster, name string, s
 	}
 	config := &v1alpha1.ClusterProviderConfig{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	config.Cluster.Name = c.Name
-	config.Ruler = v1alpha1.RulerConfig{URL: proxy.URL, Flavor: v1alpha1.FlavorCortex, Tenant: name, Limits: v1alpha1.RulerLimits{Groups: new(0)}}
+	config.Ruler = v1alpha1.RulerConfig{
+		URL: proxy.URL, Flavor: v1alpha1.FlavorCortex, Tenant: name, Limits: v1alpha1.RulerLimits{Groups: new(0)},
+	}
 	return &fleet{Cluster: c, name: name, size: size, proxy: proxy},
-		errors.Join(c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: config.ObjectMeta}), c.Client.Create(ctx, config))
+		errors.Join(c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: config.ObjectMeta}),
+			c.Client.Create(ctx, config))
 }
 
 func (f *fleet) slo(i int) *v1alpha1.ServiceLevelObjective {
 	name := fmt.Sprint("service-", i)
 	o := &v1alpha1.ServiceLevelObjective{ObjectMeta: metav1.ObjectMeta{Namespace: f.name, Name: name}}
 	o.ProviderConfigReference = &xpv2.ProviderConfigReference{Kind: v1alpha1.ClusterProviderConfigKind, Name: f.name}
-	o.ForProvider = v1alpha1.SLOParameters{Target: new(99.9), Group: f.group, Indicator: &v1alpha1.Indicator{Ratio: &v1alpha1.RatioIndicator{
-		Errors: fmt.Sprintf(`http_requests_total{job=%q,code=~"5.."}`, name), Total: fmt.Sprintf(`http_requests_total{job=%q}`, name),
-	}}}
+	o.ForProvider = v1alpha1.SLOParameters{Target: new(99.9), Group: f.group,
+		Indicator: &v1alpha1.Indicator{Ratio: &v1alpha1.RatioIndicator{
+			Errors: fmt.Sprintf(`http_requests_total{job=%q,code=~"5.."}`, name),
+			Total:  fmt.Sprintf(`http_requests_total{job=%q}`, name),
+		}}}
 	return o
 }
 
@@ -87,7 +92,8 @@ func (f *fleet) untilReady(ctx context.Context, action func(context.Context) err
 	g.Go(func() error {
 		defer context.AfterFunc(ctx, changes.Stop)()
 		for change := range changes.ResultChan() {
-			if o, ok := change.Object.(*v1alpha1.ServiceLevelObjective); ok && o.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue {
+			if o, ok := change.Object.(*v1alpha1.ServiceLevelObjective); ok &&
+				o.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue {
 				ready[o.Name] = true
 			}
 			if took = time.Since(start); len(ready) == f.size {

@@ -30,7 +30,8 @@ type bench struct {
 }
 
 func main() {
-	parts := flag.String("parts", "thousand,idle,edits,batches,ten-thousand", "what to measure; idle and edits need thousand")
+	parts := flag.String("parts", "thousand,idle,edits,batches,ten-thousand",
+		"what to measure; idle and edits need thousand")
 	flag.Parse()
 	log.SetLogger(logr.Discard())
 	if err := run(strings.Split(*parts, ",")); err != nil {
@@ -47,8 +48,10 @@ func (b *bench) start(ctx context.Context) error {
 	}
 	s, err := testbed.Start(ctx, testbed.Options{
 		Dir: filepath.Join(root, ".work", "scale"), ProviderArgs: []string{"--poll=1m"},
-		CortexArgs: []string{"-ruler.poll-interval=1m", "-ruler.evaluation-interval=1m", "-ruler.disabled-tenants=" + storeOnly},
-		Unlimited:  []string{"hundred", "thousand", "one-group", storeOnly},
+		CortexArgs: []string{
+			"-ruler.poll-interval=1m", "-ruler.evaluation-interval=1m", "-ruler.disabled-tenants=" + storeOnly,
+		},
+		Unlimited: []string{"hundred", "thousand", "one-group", storeOnly},
 	})
 	if err == nil {
 		b.Stack = s

@@ -38,8 +38,10 @@ func (b *bench) thousand(ctx context.Context) (*fleet, error) {
 		return nil, err
 	}
 	b.perSLO = took / 1000
-	fmt.Printf("1,000 SLOs turn Ready in %.1f s: %.2f times the %.1f s of a client that does nothing\n", took.Seconds(), took.Seconds()/floor.Seconds(), floor.Seconds())
-	fmt.Printf("That is %.2f times the %.1f s of one that is not even asked to create\n", took.Seconds()/bare.Seconds(), bare.Seconds())
+	fmt.Printf("1,000 SLOs turn Ready in %.1f s: %.2f times the %.1f s of a client that does nothing\n", took.Seconds(),
+		took.Seconds()/floor.Seconds(), floor.Seconds())
+	fmt.Printf("That is %.2f times the %.1f s of one that is not even asked to create\n", took.Seconds()/bare.Seconds(),
+		bare.Seconds())
 	return f, nil
 }
 

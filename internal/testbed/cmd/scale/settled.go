@@ -45,14 +45,16 @@ func (b *bench) idle(ctx context.Context, thousand *fleet) error {
 			err := f.polls(ctx, 1)
 			reads, writes := f.proxy.AllReads(), len(f.proxy.Writes())
 			err = errors.Join(err, f.polls(ctx, 2))
-			lines[i] = fmt.Sprintf("Idle, %d SLOs cost %.1f backend reads a poll, and %d writes", f.size, float64(f.proxy.AllReads()-reads)/2, len(f.proxy.Writes())-writes)
+			lines[i] = fmt.Sprintf("Idle, %d SLOs cost %.1f backend reads a poll, and %d writes", f.size,
+				float64(f.proxy.AllReads()-reads)/2, len(f.proxy.Writes())-writes)
 			return err
 		})
 	}
 	if err := both.Wait(); err != nil {
 		return err
 	}
-	changed, err := etcd.Get(ctx, "/"+b.EU.Name+"/", clientv3.WithPrefix(), clientv3.WithKeysOnly(), clientv3.WithMinModRev(before.Header.Revision+1))
+	changed, err := etcd.Get(ctx, "/"+b.EU.Name+"/", clientv3.WithPrefix(), clientv3.WithKeysOnly(),
+		clientv3.WithMinModRev(before.Header.Revision+1))
 	if err != nil {
 		return err
 	}
@@ -63,7 +65,8 @@ func (b *bench) idle(ctx context.Context, thousand *fleet) error {
 			stored++
 		}
 	}
-	fmt.Printf("%s\nMeanwhile, %d Kubernetes objects other than Leases were written\n", strings.Join(lines, "\n"), stored)
+	fmt.Printf("%s\nMeanwhile, %d Kubernetes objects other than Leases were written\n", strings.Join(lines, "\n"),
+		stored)
 	return thousand.memory(hundred.size + thousand.size)
 }
 
@@ -96,7 +99,8 @@ func (f *fleet) edit(ctx context.Context, first int, subject string) error {
 		// Together they span a poll.
 		time.Sleep(600 * time.Millisecond)
 		o, start := f.slo(first+i), time.Now()
-		if err := f.Client.Patch(ctx, o, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"forProvider": {"target": 99}}}`))); err != nil {
+		if err := f.Client.Patch(ctx, o, client.RawPatch(types.MergePatchType,
+			[]byte(`{"spec": {"forProvider": {"target": 99}}}`))); err != nil {
 			return err
 		}
 		for path := ""; path != listPath+"/"+o.Name; {
@@ -109,6 +113,7 @@ func (f *fleet) edit(ctx context.Context, first int, subject string) error {
 		times[i] = time.Since(start)
 	}
 	slices.Sort(times)
-	fmt.Printf("%s reaches the ruler in %d ms at the median, and %d ms at the 95th percentile\n", subject, times[49].Milliseconds(), times[94].Milliseconds())
+	fmt.Printf("%s reaches the ruler in %d ms at the median, and %d ms at the 95th percentile\n", subject,
+		times[49].Milliseconds(), times[94].Milliseconds())
 	return nil
 }

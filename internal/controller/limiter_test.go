@@ -21,7 +21,9 @@ func TestAHangingBackendTakesOnlyItsOwnPlaces(t *testing.T) {
 		})
 		var b *bulkhead
 		run := func(req reconcile.Request) { go b.Reconcile(t.Context(), req) } //nolint:errcheck // inner cannot fail.
-		b = newBulkhead(inner, 2, func(_ context.Context, req reconcile.Request) string { return req.Namespace }, run)
+		b = newBackendLimiter(inner, 2, func(_ context.Context, req reconcile.Request) string {
+			return req.Namespace
+		}, run)
 		have := func(want ...string) {
 			t.Helper()
 			synctest.Wait()

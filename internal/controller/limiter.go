@@ -7,13 +7,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
-// compartments is how many backends can each have their most reconciles running
-// at once.
-const compartments = 4
+// workerShares is how many backends can each have their most reconciles running at once.
+const workerShares = 4
 
-// A bulkhead lets only so many objects of one backend reconcile at once, so that
+// A backendLimiter lets only so many objects of one backend reconcile at once, so that
 // a backend that hangs cannot take the workers of all the others.
-type bulkhead struct {
+type backendLimiter struct {
 	inner reconcile.Reconciler
 	most  int
 	// backend names the request's, and wake has it reconciled again.
@@ -21,25 +20,31 @@ type bulkhead struct {
 	wake    func(reconcile.Request)
 
 	mu       sync.Mutex
-	backends map[string]*compartment
+	backends map[string]*backendLoad
 	// reserved has the requests with a reserved worker slot, kept even if the object is deleted.
 	reserved map[reconcile.Request]string
 }
 
-// A compartment is the reconciles of one backend.
-type compartment struct {
+// A backendLoad is the reconciles of one backend.
+type backendLoad struct {
 	running int
 	// parked are the requests that wait for a slot, without taking up a worker.
 	parked []reconcile.Request
 	queued map[reconcile.Request]bool
 }
 
-func newBulkhead(inner reconcile.Reconciler, most int, backend func(context.Context, reconcile.Request) string, wake func(reconcile.Request)) *bulkhead {
-	return &bulkhead{inner: inner, most: most, backend: backend, wake: wake, backends: map[string]*compartment{}, reserved: map[reconcile.Request]string{}}
+func newBackendLimiter(
+	inner reconcile.Reconciler, most int, backend func(context.Context, reconcile.Request) string,
+	wake func(reconcile.Request),
+) *backendLimiter {
+	return &backendLimiter{
+		inner: inner, most: most, backend: backend, wake: wake, backends: map[string]*backendLoad{},
+		reserved: map[reconcile.Request]string{},
+	}
 }
 
 // Reconcile implements reconcile.Reconciler.
-func (b *bulkhead) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+func (b *backendLimiter) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	backend, admitted := b.enter(b.backend(ctx, req), req)
 	if !admitted {
 		return reconcile.Result{}, nil
@@ -48,7 +53,7 @@ func (b *bulkhead) Reconcile(ctx context.Context, req reconcile.Request) (reconc
 	return b.inner.Reconcile(ctx, req)
 }
 
-func (b *bulkhead) enter(backend string, req reconcile.Request) (string, bool) {
+func (b *backendLimiter) enter(backend string, req reconcile.Request) (string, bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if backend, ok := b.reserved[req]; ok {
@@ -56,7 +61,7 @@ func (b *bulkhead) enter(backend string, req reconcile.Request) (string, bool) {
 		return backend, true
 	}
 	if b.backends[backend] == nil {
-		b.backends[backend] = &compartment{queued: map[reconcile.Request]bool{}}
+		b.backends[backend] = &backendLoad{queued: map[reconcile.Request]bool{}}
 	}
 	c := b.backends[backend]
 	if c.running < b.most {
@@ -69,7 +74,7 @@ func (b *bulkhead) enter(backend string, req reconcile.Request) (string, bool) {
 	return backend, false
 }
 
-func (b *bulkhead) leave(backend string) {
+func (b *backendLimiter) leave(backend string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	c := b.backends[backend]
