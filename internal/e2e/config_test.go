@@ -40,7 +40,7 @@ func (e *env) demand(name, value string) {
 }
 
 // discreet checks that the secrets are in no status, event or log.
-func (s *side) discreet(secrets ...string) {
+func (s *testCluster) discreet(secrets ...string) {
 	s.t.Helper()
 	// kubectl finds a category only in discovery data that is current.
 	_, err := s.kubectl("", "api-resources", "--api-group="+v1alpha1.GroupVersion.Group)

@@ -102,7 +102,7 @@ func TestContactPointSecrets(t *testing.T) {
 		})
 		e.eu.edit(secret, func() { secret.Data["token"] = []byte(third) })
 		e.eu.await(contact, func() error { return contains(contact.GetCondition(xpv2.TypeReady).Message, "cannot accept") })
-		for _, s := range e.sides() {
+		for _, s := range e.clusters() {
 			s.discreet(first, theirs, second, third[:8], "hand-made-password", "hand-made-token")
 		}
 	})

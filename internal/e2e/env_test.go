@@ -37,7 +37,7 @@ type env struct {
 	listPath string
 	// interval is that of the test's slowest group, which adds to each wait.
 	interval time.Duration
-	eu, us   *side
+	eu, us   *testCluster
 }
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
@@ -52,7 +52,7 @@ func setup(t *testing.T, edits ...func(*v1alpha1.ProviderConfigSpec)) *env {
 	t.Helper()
 	t.Parallel()
 	e := bare(t)
-	for _, s := range e.sides() {
+	for _, s := range e.clusters() {
 		s.allowUsages()
 		s.create(s.config(edits...))
 	}
@@ -69,8 +69,8 @@ func bare(t *testing.T) *env {
 	e.must(err)
 	e.proxy, err = testbed.NewProxy(stack.RulerURL, nil)
 	e.must(err)
-	e.eu, e.us = &side{Cluster: stack.EU, env: e}, &side{Cluster: stack.US, env: e}
-	for _, s := range e.sides() {
+	e.eu, e.us = &testCluster{Cluster: stack.EU, env: e}, &testCluster{Cluster: stack.US, env: e}
+	for _, s := range e.clusters() {
 		s.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: e.name}})
 	}
 	t.Cleanup(e.clear)
@@ -81,7 +81,7 @@ func bare(t *testing.T) *env {
 // CPU. Deleting the namespaces would cost more. The proxy stays up for the finalizers.
 func (e *env) clear() {
 	e.proxy.Intercept(nil)
-	for _, s := range e.sides() {
+	for _, s := range e.clusters() {
 		for _, kind := range kinds.All() {
 			list := kind.NewList()
 			e.must(s.Client.List(context.Background(), list, client.InNamespace(e.name)))
@@ -93,7 +93,7 @@ func (e *env) clear() {
 	}
 }
 
-func (e *env) sides() []*side { return []*side{e.eu, e.us} }
+func (e *env) clusters() []*testCluster { return []*testCluster{e.eu, e.us} }
 
 func (e *env) must(err error) {
 	e.t.Helper()
@@ -121,7 +121,7 @@ func (e *env) managed() v1alpha1.ManagedSpec {
 }
 
 // config gives this cluster's config for the test's tenant.
-func (s *side) config(edits ...func(*v1alpha1.ProviderConfigSpec)) *v1alpha1.ClusterProviderConfig {
+func (s *testCluster) config(edits ...func(*v1alpha1.ProviderConfigSpec)) *v1alpha1.ClusterProviderConfig {
 	c := &v1alpha1.ClusterProviderConfig{ObjectMeta: metav1.ObjectMeta{Name: s.name}}
 	spec := c.Settings()
 	spec.Cluster.Name = s.Name
@@ -132,7 +132,7 @@ func (s *side) config(edits ...func(*v1alpha1.ProviderConfigSpec)) *v1alpha1.Clu
 	return c
 }
 
-func (s *side) allowUsages() {
+func (s *testCluster) allowUsages() {
 	s.t.Helper()
 	s.create(&rbacv1.RoleBinding{
 		ObjectMeta: s.meta("usages"),

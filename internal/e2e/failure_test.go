@@ -69,7 +69,7 @@ func TestADoubtfulReadWritesNothing(t *testing.T) {
 				_, _ = w.Write([]byte(answer.body))
 			})
 			e.eu.create(e.slo("checkout"))
-			for _, s := range e.sides() {
+			for _, s := range e.clusters() {
 				s.shows(o, xpv2.TypeReady, corev1.ConditionUnknown, v1alpha1.ReasonUnreachable)
 			}
 			if writes := e.proxy.Writes()[before:]; len(writes) > 0 {

@@ -28,7 +28,7 @@ func setupGrafanaRuler(t *testing.T) (*env, *grafana.Org) {
 	e.proxy, err = testbed.NewProxy(stack.GrafanaURL, nil)
 	e.must(err)
 	e.listPath = "/api/convert/prometheus/config/v1/rules"
-	for _, s := range e.sides() {
+	for _, s := range e.clusters() {
 		s.create(s.config(func(c *v1alpha1.ProviderConfigSpec) {
 			c.Ruler = v1alpha1.RulerConfig{URL: e.proxy.URL, Flavor: v1alpha1.FlavorGrafana}
 			c.Grafana = &v1alpha1.GrafanaConfig{URL: e.proxy.URL, OrgID: org.ID}
@@ -39,7 +39,7 @@ func setupGrafanaRuler(t *testing.T) (*env, *grafana.Org) {
 
 func TestGrafanaFlavorSLOs(t *testing.T) {
 	e, org := setupGrafanaRuler(t)
-	for _, s := range e.sides() {
+	for _, s := range e.clusters() {
 		s.helm("install", "shop", "internal/e2e/testdata/slo")
 		s.ready(e.slo("checkout"))
 	}

@@ -58,7 +58,7 @@ func TestAHundredClusters(t *testing.T) {
 	// Two providers stand in for a hundred. They join together, in a few batches.
 	e.proxy.Intercept(testbed.Down)
 	for i := range 100 {
-		s, cluster := e.sides()[i%2], fmt.Sprintf("cluster-%02d", i)
+		s, cluster := e.clusters()[i%2], fmt.Sprintf("cluster-%02d", i)
 		config := &v1alpha1.ProviderConfig{ObjectMeta: e.meta(cluster), ProviderConfigSpec: *s.config().Settings()}
 		config.Cluster.Name = cluster
 		o := e.slo("checkout", inGroup("checkout"))
@@ -70,7 +70,7 @@ func TestAHundredClusters(t *testing.T) {
 	e.proxy.Intercept(nil)
 	e.holds(contents{"checkout/checkout": shares})
 	for i, o := range objects {
-		e.sides()[i%2].ready(o)
+		e.clusters()[i%2].ready(o)
 	}
 	g := e.stored("checkout/checkout")
 	e.must(equal(len(g.Rules), 7))

@@ -29,7 +29,7 @@ func TestLeaseLockInAHub(t *testing.T) {
 		}
 		backend.ServeHTTP(w, r)
 	})
-	for _, s := range e.sides() {
+	for _, s := range e.clusters() {
 		lease := &v1alpha1.LeaseLock{Namespace: e.name}
 		if s != e.eu {
 			lease.KubeconfigSecretRef = &v1alpha1.SecretKeyRef{SecretRef: v1alpha1.SecretRef{Namespace: e.name, Name: "hub"}, Key: "kubeconfig"}

@@ -23,7 +23,7 @@ import (
 )
 
 // planned plans, checks that planning wrote nothing, and then does it.
-func (s *side) planned(verb string, objects ...client.Object) plan.Plan {
+func (s *testCluster) planned(verb string, objects ...client.Object) plan.Plan {
 	s.t.Helper()
 	text, before := s.manifests(objects...), len(s.proxy.Writes())
 	p, code := answer[plan.Plan](s, text, "plan", "--exit-code", fmt.Sprint("--delete=", verb == "delete"), "-")
@@ -43,7 +43,7 @@ func (s *side) planned(verb string, objects ...client.Object) plan.Plan {
 
 // predicts checks that exactly the planned groups are written, to exactly the
 // planned content. It sums the plan up as lines.
-func (s *side) predicts(verb string, objects ...client.Object) []string {
+func (s *testCluster) predicts(verb string, objects ...client.Object) []string {
 	s.t.Helper()
 	var p plan.Plan
 	writes := s.writes(func() {

@@ -18,7 +18,7 @@ import (
 )
 
 // abandon makes objects go without a word to the backends, as with their cluster.
-func (s *side) abandon(objects ...resource.Managed) {
+func (s *testCluster) abandon(objects ...resource.Managed) {
 	s.t.Helper()
 	for _, o := range objects {
 		s.lose(o)

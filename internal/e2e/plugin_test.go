@@ -18,7 +18,7 @@ import (
 )
 
 // plugin runs kubectl slo as a user does: through kubectl, outside the checkout.
-func (s *side) plugin(stdin string, args ...string) (stdout, stderr string, code int) {
+func (s *testCluster) plugin(stdin string, args ...string) (stdout, stderr string, code int) {
 	s.t.Helper()
 	cmd := exec.CommandContext(s.t.Context(), stack.Program("kubectl"), append([]string{"slo", "--context=" + s.Name, "--namespace=" + s.name}, args...)...)
 	var out, errOut strings.Builder
@@ -31,7 +31,7 @@ func (s *side) plugin(stdin string, args ...string) (stdout, stderr string, code
 }
 
 // says checks a command's exit code, and that its output has all of the words.
-func (s *side) says(code int, args string, words ...string) {
+func (s *testCluster) says(code int, args string, words ...string) {
 	s.t.Helper()
 	stdout, stderr, got := s.plugin("", strings.Fields(args)...)
 	if err := contains(stdout+stderr, words...); err != nil || got != code {
@@ -40,7 +40,7 @@ func (s *side) says(code int, args string, words ...string) {
 }
 
 // answer runs a command for its JSON.
-func answer[T any](s *side, stdin string, args ...string) (out T, code int) {
+func answer[T any](s *testCluster, stdin string, args ...string) (out T, code int) {
 	s.t.Helper()
 	stdout, stderr, code := s.plugin(stdin, append(args, "-o=json")...)
 	if err := json.Unmarshal([]byte(stdout), &out); err != nil {
@@ -50,7 +50,7 @@ func answer[T any](s *side, stdin string, args ...string) (out T, code int) {
 }
 
 // manifests writes objects that have not been read from a cluster.
-func (s *side) manifests(objects ...client.Object) string {
+func (s *testCluster) manifests(objects ...client.Object) string {
 	s.t.Helper()
 	var out strings.Builder
 	for _, o := range objects {
@@ -84,7 +84,7 @@ func TestValidateAgreesWithTheAPIServer(t *testing.T) {
 }
 
 // converted gives the manifests for a file, all in the test's namespace.
-func (s *side) converted(text string, args ...string) string {
+func (s *testCluster) converted(text string, args ...string) string {
 	s.t.Helper()
 	list, code := answer[unstructured.UnstructuredList](s, text, append([]string{"convert", "-"}, args...)...)
 	s.must(equal(code, 0))

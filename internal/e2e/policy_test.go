@@ -102,7 +102,7 @@ func TestOnePolicyInBothClusters(t *testing.T) {
 	onEveryBackend(t, func(e *tree) {
 		const route = `{receiver: all, groupBy: [alertname], routes: [{matchers: [severity=critical], receiver: %s}]}`
 		policy := func(pager string) *v1alpha1.NotificationPolicy { return e.policy("root", fmt.Sprintf(route, pager)) }
-		for _, s := range e.sides() {
+		for _, s := range e.clusters() {
 			s.install(e.contactPoint("all"), e.contactPoint("pager"), policy("pager"))
 		}
 		p := policy("pager")

@@ -14,14 +14,14 @@ import (
 // version is a Fleet group whose one expression is its version.
 func (e *env) version(v string) *v1alpha1.RuleGroup { return e.ruleGroup("g", record("version", v)) }
 
-func (s *side) upgrade(v string) {
+func (s *testCluster) upgrade(v string) {
 	s.t.Helper()
 	g := s.version(v)
 	s.edit(g, func() { g.ForProvider.Rules = s.version(v).ForProvider.Rules })
 	s.ready(g)
 }
 
-func (s *side) superseded(by string) {
+func (s *testCluster) superseded(by string) {
 	s.t.Helper()
 	g := s.version("")
 	s.shows(g, xpv2.TypeUpToDate, corev1.ConditionFalse, v1alpha1.ReasonSuperseded, "the version of "+by+" is live")
@@ -29,7 +29,7 @@ func (s *side) superseded(by string) {
 }
 
 // lose removes an object as the loss of its cluster would: the provider gets no say.
-func (s *side) lose(o client.Object) {
+func (s *testCluster) lose(o client.Object) {
 	s.t.Helper()
 	s.edit(o, func() { o.SetAnnotations(map[string]string{"crossplane.io/paused": "true"}) })
 	s.delete(o)

@@ -108,7 +108,7 @@ func TestASettledTreeGetsNoWrites(t *testing.T) {
 			matchers: ['alertname = Burn', 'Name=~"a|b"', 'path!="c:\\\\x \"y\" é, {z}"', 'owner!~""'], receiver: dba, continue: true,
 			groupBy: [], groupWait: 0s, groupInterval: 60s, repeatInterval: 345600s, muteTimings: [weekend, never], activeTimings: [always],
 			routes: [`+strings.Replace(nested(8, "matchers: [depth=9], receiver: by-hand"), "receiver: a", "groupBy: ['...']", 1)+`]}`)
-		for _, s := range e.sides() {
+		for _, s := range e.clusters() {
 			s.install(weekend, e.muteTiming("never"), e.muteTiming("always", v1alpha1.TimeInterval{}), branch)
 		}
 		e.goes("alertname=Burn,Name=a,owner=x,depth=9", "by-hand")
@@ -174,12 +174,12 @@ func (e *tree) rush() *tree {
 	var want []string
 	for i := range 8 {
 		name := fmt.Sprint("team-", i)
-		e.sides()[i%2].create(e.contactPoint(name), e.branch(name, 100, fmt.Sprintf("{matchers: [team=%s], receiver: %[1]s}", name)))
+		e.clusters()[i%2].create(e.contactPoint(name), e.branch(name, 100, fmt.Sprintf("{matchers: [team=%s], receiver: %[1]s}", name)))
 		want = append(want, name)
 	}
 	e.branches(append(want, "dba", "by-hand")...)
 	for i, name := range want {
-		e.sides()[i%2].ready(e.contactPoint(name), &v1alpha1.NotificationRoute{ObjectMeta: e.meta(name)})
+		e.clusters()[i%2].ready(e.contactPoint(name), &v1alpha1.NotificationRoute{ObjectMeta: e.meta(name)})
 	}
 	return e
 }

@@ -49,7 +49,7 @@ func TestAPageReachesItsTeam(t *testing.T) {
 
 func TestRoutedThroughGrafana(t *testing.T) {
 	e := setupTree(t, new(standin.Current))
-	flavors := map[*side]v1alpha1.RulerConfig{
+	flavors := map[*testCluster]v1alpha1.RulerConfig{
 		e.eu: {URL: e.proxy.URL, Flavor: v1alpha1.FlavorGrafana, DataSourceUID: "mimir"},
 		e.us: {URL: stack.RulerURL, Flavor: v1alpha1.FlavorCortex, Tenant: e.name},
 	}

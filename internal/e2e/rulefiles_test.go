@@ -67,11 +67,11 @@ func TestRuleFiles(t *testing.T) {
 			e.interval = max(e.interval, time.Duration(g.Interval))
 		}
 
-		for _, s := range e.sides() {
+		for _, s := range e.clusters() {
 			_, err := s.kubectl(e.paste(n.Name, file), "apply", "--filename=-")
 			e.must(err)
 		}
-		for _, s := range e.sides() {
+		for _, s := range e.clusters() {
 			s.ready(n)
 			s.shows(n, v1alpha1.TypeEvaluating, corev1.ConditionTrue, v1alpha1.ReasonHealthy)
 			s.await(n, func() error { return equal(n.AtProvider.Holders, []string{"eu", "us"}) })
@@ -111,7 +111,7 @@ func TestSpellingIsNoDrift(t *testing.T) {
 
 func TestClusterScopedRules(t *testing.T) {
 	e := setup(t)
-	for _, s := range e.sides() {
+	for _, s := range e.clusters() {
 		g := e.ruleGroup("g", record("a", `up / on () group_left () up{cluster="hub"}`))
 		g.ForProvider.Scope = v1alpha1.ScopeCluster
 		s.install(g)

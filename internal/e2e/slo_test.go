@@ -16,7 +16,7 @@ import (
 func TestRulerNamespace(t *testing.T) {
 	e := setup(t)
 	e.eu.install(e.slo("plain", inGroup("payments")))
-	for _, s := range e.sides() {
+	for _, s := range e.clusters() {
 		o := e.slo("checkout")
 		o.ForProvider.Namespace = s.Name
 		s.install(o)

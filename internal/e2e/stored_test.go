@@ -107,7 +107,7 @@ func (e *env) holdersByShare() map[string]string {
 
 // restore creates objects from how the API server stored them. A field that the
 // types have lost, in the status too, fails it.
-func (s *side) restore(backend string) []resource.Managed {
+func (s *testCluster) restore(backend string) []resource.Managed {
 	s.t.Helper()
 	home := metav1.ObjectMeta{Name: "stored-" + backend}
 	s.create(&corev1.Namespace{ObjectMeta: home})

@@ -75,7 +75,7 @@ func setupTree(t *testing.T, mode *standin.Mode, edits ...func(*v1alpha1.Provide
 		}
 	}
 	e.proxy.Intercept(e.record)
-	for _, s := range e.sides() {
+	for _, s := range e.clusters() {
 		s.allowUsages()
 		s.create(s.config(append([]func(*v1alpha1.ProviderConfigSpec){section}, edits...)...))
 	}

@@ -26,7 +26,7 @@ func (e *env) family() (n *v1alpha1.RuleNamespace, g *v1alpha1.RuleGroup, cart, 
 }
 
 // usages waits until Crossplane enforces exactly n Usages in the namespace.
-func (s *side) usages(n int) {
+func (s *testCluster) usages(n int) {
 	s.t.Helper()
 	s.eventually(func() error {
 		var list protection.UsageList
@@ -43,7 +43,7 @@ func (s *side) usages(n int) {
 }
 
 // refused checks that kubectl delete fails because of a Usage.
-func (s *side) refused(object string) {
+func (s *testCluster) refused(object string) {
 	s.t.Helper()
 	_, err := s.kubectl("", "delete", object, "--wait=false")
 	s.must(contains(fmt.Sprint(err), "in-use"))
@@ -93,7 +93,7 @@ func TestAMoveFreesTheGroup(t *testing.T) {
 func TestAGroupSpansNamespaces(t *testing.T) {
 	e := setup(t)
 	g := e.ruleGroup("shop")
-	for _, s := range e.sides() {
+	for _, s := range e.clusters() {
 		s.install(e.ruleGroup("shop"), e.slo("cart", inGroup("shop"), func(p *v1alpha1.SLOParameters) { p.Namespace = s.Name }))
 	}
 	e.eu.await(g, func() error { return equal(g.AtProvider.Namespaces, []string{"eu", "us"}) })
@@ -101,7 +101,7 @@ func TestAGroupSpansNamespaces(t *testing.T) {
 
 func TestNamespaceDeletion(t *testing.T) {
 	e := setup(t)
-	for _, s := range e.sides() {
+	for _, s := range e.clusters() {
 		s.install(e.family())
 	}
 	e.eu.usages(3)
@@ -113,7 +113,7 @@ func TestNamespaceDeletion(t *testing.T) {
 
 func TestHelmUninstall(t *testing.T) {
 	e := setup(t)
-	for _, s := range e.sides() {
+	for _, s := range e.clusters() {
 		s.helm("install", "shop", "internal/e2e/testdata/chart")
 		s.ready(e.ruleNamespace("prod"), e.ruleGroup("shop"), e.slo("checkout"))
 	}

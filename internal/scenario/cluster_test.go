@@ -1,66 +1,50 @@
-package e2e
+package scenario
 
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/provider-slo/provider-slo/internal/testbed"
+	"github.com/provider-slo/provider-slo/internal/testbed/inmemory"
 )
 
-// A side is one cluster, as one test uses it. An object stands for its name:
+// A testCluster is one cluster, as one test uses it. An object stands for its name:
 // create sends a copy, so that one value serves both clusters, and every other
 // method first replaces the value with what this cluster has.
-type side struct {
-	*testbed.Cluster
+type testCluster struct {
+	*inmemory.Cluster
 	*env
 }
 
-func (s *side) create(objects ...client.Object) {
+func (s *testCluster) create(objects ...client.Object) {
 	s.t.Helper()
 	for _, o := range objects {
 		c, _ := o.DeepCopyObject().(client.Object)
-		c.SetResourceVersion("")
-		c.SetUID("")
-		c.SetManagedFields(nil)
-		c.SetDeletionTimestamp(nil)
 		s.must(s.Client.Create(s.t.Context(), c))
 	}
 }
 
-func (s *side) read(o client.Object) error {
-	key := client.ObjectKeyFromObject(o)
-	fresh, _ := reflect.New(reflect.TypeOf(o).Elem()).Interface().(client.Object)
-	if err := s.Client.Get(s.t.Context(), key, fresh); err != nil {
-		return err
-	}
-	reflect.ValueOf(o).Elem().Set(reflect.ValueOf(fresh).Elem())
-	return nil
+func (s *testCluster) read(o client.Object) error {
+	return s.Client.Get(s.t.Context(), client.ObjectKeyFromObject(o), o)
 }
 
 // edit applies change, which modifies o, to the cluster's object.
-func (s *side) edit(o client.Object, change func()) {
+func (s *testCluster) edit(o client.Object, change func()) {
 	s.t.Helper()
-	s.must(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		if err := s.read(o); err != nil {
-			return err
-		}
-		before, _ := o.DeepCopyObject().(client.Object)
-		change()
-		return s.Client.Patch(s.t.Context(), o, client.MergeFrom(before))
-	}))
+	s.wait(0)
+	s.must(s.read(o))
+	change()
+	s.must(s.Client.Update(s.t.Context(), o))
 }
 
 // await waits until a check passes on the cluster's object.
-func (s *side) await(o client.Object, check func() error) {
+func (s *testCluster) await(o client.Object, check func() error) {
 	s.t.Helper()
 	s.eventually(func() error {
 		err := s.read(o)
@@ -76,7 +60,7 @@ func (s *side) await(o client.Object, check func() error) {
 
 // shows waits for a condition of the object's current generation, whose message
 // has all of the words.
-func (s *side) shows(o resource.Managed, t xpv2.ConditionType, status corev1.ConditionStatus, reason xpv2.ConditionReason, words ...string) {
+func (s *testCluster) shows(o resource.Managed, t xpv2.ConditionType, status corev1.ConditionStatus, reason xpv2.ConditionReason, words ...string) {
 	s.t.Helper()
 	s.await(o, func() error {
 		c := o.GetCondition(t)
@@ -89,7 +73,7 @@ func (s *side) shows(o resource.Managed, t xpv2.ConditionType, status corev1.Con
 }
 
 // ready waits until the objects are Ready, and their own version is live.
-func (s *side) ready(objects ...resource.Managed) {
+func (s *testCluster) ready(objects ...resource.Managed) {
 	s.t.Helper()
 	for _, o := range objects {
 		s.shows(o, xpv2.TypeReady, corev1.ConditionTrue, xpv2.ReasonAvailable)
@@ -98,13 +82,13 @@ func (s *side) ready(objects ...resource.Managed) {
 }
 
 // unready waits until Ready is false for a reason.
-func (s *side) unready(o resource.Managed, reason xpv2.ConditionReason, words ...string) {
+func (s *testCluster) unready(o resource.Managed, reason xpv2.ConditionReason, words ...string) {
 	s.t.Helper()
 	s.shows(o, xpv2.TypeReady, corev1.ConditionFalse, reason, words...)
 }
 
 // install creates the objects and waits until they are ready.
-func (s *side) install(objects ...resource.Managed) {
+func (s *testCluster) install(objects ...resource.Managed) {
 	s.t.Helper()
 	for _, o := range objects {
 		s.create(o)
@@ -113,14 +97,14 @@ func (s *side) install(objects ...resource.Managed) {
 }
 
 // delete asks for deletions, and does not wait for them.
-func (s *side) delete(objects ...client.Object) {
+func (s *testCluster) delete(objects ...client.Object) {
 	s.t.Helper()
 	for _, o := range objects {
 		s.must(s.Client.Delete(s.t.Context(), o))
 	}
 }
 
-func (s *side) gone(objects ...client.Object) {
+func (s *testCluster) gone(objects ...client.Object) {
 	s.t.Helper()
 	for _, o := range objects {
 		s.eventually(func() error {
@@ -137,32 +121,17 @@ func (s *side) gone(objects ...client.Object) {
 }
 
 // remove deletes the objects and waits until they have gone.
-func (s *side) remove(objects ...client.Object) {
+func (s *testCluster) remove(objects ...client.Object) {
 	s.t.Helper()
 	s.delete(objects...)
 	s.gone(objects...)
 }
 
-// kubectl runs in the test's namespace.
-func (s *side) kubectl(stdin string, args ...string) (string, error) {
-	return s.Kubectl(s.t.Context(), stdin, append([]string{"--namespace=" + s.name}, args...)...)
-}
-
-// helm runs in the test's namespace, and must succeed. Paths start at the repository.
-func (s *side) helm(args ...string) {
-	s.t.Helper()
-	_, err := stack.Run(s.t.Context(), "", "helm", append([]string{"--kube-context=" + s.Name, "--namespace=" + s.name}, args...)...)
-	s.must(err)
-}
-
 // events gives the reason and text of every event in the test's namespace.
-func (s *side) events() string {
-	s.t.Helper()
-	var list corev1.EventList
-	s.must(s.Client.List(s.t.Context(), &list, client.InNamespace(s.name)))
+func (s *testCluster) events() string {
 	var text strings.Builder
-	for _, e := range list.Items {
-		fmt.Fprintf(&text, "%s %s: %s\n", e.InvolvedObject.Name, e.Reason, e.Message)
+	for _, e := range s.Events() {
+		fmt.Fprintf(&text, "%s %s: %s\n", e.Object.Name, e.Reason, e.Message)
 	}
 	return text.String()
 }
