@@ -19,11 +19,11 @@ func TestLeaseLockInAHub(t *testing.T) {
 	e := bare(t)
 	hub, err := os.ReadFile(stack.EU.Kubeconfig)
 	e.must(err)
-	// While a write is under way, the hub has its Lease.
+	// While a write is under way, the hub has its Leases: the tenant's, and the one for no tenant.
 	e.proxy.Intercept(func(w http.ResponseWriter, r *http.Request, backend http.Handler) {
 		var leases coordinationv1.LeaseList
 		if r.Method != http.MethodGet && t.Context().Err() == nil {
-			if err := e.eu.Client.List(r.Context(), &leases, client.InNamespace(e.name)); err != nil || len(leases.Items) != 1 {
+			if err := e.eu.Client.List(r.Context(), &leases, client.InNamespace(e.name)); err != nil || len(leases.Items) != 2 {
 				t.Errorf("a write with %d Leases: %v", len(leases.Items), err)
 			}
 		}

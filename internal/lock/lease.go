@@ -74,7 +74,7 @@ func ParseKubeconfig(data []byte) (*rest.Config, error) {
 
 // Lock implements Locker.
 func (l *Lease) Lock(ctx context.Context, name string) (Hold, error) {
-	name = "provider-slo-" + name
+	name = leasePrefix + name
 	for {
 		start := time.Now()
 		lease, err := l.try(ctx, name)
@@ -90,6 +90,22 @@ func (l *Lease) Lock(ctx context.Context, name string) (Hold, error) {
 		case <-ctx.Done():
 			return Hold{}, errBusy
 		case <-time.After(20*time.Millisecond + rand.N(200*time.Millisecond)):
+		}
+	}
+}
+
+const leasePrefix = "provider-slo-"
+
+// Observe implements Observer. It makes no request during a short wait.
+func (l *Lease) Observe(ctx context.Context, name string) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(minTTL / 4):
+		}
+		if lease, err := l.leases.Get(ctx, leasePrefix+name, metav1.GetOptions{}); err == nil {
+			l.expired(lease)
 		}
 	}
 }

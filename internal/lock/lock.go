@@ -16,6 +16,14 @@ type Locker interface {
 	Close()
 }
 
+// An Observer is a Locker that counts a dead holder's time from when it first saw the
+// lock held. A caller that needs two locks observes the second while it waits for the
+// first. Otherwise it would wait for a dead holder twice, and the first lock would expire.
+type Observer interface {
+	// Observe looks at the lock now and then, until the context ends.
+	Observe(ctx context.Context, name string)
+}
+
 // A Hold is a granted lock. It is never renewed, so its holder knows from its
 // own clock when it ends. To let it expire, do not call Release.
 type Hold struct {

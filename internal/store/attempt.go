@@ -96,10 +96,16 @@ func (s *documents[A, S, D, C]) lock(a A) (lock.Hold, error) {
 	ctx, cancel := context.WithTimeout(s.ctx, 2*s.opts.LockTTL())
 	defer cancel()
 	start := time.Now()
+	names := slices.Compact([]string{
+		ownership.Hash(s.codec.lockName(a, "")), ownership.Hash(s.codec.lockName(a, s.opts.Identity.Tenant)),
+	})
+	if observer, ok := s.opts.Locker.(lock.Observer); ok && len(names) > 1 {
+		go observer.Observe(ctx, names[1])
+	}
 	var err error
-	for _, tenant := range slices.Compact([]string{"", s.opts.Identity.Tenant}) {
+	for _, name := range names {
 		var hold lock.Hold
-		if hold, err = s.opts.Locker.Lock(ctx, ownership.Hash(s.codec.lockName(a, tenant))); err != nil {
+		if hold, err = s.opts.Locker.Lock(ctx, name); err != nil {
 			all.Release()
 			break
 		}

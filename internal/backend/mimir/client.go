@@ -25,10 +25,10 @@ import (
 // Mimir and Cortex have the same API under different paths.
 var (
 	Mimir  = driver("Mimir", Ruler{prefix: "/prometheus/config/v1/rules"})
-	Cortex = driver("Cortex", Ruler{prefix: "/api/v1/rules", dropsLineBreak: true})
+	Cortex = driver("Cortex", Ruler{prefix: "/api/v1/rules", dropsLineBreak: true, droppedSettings: map[string]string{
+		"sourceTenants": "would be dropped by Cortex; remove it, or use a Mimir ruler",
+	}})
 )
-
-var capabilities = backend.Capabilities{CutAnswersParse: true, NamespaceIsFileName: true}
 
 func driver(name string, flavor Ruler) backend.Driver[backend.Ruler] {
 	open := func(s backend.Server) (backend.Ruler, error) {
@@ -40,12 +40,14 @@ func driver(name string, flavor Ruler) backend.Driver[backend.Ruler] {
 		r.http, r.queries = h, "/prometheus"
 		return &r, nil
 	}
-	return backend.Driver[backend.Ruler]{Name: name, Capabilities: capabilities, Open: open}
+	return backend.Driver[backend.Ruler]{Name: name, Capabilities: flavor.Capabilities(), Open: open}
 }
 
 // A Ruler talks to one tenant. It implements backend.Ruler and backend.Reuser.
 type Ruler struct {
 	http *httpclient.Client
+	// droppedSettings is the value for Capabilities.
+	droppedSettings map[string]string
 	// prefix is the path of the rule groups, and queries that of the Prometheus API.
 	prefix, queries string
 	// dropsLineBreak is set if the server is known to print a value without its
@@ -61,7 +63,9 @@ func NewRuler(h *httpclient.Client, groupsPath, prometheusPath string) *Ruler {
 }
 
 // Capabilities implements backend.Ruler.
-func (c *Ruler) Capabilities() backend.Capabilities { return capabilities }
+func (c *Ruler) Capabilities() backend.Capabilities {
+	return backend.Capabilities{CutAnswersParse: true, NamespaceIsFileName: true, DroppedSettings: c.droppedSettings}
+}
 
 // Reuse implements backend.Reuser.
 func (c *Ruler) Reuse(known func(rules.Address) rules.Group) { c.known = known }
