@@ -20,19 +20,24 @@ import (
 	"github.com/provider-slo/provider-slo/internal/store"
 )
 
-// nothing gives an external client whose resource exists once it has been
-// created, or else always.
+// nothing gives an external client that makes no request. Its resource exists once it
+// has been created, or else always, and until Delete has been called once.
 func nothing(create bool) managed.TypedExternalClient[desired.Object] {
 	return &managed.TypedExternalClientFns[desired.Object]{
 		ObserveFn: func(_ context.Context, o desired.Object) (managed.ExternalObservation, error) {
 			exists := !create || !meta.GetExternalCreateSucceeded(o).IsZero()
-			if exists {
-				o.SetConditions(xpv2.Available())
+			if meta.WasDeleted(o) {
+				exists = o.GetCondition(xpv2.TypeReady).Reason != xpv2.ReasonDeleting
+			} else if exists {
+				o.SetConditions(xpv2.Available().WithObservedGeneration(o.GetGeneration()))
 			}
 			return managed.ExternalObservation{ResourceExists: exists, ResourceUpToDate: true}, nil
 		},
 		CreateFn: func(context.Context, desired.Object) (managed.ExternalCreation, error) {
 			return managed.ExternalCreation{}, nil
+		},
+		DeleteFn: func(context.Context, desired.Object) (managed.ExternalDelete, error) {
+			return managed.ExternalDelete{}, nil
 		},
 		DisconnectFn: func(context.Context) error { return nil },
 	}

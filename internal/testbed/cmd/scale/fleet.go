@@ -16,10 +16,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/desired"
 	"github.com/provider-slo/provider-slo/internal/testbed"
 )
 
-// A fleet is many SLOs in one namespace, with a config and a tenant of that name.
+// A fleet is many SLOs or routes in one namespace, with a config and a tenant of that name.
 type fleet struct {
 	*testbed.Cluster
 	name  string
@@ -29,7 +30,9 @@ type fleet struct {
 	group string
 }
 
-func (b *bench) newFleet(ctx context.Context, c *testbed.Cluster, name string, size int) (*fleet, error) {
+func (b *bench) newFleet(
+	ctx context.Context, c *testbed.Cluster, name string, size int, edits ...func(*v1alpha1.ProviderConfigSpec),
+) (*fleet, error) {
 	proxy, err := testbed.NewProxy(b.RulerURL, nil)
 	if err != nil {
 		return nil, err
@@ -38,6 +41,9 @@ func (b *bench) newFleet(ctx context.Context, c *testbed.Cluster, name string, s
 	config.Cluster.Name = c.Name
 	config.Ruler = v1alpha1.RulerConfig{
 		URL: proxy.URL, Flavor: v1alpha1.FlavorCortex, Tenant: name, Limits: v1alpha1.RulerLimits{Groups: new(0)},
+	}
+	for _, edit := range edits {
+		edit(config.Settings())
 	}
 	return &fleet{Cluster: c, name: name, size: size, proxy: proxy},
 		errors.Join(c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: config.ObjectMeta}),
@@ -57,53 +63,71 @@ func (f *fleet) slo(i int) *v1alpha1.ServiceLevelObjective {
 }
 
 func (f *fleet) create(ctx context.Context) error {
+	return f.each(ctx, func(ctx context.Context, i int) error { return f.Client.Create(ctx, f.slo(i)) })
+}
+
+// each does something for every object of the fleet, eight at a time.
+func (f *fleet) each(ctx context.Context, do func(ctx context.Context, i int) error) error {
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(8)
 	for i := range f.size {
-		g.Go(func() error { return f.Client.Create(ctx, f.slo(i)) })
+		g.Go(func() error { return do(ctx, i) })
 	}
 	return g.Wait()
 }
 
 // untilReady times an action, and then all SLOs' turning Ready.
 func (f *fleet) untilReady(ctx context.Context, action func(context.Context) error) (time.Duration, error) {
+	took, _, err := f.until(ctx, &v1alpha1.ServiceLevelObjectiveList{}, isReady, action)
+	return took, err
+}
+
+func isReady(_ watch.EventType, o desired.Object) bool {
+	ready := o.GetCondition(xpv2.TypeReady)
+	return ready.Status == corev1.ConditionTrue && ready.ObservedGeneration == o.GetGeneration()
+}
+
+// until times an action, and then the wait until done has held for every object of a
+// kind. It also gives the time at which that was first so for each.
+func (f *fleet) until(
+	ctx context.Context, list client.ObjectList, done func(watch.EventType, desired.Object) bool,
+	action func(context.Context) error,
+) (time.Duration, map[string]time.Time, error) {
 	c, err := client.NewWithWatch(f.Config, client.Options{Scheme: f.Client.Scheme()})
 	if err != nil {
-		return 0, err
+		return 0, nil, err
 	}
-	var list v1alpha1.ServiceLevelObjectiveList
-	if err := c.List(ctx, &list, client.InNamespace(f.name), client.Limit(1)); err != nil {
-		return 0, err
+	if err := c.List(ctx, list, client.InNamespace(f.name), client.Limit(1)); err != nil {
+		return 0, nil, err
 	}
-	changes, err := toolswatch.NewRetryWatcherWithContext(ctx, list.ResourceVersion, &cache.ListWatch{
+	changes, err := toolswatch.NewRetryWatcherWithContext(ctx, list.GetResourceVersion(), &cache.ListWatch{
 		WatchFuncWithContext: func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) {
-			return c.Watch(ctx, &list, &client.ListOptions{Namespace: f.name, Raw: &o})
+			return c.Watch(ctx, list, &client.ListOptions{Namespace: f.name, Raw: &o})
 		},
 	})
 	if err != nil {
-		return 0, err
+		return 0, nil, err
 	}
 	defer changes.Stop()
 
-	start, ready := time.Now(), map[string]bool{}
+	start, doneAt := time.Now(), map[string]time.Time{}
 	var took time.Duration
 	g, ctx := errgroup.WithContext(ctx)
 	g.Go(func() error { return action(ctx) })
 	g.Go(func() error {
 		defer context.AfterFunc(ctx, changes.Stop)()
 		for change := range changes.ResultChan() {
-			if o, ok := change.Object.(*v1alpha1.ServiceLevelObjective); ok &&
-				o.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue {
-				ready[o.Name] = true
+			if o, ok := change.Object.(desired.Object); ok && done(change.Type, o) && doneAt[o.GetName()].IsZero() {
+				doneAt[o.GetName()] = time.Now()
 			}
-			if took = time.Since(start); len(ready) == f.size {
+			if took = time.Since(start); len(doneAt) == f.size {
 				return nil
 			}
 		}
-		return fmt.Errorf("only %d of %d SLOs turned Ready", len(ready), f.size)
+		return fmt.Errorf("only %d of %d objects got there", len(doneAt), f.size)
 	})
 	err = g.Wait()
-	return took, err
+	return took, doneAt, err
 }
 
 // polls waits until the provider has made the last read of n more polls.

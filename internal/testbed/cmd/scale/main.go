@@ -30,7 +30,7 @@ type bench struct {
 }
 
 func main() {
-	parts := flag.String("parts", "thousand,idle,edits,batches,ten-thousand",
+	parts := flag.String("parts", "thousand,idle,edits,batches,routes,ten-thousand",
 		"what to measure; idle and edits need thousand")
 	flag.Parse()
 	log.SetLogger(logr.Discard())
@@ -76,6 +76,7 @@ func run(parts []string) error {
 		"idle":         func() error { return b.idle(ctx, thousand) },
 		"edits":        func() error { return b.edits(ctx, thousand) },
 		"batches":      func() error { return b.batches(ctx) },
+		"routes":       func() error { return b.routes(ctx) },
 		"ten-thousand": func() error { return b.tenThousand(ctx) },
 	}
 	for _, part := range parts {
