@@ -9,7 +9,7 @@ PARALLEL ?= 16
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help demo test race soak up down build package push packaged-stack tools generate verify lint bench bench-rules bench-scale bench-files $(BIN)/stack $(BIN)/xpkg
+.PHONY: help demo test race soak soak-memory soak-servers up down build package push packaged-stack tools generate verify lint bench bench-rules bench-scale bench-files $(BIN)/stack $(BIN)/xpkg
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -20,7 +20,7 @@ demo: tools build $(BIN)/stack ## Start the local stack, tell the two-cluster st
 # The servers need the cores to themselves, and go test cannot see them change.
 test: packaged-stack ## Run every test, real servers included
 	go test $(RACE) -timeout=30m $$(go list ./... | grep -v /internal/e2e)
-	go test $(RACE) -count=1 -p=1 -parallel=$(PARALLEL) -timeout=30m ./internal/e2e/...
+	go test $(RACE) -count=1 -p=1 -parallel=$(PARALLEL) -timeout=30m $$(go list ./internal/e2e/... | grep -v /soak$$)
 
 # The detector slows the providers so much that more tests at once outlast the write window.
 race: ## Run every test, and the programs that they start, under the race detector
@@ -28,8 +28,16 @@ race: ## Run every test, and the programs that they start, under the race detect
 
 SEED ?= 1
 OPERATIONS ?= 10000
+MEMORY_SEEDS ?= 20
+MEMORY_OPERATIONS ?= 1000000
 
-soak: tools build ## Run the fault test at length; takes SEED and OPERATIONS
+soak: soak-memory soak-servers ## Run the fault test at length, in memory and on real servers; see docs/faults.md
+
+soak-memory:
+	go test -count=1 -timeout=0 -v -run '^TestFaults$$' ./internal/soak \
+		-seed=$(SEED) -seeds=$(MEMORY_SEEDS) -operations=$(MEMORY_OPERATIONS)
+
+soak-servers: tools build
 	go test -count=1 -timeout=0 -v ./internal/e2e/soak -seed=$(SEED) -operations=$(OPERATIONS)
 
 up: packaged-stack $(BIN)/stack ## Leave the local stack running, and write .work/env

@@ -1,16 +1,16 @@
+// Package soak runs the fault test of internal/soak on real servers. Only make soak runs it.
 package soak
 
 import (
+	"context"
 	"flag"
 	"fmt"
-	"maps"
-	"math/rand/v2"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -20,7 +20,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/backend/alertmanager"
+	"github.com/provider-slo/provider-slo/internal/backend/grafana"
+	"github.com/provider-slo/provider-slo/internal/soak"
 	"github.com/provider-slo/provider-slo/internal/testbed"
+	standin "github.com/provider-slo/provider-slo/internal/testbed/grafana"
 )
 
 var (
@@ -28,184 +33,182 @@ var (
 	seed       = flag.Uint64("seed", 1, "chooses the changes and the faults")
 )
 
-const (
-	// The providers' timing, and what follows from it.
-	poll        = 2 * time.Second
-	writeWindow = time.Second
-	lockTTL     = 3 * writeWindow
-	settle      = writeWindow + writeWindow/5
-
-	// round is the number of operations between two rests, and pace the time
-	// between two operations.
-	round = 400
-	pace  = 60 * time.Millisecond
-	// patience is how long a rest may take. It only ever delays a failure.
-	patience = 3 * time.Minute
-	// unlocked is the world that shows the checker failing.
-	unlocked = "rules-unlocked"
-)
-
-// A run is one stack, and all the worlds in it.
-type run struct {
-	t        *testing.T
-	stack    *testbed.Stack
-	clusters []*cluster
-	worlds   []*world
-	// rand is for the test's own goroutine.
-	rand *rand.Rand
-
-	etcdLock, leaseLock *v1alpha1.LockConfig
-	cables              []*cable
-	// stormy is set while requests meet faults.
-	stormy  atomic.Bool
-	outages sync.WaitGroup
-	tally   tally
-}
-
-func (r *run) must(err error) {
-	r.t.Helper()
-	if err != nil {
-		r.t.Fatal(err)
-	}
-}
-
-func start(t *testing.T) *run {
-	t.Helper()
-	log.SetLogger(logr.Discard())
-	r := &run{t: t, rand: rand.New(rand.NewPCG(*seed, 0)), tally: tally{counts: map[string]int{}}}
-	root, err := testbed.Root()
-	r.must(err)
-	r.stack, err = testbed.Start(t.Context(), testbed.Options{
-		Dir: filepath.Join(root, ".work", "soak"), NoUsageRole: true, Unlimited: []string{"rules-etcd", "rules-lease", unlocked},
-		ProviderArgs: []string{fmt.Sprint("--poll=", poll), fmt.Sprint("--write-window=", writeWindow)},
-	})
-	r.must(err)
-	t.Cleanup(func() { r.must(r.stack.Crashed()) })
-	r.clusters = []*cluster{{Cluster: r.stack.EU}, {Cluster: r.stack.US}}
-	r.connectLocks()
-	for _, p := range slices.Concat(r.rulePlans(), r.treePlans()) {
-		r.worlds = append(r.worlds, r.newWorld(p))
-	}
-	// This runs before the proxies close, so that no request keeps them open.
-	t.Cleanup(func() {
-		r.outages.Wait()
-		r.stack.Stop()
-	})
-	return r
-}
-
-// connectLocks puts a cable before etcd, and one before eu as the hub for Leases.
-func (r *run) connectLocks() {
-	through := func(url string) string {
-		scheme, host, _ := strings.Cut(url, "://")
-		c, err := newCable(host)
-		r.must(err)
-		r.t.Cleanup(func() { _ = c.Close() })
-		r.cables = append(r.cables, c)
-		return scheme + "://" + c.Addr().String()
-	}
-	r.etcdLock = &v1alpha1.LockConfig{Etcd: &v1alpha1.EtcdLock{Endpoints: []string{through(r.stack.EtcdURL)}}}
-
-	kubeconfig, err := os.ReadFile(r.stack.EU.Kubeconfig)
-	r.must(err)
-	hub := strings.ReplaceAll(string(kubeconfig), r.stack.EU.Config.Host, through(r.stack.EU.Config.Host))
-	for _, c := range r.clusters {
-		r.must(c.Client.Create(r.t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "hub"}, StringData: map[string]string{"kubeconfig": hub}}))
-	}
-	r.leaseLock = &v1alpha1.LockConfig{Lease: &v1alpha1.LeaseLock{
-		Namespace: "default", KubeconfigSecretRef: &v1alpha1.SecretKeyRef{SecretRef: v1alpha1.SecretRef{Namespace: "default", Name: "hub"}, Key: "kubeconfig"},
-	}}
-}
-
-// storm makes a number of operations among faults, with each outage once.
-func (r *run) storm(worlds []*world, n int, staged []outage) {
-	r.stormy.Store(true)
-	order, gap := r.rand.Perm(len(staged)), n/(len(staged)+1)
-	for done := 0; done < n; time.Sleep(pace) {
-		w := worlds[r.rand.IntN(len(worlds))]
-		o := w.objects[r.rand.IntN(len(w.objects))]
-		if name := o.change(r.rand); name != "" {
-			r.tally.add(name + " " + o.kind)
-			done++
-		}
-		if len(order) > 0 && done >= gap*(len(staged)+1-len(order)) {
-			next := staged[order[0]]
-			order = order[1:]
-			r.tally.add(next.name)
-			next.stage(r, r.clusters[r.rand.IntN(len(r.clusters))], time.Duration(r.rand.Int64N(int64(2*lockTTL))))
-		}
-	}
-}
-
-// judge fails the test for each broken promise, and counts the unlocked world's losses.
-func (r *run) judge() (unlockedLosses int) {
-	for _, w := range r.worlds {
-		for _, v := range w.violations() {
-			switch {
-			case w.guarded || v.Promise == ForeignKept:
-				r.t.Errorf("%s: %s", w.name, v)
-			case v.Promise == NothingLost:
-				unlockedLosses++
-			}
-		}
-	}
-	if r.t.Failed() {
-		r.t.FailNow()
-	}
-	return unlockedLosses
-}
+// unlocked is the backend that shows the checker failing.
+const unlocked = "rules-unlocked"
 
 func TestFaults(t *testing.T) {
-	r := start(t)
-	defer r.report()
-	for done := 0; done < *operations; done += round {
-		began := time.Now()
-		r.storm(r.worlds, min(round, *operations-done), outages)
-		stormed := time.Now()
-		r.judge()
-		r.rest()
-		r.judge()
-		t.Logf("%d operations: %s of faults, %s to come to rest", min(done+round, *operations), stormed.Sub(began).Round(time.Second), time.Since(stormed).Round(time.Second))
-	}
+	s := startServers(t)
+	run := soak.Start(t, soak.Options{
+		Seed: *seed, Dir: s.Dir,
+		Clusters: []soak.Cluster{s.cluster(s.EU), s.cluster(s.US)}, Backends: slices.Concat(s.rulers(), s.routers()),
+		CutOffLocks: func(cut bool) {
+			for _, p := range s.lockProxies {
+				p.setCut(cut)
+			}
+		},
+	})
+	// This runs before the proxies close, so that no request keeps them open.
+	t.Cleanup(s.Stop)
+	defer func() {
+		var tally soak.Tally
+		run.Finish(&tally)
+		t.Log(&tally)
+	}()
 
-	t.Logf("what a write that outlived its lock undid was repaired after %s, with a poll every %s", r.worlds[0].outliveLock().Round(time.Millisecond), poll)
-	r.rest()
-
-	// A short run may be lucky, so the world without a lock gets further rounds.
-	i := slices.IndexFunc(r.worlds, func(w *world) bool { return w.name == unlocked })
-	for extra := 0; r.judge() == 0; extra++ {
-		if extra == 10 {
-			t.Fatal("the checker finds no loss without a lock, so it may be blind")
-		}
-		r.storm(r.worlds[i:i+1], round/4, nil)
-		r.rest()
+	const round = 400
+	var rests []time.Duration
+	for left := *operations; left > 0; left -= round {
+		rests = append(rests, run.Operate(soak.Round{Operations: min(round, left), Pace: 60 * time.Millisecond}))
 	}
-	t.Logf("without a lock, the checker finds %d losses", r.judge())
+	if len(rests) > 0 {
+		slices.Sort(rests)
+		t.Logf("coming to rest took %s at the median, and %s at most", rests[len(rests)/2], rests[len(rests)-1])
+	}
+	t.Logf("what a write that outlived its lock undid was repaired after %s", run.OutliveLock())
+	run.ExpectBroken(unlocked, soak.NothingLost)
 }
 
-// report logs what happened, and saves each history for a person to read.
-func (r *run) report() {
-	counts := r.tally.read()
-	for _, w := range r.worlds {
-		var text strings.Builder
-		w.mu.Lock()
-		for i, e := range w.history {
-			if write, ok := e.(Write); ok && write.Cluster != "" {
-				counts["writes checked"]++
-				if write.Late {
-					counts["writes that may have outlived their lock"]++
+// servers is the local stack, with proxies before its lock servers.
+type servers struct {
+	*testbed.Stack
+	t                   *testing.T
+	etcdLock, leaseLock *v1alpha1.LockConfig
+	lockProxies         []*lockProxy
+}
+
+func (s *servers) must(err error) {
+	s.t.Helper()
+	if err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+func startServers(t *testing.T) *servers {
+	t.Helper()
+	log.SetLogger(logr.Discard())
+	s := &servers{t: t}
+	root, err := testbed.Root()
+	s.must(err)
+	s.Stack, err = testbed.Start(t.Context(), testbed.Options{
+		Dir: filepath.Join(root, ".work", "soak"), NoUsageRole: true,
+		Unlimited:    []string{"rules-etcd", "rules-lease", unlocked},
+		ProviderArgs: []string{fmt.Sprint("--poll=", soak.Poll), fmt.Sprint("--write-window=", soak.WriteWindow)},
+	})
+	s.must(err)
+	t.Cleanup(func() {
+		s.Stop()
+		s.must(s.Crashed())
+	})
+	s.connectLocks()
+	return s
+}
+
+// connectLocks puts a proxy before etcd, and one before eu as the hub for Leases.
+func (s *servers) connectLocks() {
+	through := func(url string) string {
+		scheme, host, _ := strings.Cut(url, "://")
+		p, err := newLockProxy(host)
+		s.must(err)
+		s.t.Cleanup(func() { _ = p.Close() })
+		s.lockProxies = append(s.lockProxies, p)
+		return scheme + "://" + p.Addr().String()
+	}
+	s.etcdLock = &v1alpha1.LockConfig{Etcd: &v1alpha1.EtcdLock{Endpoints: []string{through(s.EtcdURL)}}}
+
+	kubeconfig, err := os.ReadFile(s.EU.Kubeconfig)
+	s.must(err)
+	hub := strings.ReplaceAll(string(kubeconfig), s.EU.Config.Host, through(s.EU.Config.Host))
+	ref := v1alpha1.SecretKeyRef{SecretRef: v1alpha1.SecretRef{Namespace: "default", Name: "hub"}, Key: "kubeconfig"}
+	for _, c := range []*testbed.Cluster{s.EU, s.US} {
+		s.must(c.Client.Create(s.t.Context(), &corev1.Secret{
+			ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name},
+			StringData: map[string]string{ref.Key: hub},
+		}))
+	}
+	s.leaseLock = &v1alpha1.LockConfig{Lease: &v1alpha1.LeaseLock{Namespace: "default", KubeconfigSecretRef: &ref}}
+}
+
+// A process is the provider of one cluster.
+type process struct {
+	ctx     context.Context
+	cluster *testbed.Cluster
+}
+
+func (p process) Kill()         { p.cluster.Provider.Kill() }
+func (p process) Start() error  { return p.cluster.StartProvider(p.ctx) }
+func (p process) Pause() error  { return p.cluster.Provider.Signal(syscall.SIGSTOP) }
+func (p process) Resume() error { return p.cluster.Provider.Signal(syscall.SIGCONT) }
+
+func (s *servers) cluster(c *testbed.Cluster) soak.Cluster {
+	return soak.Cluster{Name: c.Name, Client: c.Client, Provider: process{s.t.Context(), c}}
+}
+
+// proxy gives the URL at which a cluster reaches a server through its gate.
+func (s *servers) proxy(url string, g *soak.Gate) string {
+	p, err := testbed.NewProxy(url, nil)
+	s.must(err)
+	s.t.Cleanup(p.Close)
+	p.Intercept(throughGate(g))
+	return p.URL
+}
+
+func (s *servers) rulers() []soak.Backend {
+	cortex := func(name string, lock *v1alpha1.LockConfig, mayBreak ...soak.Promise) soak.Backend {
+		tenant, err := s.Tenant(name)
+		s.must(err)
+		return soak.Backend{
+			Name: name, Tenant: soak.Rules(tenant.Ruler), MayBreak: mayBreak,
+			Configure: func(spec *v1alpha1.ProviderConfigSpec, g *soak.Gate) {
+				spec.Lock, spec.Ruler = lock, v1alpha1.RulerConfig{
+					URL: s.proxy(s.RulerURL, g), Flavor: v1alpha1.FlavorCortex, Tenant: name,
+					DefaultNamespace: soak.SharedNamespace,
 				}
-			}
-			if r.t.Failed() {
-				fmt.Fprintf(&text, "%d %T %+v\n", i, e, e)
-			}
-		}
-		w.mu.Unlock()
-		if path := filepath.Join(r.stack.Dir, w.name+".history"); r.t.Failed() && os.WriteFile(path, []byte(text.String()), 0o600) == nil {
-			r.t.Logf("the history is in %s", path)
+			},
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(counts)) {
-		r.t.Logf("%6d %s", counts[name], name)
+	org := s.Grafana.NewOrg()
+	ruler, err := grafana.RulerDriver.Open(backend.Server{Identity: backend.Identity{URL: s.GrafanaURL, OrgID: org.ID}})
+	s.must(err)
+	return []soak.Backend{
+		cortex("rules-etcd", s.etcdLock),
+		cortex("rules-lease", s.leaseLock),
+		cortex(unlocked, nil, soak.NothingLost, soak.NoFlips),
+		{
+			Name: "rules-grafana", Tenant: soak.Rules(ruler),
+			Configure: func(spec *v1alpha1.ProviderConfigSpec, g *soak.Gate) {
+				url := s.proxy(s.GrafanaURL, g)
+				spec.Ruler = v1alpha1.RulerConfig{URL: url, Flavor: v1alpha1.FlavorGrafana}
+				spec.Grafana, spec.Lock = &v1alpha1.GrafanaConfig{URL: url, OrgID: org.ID}, s.etcdLock
+			},
+		},
+	}
+}
+
+func (s *servers) routers() []soak.Backend {
+	onGrafana := func(name string, mode standin.Mode, lock *v1alpha1.LockConfig) soak.Backend {
+		server := httptest.NewServer(standin.New(standin.Options{Mode: mode, Anonymous: true}))
+		s.t.Cleanup(server.Close)
+		router, err := grafana.RouterDriver.Open(backend.Server{Identity: backend.Identity{URL: server.URL}})
+		s.must(err)
+		return soak.Backend{
+			Name: name, Tenant: soak.Tree(router),
+			Configure: func(spec *v1alpha1.ProviderConfigSpec, g *soak.Gate) {
+				spec.Grafana, spec.Lock = &v1alpha1.GrafanaConfig{URL: s.proxy(server.URL, g)}, lock
+			},
+		}
+	}
+	const tenant = "tree-alertmanager"
+	router, err := alertmanager.Driver.Open(backend.Server{Identity: backend.Identity{URL: s.RulerURL, Tenant: tenant}})
+	s.must(err)
+	return []soak.Backend{
+		onGrafana("tree-grafana", standin.Current, nil),
+		onGrafana("tree-old-grafana", standin.Old, s.leaseLock),
+		{
+			Name: tenant, Tenant: soak.Tree(router),
+			Configure: func(spec *v1alpha1.ProviderConfigSpec, g *soak.Gate) {
+				spec.Alertmanager = &v1alpha1.AlertmanagerConfig{URL: s.proxy(s.RulerURL, g), Tenant: tenant}
+				spec.Lock = s.etcdLock
+			},
+		},
 	}
 }
