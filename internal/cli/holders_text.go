@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -14,7 +15,7 @@ import (
 func holdersText(l holders.Listing) string {
 	var rows []row
 	for _, s := range l.Shares {
-		var names []string
+		var names, namespaces []string
 		for _, h := range s.Holders {
 			var notes []string
 			if h.State == holders.Behind {
@@ -23,16 +24,21 @@ func holdersText(l holders.Listing) string {
 			if h.State == holders.Waiting {
 				notes = append(notes, "waiting: "+h.Namespace+"/"+h.Name)
 			}
+			if h.State != holders.Waiting && !slices.Contains(namespaces, h.Namespace) {
+				namespaces = append(namespaces, h.Namespace)
+			}
 			if h.Orphan {
 				notes = append(notes, "orphan")
 			}
 			names = append(names, strings.TrimSuffix(h.Cluster+" ("+strings.Join(notes, ", ")+")", " ()"))
 		}
-		rows = append(rows, row{
-			s.DocumentRef, s.Kind + "/" + s.Name + "\t" + cmp.Or(strings.Join(names, ", "), "nobody"),
-		})
+		rows = append(rows, row{s.DocumentRef, strings.Join([]string{
+			s.Kind + "/" + s.Name,
+			cmp.Or(strings.Join(namespaces, ", "), "-"),
+			cmp.Or(strings.Join(names, ", "), "nobody"),
+		}, "\t")})
 	}
-	return cmp.Or(tables("SHARE\tHOLDERS", rows), "Nothing is held.\n")
+	return cmp.Or(tables("SHARE\tNAMESPACE\tHOLDERS", rows), "Nothing is held.\n")
 }
 
 type row struct {

@@ -78,6 +78,9 @@ func writeText(w plan.Write, diff bool) string {
 	if len(w.Affects) > 0 {
 		fmt.Fprintf(&out, "    This also changes it for: %s\n", strings.Join(w.Affects, ", "))
 	}
+	if len(w.Owners) > 0 {
+		fmt.Fprintf(&out, "    Other owners that it affects: %s\n", strings.Join(w.Owners, ", "))
+	}
 	if len(w.SharedWith) > 0 {
 		fmt.Fprintf(&out, "    Shared with, and unchanged for: %s\n", strings.Join(w.SharedWith, ", "))
 	}

@@ -127,6 +127,9 @@ func (p *Pass) gatherRules(ctx context.Context, o v1alpha1.RuleResource, conn Co
 		}
 	}
 
+	if decide.NeedsIndex(o, p.input.Wanted, p.rules.Indexed()) {
+		p.rules.RefreshIndex(ctx)
+	}
 	current, old := decide.Groups(o, p.input.Wanted)
 	if p.groups = slices.Concat(current, old); len(p.groups) == 0 && desired.OnlyObserves(o) {
 		return p.rules.List(ctx, p.readAfter("", p.rules.Recently()))

@@ -95,6 +95,9 @@ func (d *decider) inRuler(o v1alpha1.RuleResource) {
 	}
 
 	old := d.examineOld(leaving)
+	if d.waitsForLabel(current, old) {
+		return
+	}
 	writes := d.dueWrites(wanted, old)
 	if meta.WasDeleted(o) {
 		d.out.Absent = len(status.Placements) == 0
@@ -129,14 +132,15 @@ func (d *decider) report(wanted, old []groupState, current []rules.Address) {
 		}
 		return
 	}
-	findings := make([]finding, len(wanted))
-	for i, g := range wanted {
-		findings[i] = g.finding()
+	var findings []finding
+	for _, g := range wanted {
+		findings = append(findings, g.finding(), d.hindered(g))
 	}
 	d.judge(findings...)
 	ready := d.out.Condition(xpv2.TypeReady).Reason
 	d.out.Blocked = ready == v1alpha1.ReasonWaiting || ready == v1alpha1.ReasonConflict
 	d.show(current)
+	d.watchLabel(current)
 }
 
 // placement gives the status's entry for a group, and adds one if there is none.
@@ -262,8 +266,7 @@ func (g groupState) finding() finding {
 		return found(v1alpha1.ReasonSuperseded, "the version of %s is live in %s; "+supersededFix,
 			desired.List(v.Mark.LiveClusters()), a)
 	case len(v.Unmet) > 0:
-		return found(v1alpha1.ReasonSuperseded, "in %s the %s, because other rules in it have that setting; "+
-			"agree on one, or use another group", a, v.Unmet[0])
+		return unmetSetting(a, v)
 	}
 	return finding{}
 }

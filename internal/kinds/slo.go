@@ -16,7 +16,7 @@ import (
 type objective = v1alpha1.ServiceLevelObjective
 
 // SLOShare is the kind in the key of an SLO's share.
-const SLOShare = "SLO"
+const SLOShare = rules.SLOShare
 
 // A ServiceLevelObjective is one block of generated rules. It shows its budget and
 // burn rate, and where its page goes.

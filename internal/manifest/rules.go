@@ -47,6 +47,7 @@ type Group struct {
 // Rules applies the controllers' checks, and gives the groups in order.
 func (b *Set) Rules(ctx context.Context, assume Assumptions) ([]*Group, input.Problems) {
 	r := ruler{assume: assume, catalog: NewCatalog(Objects[desired.Object](b)), byPlace: map[place]*Group{}}
+	r.byLabel = map[[2]string]Item{}
 	// Generating rules is most of the work, so it runs on every core.
 	for chunk := range slices.Chunk(b.Items, ChunkSize) {
 		for i, p := range InParallel(chunk, func(it Item) preview { return r.preview(ctx, b, it) }) {
@@ -68,10 +69,12 @@ type place struct {
 
 // A ruler is empty tenants, in memory.
 type ruler struct {
-	assume   Assumptions
-	catalog  Catalog
-	groups   []*Group
-	byPlace  map[place]*Group
+	assume  Assumptions
+	catalog Catalog
+	groups  []*Group
+	byPlace map[place]*Group
+	// byLabel has the first SLO of each tenant and slo label.
+	byLabel  map[[2]string]Item
 	problems input.Problems
 }
 
@@ -141,6 +144,9 @@ func (r *ruler) add(ctx context.Context, b *Set, it Item, p preview) error {
 		return problem.Invalid(desired.ForProvider+".scope",
 			"is Cluster, so the rules need the cluster's name; give --cluster, or add the %s to the files", configName)
 	}
+	if err := r.claimLabel(it, p); err != nil {
+		return err
+	}
 	for _, part := range parts {
 		if loc.Cluster.Name != "" && loc.Cluster.Filter && part.SLO == nil {
 			for _, found := range part.Want.Content.Body.OtherClusters() {
@@ -154,6 +160,25 @@ func (r *ruler) add(ctx context.Context, b *Set, it Item, p preview) error {
 		}
 	}
 	return nil
+}
+
+// claimLabel refuses a second SLO of one slo label in one tenant, whatever its group.
+func (r *ruler) claimLabel(it Item, p preview) error {
+	if p.loc.Key.Kind != rules.SLOShare || len(p.parts) == 0 {
+		return nil
+	}
+	tenant := p.configName
+	if ruler := p.cfg.Ruler; ruler.URL != "" {
+		tenant = ruler.URL + " " + ruler.Tenant
+	}
+	label := [2]string{tenant, p.loc.Key.Name}
+	first, taken := r.byLabel[label]
+	if !taken {
+		r.byLabel[label] = it
+		return nil
+	}
+	return problem.Invalid("metadata.name", "has the same external name as %s, and the slo label %q has one owner "+
+		"in a tenant, so one would wait for the other; rename one", Name(first.Object), p.loc.Key.Name)
 }
 
 // Relax makes an object's references optional, so that the rest of it can be checked.

@@ -58,6 +58,11 @@ type Ruler struct {
 	Addresses iter.Seq[rules.Address]
 	// ListErr is why the last listing failed.
 	ListErr error
+	// SLOHolders are those of the object's slo label, in every group and cluster.
+	SLOHolders []rules.Holding
+	// HeldBy lists what the objects of a Kubernetes namespace hold in the tenant. It is
+	// nil before the first listing.
+	HeldBy func(namespace string) []rules.Holding
 
 	// Polled is false until a poll has asked for these groups' health, and for the
 	// SLO's figures.

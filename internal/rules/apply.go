@@ -21,6 +21,8 @@ type Verdict struct {
 	// Unmet lists the wanted settings that the group does not have, because it
 	// holds others' rules too.
 	Unmet []Difference
+	// InTheWay names the owners of those rules.
+	InTheWay []string
 }
 
 // A Plan is a group after one claim.
@@ -73,11 +75,9 @@ func (d Document) Apply(c Claim, limits Limits) (Plan, error) {
 	next := d
 	next.owned = decision.Document
 	verdicts := make([]Verdict, len(c.Wants))
-	adopting := false
 	for i, v := range decision.Verdicts {
 		verdicts[i].Verdict = v
 		if v.State == ownership.Live {
-			adopting = adopting || c.Wants[i].Adopt
 			next.promote(c.Wants[i])
 			next.occupy(v)
 		}
@@ -92,17 +92,22 @@ func (d Document) Apply(c Claim, limits Limits) (Plan, error) {
 	}
 
 	// Settings govern foreign rules too, so we leave them alone beside those.
-	if len(next.owned.Foreign) == 0 || adopting {
+	if len(next.owned.Foreign) == 0 {
 		opinions := next.opinions()
 		if decision.Changed && slices.ContainsFunc(opinions, func(o Settings) bool { return len(o.differences(opinions[0], true)) > 0 }) {
 			// A canary's block is stored last, wherever its share stood.
 			opinions = Read(next.Group()).opinions()
 		}
-		next.setSettings(settle(d.group.Settings, d.opinions(), opinions, limits.Dropped))
+		settled := settle(d.group.Settings, d.opinions(), opinions, limits.Dropped)
+		if strangers := next.strangers(c.Holder); len(strangers) > 0 {
+			settled = settleAmong(strangers, d.group.Settings, settled, d.opinions(), opinions)
+		}
+		next.setSettings(settled)
 	}
 	for i, w := range c.Wants {
 		if verdicts[i].State == ownership.Live {
 			verdicts[i].Unmet = w.Content.Body.Settings.Unmet(next.group.Settings)
+			verdicts[i].InTheWay = next.inTheWay(c.Holder, w.Content.Body.Settings)
 		}
 	}
 

@@ -164,7 +164,7 @@ func (d Document) HasForeign(label, value string) bool {
 // Fingerprint changes whenever a decision on the key could, limits aside.
 func (d Document) Fingerprint(k ownership.Key) string {
 	var text strings.Builder
-	fmt.Fprintln(&text, d.group.fields())
+	fmt.Fprintln(&text, d.group.fields(), d.neighbourhood(k))
 	for _, f := range d.owned.Foreign {
 		fmt.Fprintln(&text, f.Content.Names, f.Standing)
 	}

@@ -246,7 +246,7 @@ func TestSettings(t *testing.T) {
 	s.apply(leaving(second))
 	interval(0)
 
-	// Hand-written rules keep their interval, unless an object adopts the group.
+	// Hand-written rules keep their interval, unless an object adopts them all.
 	s.group.Rules, s.group.Settings = append(s.group.Rules, record("hand", "1")), every(time.Second)
 	if v := s.apply(first); len(v.Unmet) != 1 {
 		t.Error("the unmet interval is not reported")
@@ -254,6 +254,10 @@ func TestSettings(t *testing.T) {
 	interval(time.Second)
 	first.Wants[0].Adopt = true
 	s.apply(first)
+	interval(time.Second)
+	all := fleet("eu", "b", every(time.Minute), record("b", "1"), record("hand", "1"))
+	all.Wants[0].Adopt = true
+	s.apply(all)
 	interval(time.Minute)
 
 	s.limits.Dropped = []string{"limit"}

@@ -69,6 +69,9 @@ func (s *documents[A, S, D, C]) list() {
 		return
 	}
 	s.listing.exists = addresses(all)
+	if x, ok := s.codec.(indexer[A, S]); ok {
+		x.indexListing(all, start)
+	}
 	for a, e := range s.entries {
 		if e.order < start.order && s.watched[a] == nil {
 			delete(s.entries, a)

@@ -146,6 +146,9 @@ func (s *documents[A, S, D, C]) put(a A, e *entry[S, D]) {
 	if s.entries[a] = e; e.err == nil && e.order >= s.listing.order {
 		s.listing.note(a, s.codec.size(e.stored) > 0)
 	}
+	if x, ok := s.codec.(indexer[A, S]); ok && e.err == nil {
+		x.indexRead(a, e.stored, e.stamp)
+	}
 	if last == nil || (last.err == nil) != (e.err == nil) || !reflect.DeepEqual(last.stored, e.stored) {
 		s.checkSoon(a)
 	}

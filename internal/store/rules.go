@@ -32,6 +32,7 @@ type Rules struct {
 	readingsQuery string
 	learned       learned
 	health        health
+	index         index
 }
 
 type ruleRequest = request[rules.Group, rules.Document, rules.Claim]
@@ -69,7 +70,9 @@ func (r *Rules) View(holder string, addresses []rules.Address, slo string) obser
 		HealthErr: r.health.loadedErr, Samples: r.health.samples[slo], QueryErr: r.health.queryErr,
 		GroupsLeft: r.groupsLeft(), DroppedSettings: r.droppedSettings(),
 	}
+	v.SLOHolders = r.index.holdersOfSLO(slo)
 	if r.listing.exists != nil {
+		v.HeldBy = r.heldBy
 		v.Addresses = func(yield func(rules.Address) bool) {
 			r.mu.Lock()
 			defer r.mu.Unlock()

@@ -43,9 +43,11 @@ func describe[B ownership.Body[B]](w *Write, before, after []ownership.Share[B],
 		case !existed:
 			w.Changes = append(w.Changes, "+ "+s.Key.String())
 		case old.Mark.Live != s.Mark.Live:
+			concernsUsers(w, s, after)
 			w.Changes, affected = append(w.Changes, line+"a new version goes live"),
 				append(affected, clusters(s.Mark)...)
 		case len(s.Content.Names) > 0 && !s.Content.Body.Equal(old.Content.Body):
+			concernsUsers(w, s, after)
 			w.Changes, affected = append(w.Changes, line+"repaired"), append(affected, clusters(s.Mark)...)
 		case !slices.Equal(clusters(old.Mark), clusters(s.Mark)):
 			w.Changes = append(w.Changes, line+"held by "+cmp.Or(strings.Join(clusters(s.Mark), ", "), "nobody"))
@@ -55,6 +57,7 @@ func describe[B ownership.Body[B]](w *Write, before, after []ownership.Share[B],
 		// A waiter takes over once the holders have gone.
 		if existed && len(s.Mark.Holders) == 0 && len(old.Mark.Holders) > 0 {
 			for _, h := range s.Mark.Waiters {
+				w.Owners = append(w.Owners, h.Object.String())
 				w.Changes, affected = append(w.Changes, fmt.Sprintf("  then %s takes it over", h)),
 					append(affected, h.Cluster)
 			}

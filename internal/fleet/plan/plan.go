@@ -44,6 +44,8 @@ type Write struct {
 	// SharedWith those that hold something here which would not.
 	Affects    []string `json:"affects"`
 	SharedWith []string `json:"sharedWith"`
+	// Owners lists the objects outside the files, and any hand-made rules, that it affects.
+	Owners []string `json:"owners"`
 	// Rules is a group's size afterwards, and RulesLeft what its limit leaves.
 	Rules     int  `json:"rules,omitempty"`
 	RulesLeft *int `json:"rulesLeft,omitempty"`
@@ -114,6 +116,7 @@ func Make(
 			p.Writes, p.Room = append(p.Writes, writes...), append(p.Room, t.room(ctx))
 		}
 	}
+	p.keepOtherOwners(subjects)
 	progress("Following the SLOs' pages")
 	p.reroutes(ctx, subjects)
 	for _, s := range slices.Concat(subjects, stuck) {

@@ -64,6 +64,7 @@ func (c *copies) tenant(ctx context.Context, cfg connect.Config) (*tenant, error
 		}
 	}
 	t.store = store.NewRules(t, store.RulesOptions{Options: privateStore(id), Limits: t.limits})
+	t.store.RefreshIndex(ctx)
 	c.rulers = append(c.rulers, t)
 	return t, nil
 }
@@ -135,10 +136,14 @@ func (t *tenant) writes() []Write {
 		describe(&w, was.Shares(), is.Shares(), t.cluster)
 		if n := len(was.Foreign()) - len(is.Foreign()); n > 0 {
 			w.Changes = append(w.Changes, fmt.Sprintf("- unmarked rules, which are taken over: %d", n))
+			w.Owners = append(w.Owners, rules.HandMade)
 		}
 		if w.Action == Update && asYAML(before.Settings) != asYAML(after.Settings) {
 			// Settings govern every rule in the group.
 			w.Changes = append(w.Changes, "~ the group's settings")
+			for _, s := range is.Shares() {
+				w.concerns(s.Mark)
+			}
 			w.Affects, w.SharedWith = sorted(slices.Concat(w.Affects, w.SharedWith)), []string{}
 		}
 		out = append(out, w)

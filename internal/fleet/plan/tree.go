@@ -98,6 +98,8 @@ func (t *tree) writes() []Write {
 		if !slices.ContainsFunc(w.Changes, described) {
 			w.Changes = append(w.Changes, "~ "+key.String()+": its secrets")
 			w.affect(after.Holders(key), t.cluster)
+			share, _ := after.Share(key)
+			concernsUsers(&w, share, after.Shares())
 		}
 	}
 	if len(w.Changes) == 0 && w.Before == w.After {

@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 
+	"github.com/provider-slo/provider-slo/internal/decide"
 	"github.com/provider-slo/provider-slo/internal/desired"
 	"github.com/provider-slo/provider-slo/internal/observed"
 	"github.com/provider-slo/provider-slo/internal/rules"
@@ -96,6 +97,9 @@ func (q *inquiry) group(ctx context.Context, part desired.Part) Link {
 		return q.unreadable(err)
 	}
 	group.Loaded = loaded[a]
+	if hindrance := decide.Hindrance(a, group, q.loc.Key, q.labels != nil); hindrance != "" {
+		return link(Broken, "GroupSettings", "%s", hindrance)
+	}
 	switch h := group.Health(q.loc.Key); {
 	case h.Failing != "":
 		return link(Broken, "RuleFailing", "the rule %s in %s fails: %s", h.Failing, a, h.Error)
