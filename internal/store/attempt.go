@@ -48,6 +48,9 @@ func (s *documents[A, S, D, C]) attempt(
 	defer cancel()
 
 	can := s.source.Capabilities()
+	// The lock's last holder may have added something since the first read. An answer
+	// that is cut just before that addition would agree with it, so it proves nothing.
+	outdated := (waited || s.opts.Locker != nil) && s.codec.size(read.stored) > 0
 	for range mostReads {
 		start := time.Now()
 		window, cancel := context.WithTimeout(locked, s.opts.WriteWindow)
@@ -63,7 +66,8 @@ func (s *documents[A, S, D, C]) attempt(
 					return attempt[S, D]{}, nil
 				}
 			}
-			if !agree && can.CutAnswersParse {
+			if (outdated || !agree) && can.CutAnswersParse {
+				outdated = false
 				continue
 			}
 		}

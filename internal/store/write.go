@@ -46,8 +46,8 @@ var (
 // fulfil reads and writes until the document fulfils every claim of the batch.
 //
 // Deciding happens on a first read, outside the lock and the write window. Inside
-// them a second read must agree with the first. That also proves that neither
-// answer was cut short.
+// them a second read must agree with the first. Where answers can be cut short, the
+// write needs two equal reads in a row, and with a lock both are made under it.
 func (s *documents[A, S, D, C]) fulfil(a A, batch []*request[S, D, C]) error {
 	var last attempt[S, D]
 	decide := func(read *entry[S, D]) *write[S] {

@@ -51,6 +51,28 @@ func TestACutAnswerNeverDeletesForeignRules(t *testing.T) {
 	}
 }
 
+// Another cluster adds a rule between our first read and our lock. One cut answer can
+// then equal that first read.
+func TestACutAnswerNeverUndoesTheLocksLastHolder(t *testing.T) {
+	inBubble(t, func(t *testing.T) {
+		a := group("g")
+		b := newRuler(memory.RulerOptions{Groups: map[rules.Address]rules.Group{a: handMade("a")}})
+		r := openRules(t, b, func(o *RulesOptions) { o.Locker = &locks{} })
+		r.onRead = func(_ context.Context, g rules.Group) (rules.Group, error) {
+			switch r.reads.Load() {
+			case 1:
+				b.Replace(map[rules.Address]rules.Group{a: handMade("a", "b")})
+			case 2:
+				g.Rules = g.Rules[:1]
+			}
+			return g, nil
+		}
+		_, err := r.store.Ensure(t.Context(), a, record("eu", "ours"))
+		must(t, err)
+		same(t, ruleNames(t, b, a), []string{"a", "b", "ours"})
+	})
+}
+
 func TestABatchThatMissesItsWindowGetsSmaller(t *testing.T) {
 	inBubble(t, func(t *testing.T) {
 		grafana := newGrafana(true)
