@@ -76,13 +76,17 @@ func (s *testCluster) await(o client.Object, check func() error) {
 
 // shows waits for a condition of the object's current generation, whose message
 // has all of the words.
-func (s *testCluster) shows(o resource.Managed, t xpv2.ConditionType, status corev1.ConditionStatus, reason xpv2.ConditionReason, words ...string) {
+func (s *testCluster) shows(
+	o resource.Managed, t xpv2.ConditionType, status corev1.ConditionStatus, reason xpv2.ConditionReason,
+	words ...string,
+) {
 	s.t.Helper()
 	s.await(o, func() error {
 		c := o.GetCondition(t)
 		if c.Status != status || c.Reason != reason || c.ObservedGeneration != o.GetGeneration() {
 			return fmt.Errorf("want %s %s %s at generation %d, have %s %s at %d: %s (Synced: %s)",
-				t, status, reason, o.GetGeneration(), c.Status, c.Reason, c.ObservedGeneration, c.Message, o.GetCondition(xpv2.TypeSynced).Message)
+				t, status, reason, o.GetGeneration(), c.Status, c.Reason, c.ObservedGeneration, c.Message,
+				o.GetCondition(xpv2.TypeSynced).Message)
 		}
 		return contains(c.Message, words...)
 	})
@@ -129,7 +133,8 @@ func (s *testCluster) gone(objects ...client.Object) {
 				return nil
 			}
 			if m, ok := o.(resource.Managed); ok && err == nil {
-				return fmt.Errorf("%s: %T %s is still there: %s", s.Name, o, o.GetName(), m.GetCondition(xpv2.TypeSynced).Message)
+				return fmt.Errorf("%s: %T %s is still there: %s", s.Name, o, o.GetName(),
+					m.GetCondition(xpv2.TypeSynced).Message)
 			}
 			return errors.Join(fmt.Errorf("%s: %T %s is still there", s.Name, o, o.GetName()), err)
 		})
@@ -151,7 +156,8 @@ func (s *testCluster) kubectl(stdin string, args ...string) (string, error) {
 // helm runs in the test's namespace, and must succeed. Paths start at the repository.
 func (s *testCluster) helm(args ...string) {
 	s.t.Helper()
-	_, err := stack.Run(s.t.Context(), "", "helm", append([]string{"--kube-context=" + s.Name, "--namespace=" + s.name}, args...)...)
+	_, err := stack.Run(s.t.Context(), "", "helm",
+		append([]string{"--kube-context=" + s.Name, "--namespace=" + s.name}, args...)...)
 	s.must(err)
 }
 

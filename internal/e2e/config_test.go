@@ -24,7 +24,11 @@ func (e *env) secret(name string, data map[string]string) *corev1.Secret {
 
 func credentialsIn(namespace string) func(*v1alpha1.ProviderConfigSpec) {
 	return func(c *v1alpha1.ProviderConfigSpec) {
-		c.Ruler.Credentials = &v1alpha1.Credentials{SecretRef: &v1alpha1.SecretKeyRef{SecretRef: v1alpha1.SecretRef{Namespace: namespace, Name: "ruler"}, Key: "credentials"}}
+		c.Ruler.Credentials = &v1alpha1.Credentials{
+			SecretRef: &v1alpha1.SecretKeyRef{
+				SecretRef: v1alpha1.SecretRef{Namespace: namespace, Name: "ruler"}, Key: "credentials",
+			},
+		}
 	}
 }
 
@@ -47,7 +51,9 @@ func (s *testCluster) discreet(secrets ...string) {
 	s.must(err)
 	objects, err := s.kubectl("", "get", "managed", "--output=yaml")
 	s.must(err)
-	for place, text := range map[string]string{"an object": objects, "an event": s.events(), "the log": s.Provider.Log()} {
+	for place, text := range map[string]string{
+		"an object": objects, "an event": s.events(), "the log": s.Provider.Log(),
+	} {
 		for _, secret := range secrets {
 			if strings.Contains(text, secret) {
 				s.t.Errorf("%s has the secret %s", place, secret)
@@ -74,7 +80,8 @@ func TestCredentialsRotate(t *testing.T) {
 		{"X-Api-Key", key, fmt.Sprintf(`{"headers": {"X-Api-Key": %q}}`, key)},
 	} {
 		e.demand(next.header, next.value)
-		e.eu.shows(o, xpv2.TypeReady, corev1.ConditionUnknown, v1alpha1.ReasonUnauthorized, "401", "check the Secret in spec.ruler.credentials")
+		e.eu.shows(o, xpv2.TypeReady, corev1.ConditionUnknown, v1alpha1.ReasonUnauthorized, "401",
+			"check the Secret in spec.ruler.credentials")
 		e.eu.discreet(token, password, basic)
 		e.must(e.compare(contents{"checkout/checkout": {"SLO/checkout@eu eu"}}))
 		e.eu.edit(secret, func() { secret.Data["credentials"] = []byte(next.credentials) })
@@ -99,7 +106,8 @@ func TestMutualTLS(t *testing.T) {
 	clients := x509.NewCertPool()
 	clients.AppendCertsFromPEM(clientCert)
 	e.proxy, err = testbed.NewProxy(stack.RulerURL, &tls.Config{
-		MinVersion: tls.VersionTLS12, Certificates: []tls.Certificate{pair}, ClientAuth: tls.RequireAndVerifyClientCert, ClientCAs: clients,
+		MinVersion: tls.VersionTLS12, Certificates: []tls.Certificate{pair}, ClientAuth: tls.RequireAndVerifyClientCert,
+		ClientCAs: clients,
 	})
 	e.must(err)
 
@@ -107,9 +115,11 @@ func TestMutualTLS(t *testing.T) {
 	e.eu.create(secret, o, e.eu.config(func(c *v1alpha1.ProviderConfigSpec) {
 		c.Ruler.TLS = &v1alpha1.TLS{SecretRef: v1alpha1.SecretRef{Namespace: e.name, Name: "tls"}}
 	}))
-	e.eu.shows(o, xpv2.TypeReady, corev1.ConditionUnknown, v1alpha1.ReasonUnreachable, "unknown authority", "spec.ruler.tls")
+	e.eu.shows(o, xpv2.TypeReady, corev1.ConditionUnknown, v1alpha1.ReasonUnreachable, "unknown authority",
+		"spec.ruler.tls")
 	e.eu.edit(secret, func() { secret.Data["ca.crt"] = serverCert })
-	e.eu.shows(o, xpv2.TypeReady, corev1.ConditionUnknown, v1alpha1.ReasonUnreachable, "certificate required", "spec.ruler.tls")
+	e.eu.shows(o, xpv2.TypeReady, corev1.ConditionUnknown, v1alpha1.ReasonUnreachable, "certificate required",
+		"spec.ruler.tls")
 	e.eu.edit(secret, func() { secret.Data["tls.crt"], secret.Data["tls.key"] = clientCert, clientKey })
 	e.eu.ready(o)
 }
@@ -121,7 +131,9 @@ func TestNamespacedConfig(t *testing.T) {
 	e.demand("Authorization", "Bearer "+token)
 	theirs := e.secret("ruler", map[string]string{"credentials": token})
 	theirs.Namespace = e.name + "-theirs"
-	config := &v1alpha1.ProviderConfig{ObjectMeta: e.meta("team"), ProviderConfigSpec: *e.eu.config(credentialsIn(theirs.Namespace)).Settings()}
+	config := &v1alpha1.ProviderConfig{
+		ObjectMeta: e.meta("team"), ProviderConfigSpec: *e.eu.config(credentialsIn(theirs.Namespace)).Settings(),
+	}
 	o := e.slo("checkout")
 	o.ProviderConfigReference = &xpv2.ProviderConfigReference{Kind: v1alpha1.ProviderConfigKind, Name: "team"}
 	e.eu.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: theirs.Namespace}}, theirs, config, o)

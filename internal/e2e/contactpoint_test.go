@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 )
@@ -20,7 +19,8 @@ func TestUninstallingARouteAndItsContactPoint(t *testing.T) {
 	onEveryBackend(t, func(e *tree) {
 		restored := e.handMade()
 		install := func(team string) {
-			e.eu.helm("install", team, "examples/team-chart", "--set=config="+e.name, "--set=team="+team, "--set=webhook=https://example.org/"+team)
+			e.eu.helm("install", team, "examples/team-chart", "--set=config="+e.name, "--set=team="+team,
+				"--set=webhook=https://example.org/"+team)
 			e.eu.ready(e.contactPoint(team), &v1alpha1.NotificationRoute{ObjectMeta: e.meta(team)})
 		}
 		install("shared")
@@ -55,7 +55,9 @@ func TestContactPointSecrets(t *testing.T) {
 			path = "http_config.authorization.credentials"
 		}
 		contact := e.contactPoint("pager")
-		contact.ForProvider.Integrations[0].SecretSettings = map[string]v1alpha1.LocalSecretKeyRef{path: {Name: "hook", Key: "token"}}
+		contact.ForProvider.Integrations[0].SecretSettings = map[string]v1alpha1.LocalSecretKeyRef{path: {
+			Name: "hook", Key: "token",
+		}}
 		// https://github.com/grafana/grafana-operator/issues/1644
 		contact.ForProvider.Integrations[0].DisableResolveMessage = true
 		has := func(words ...string) {
@@ -78,13 +80,13 @@ func TestContactPointSecrets(t *testing.T) {
 		e.us.create(e.secret("hook", map[string]string{"token": theirs}))
 		e.us.install(contact)
 		e.eu.edit(secret, func() { secret.Labels = map[string]string{"unrelated": "edit"} })
-		e.silent()
+		e.settled()
 		has(first)
 
 		e.eu.edit(secret, func() { secret.Data["token"] = []byte(second) })
 		has(second, "hand-made-token")
 		e.polls(2)
-		e.silent()
+		e.settled()
 
 		// A careless gateway refuses the third value, and echoes it in part and in full.
 		e.proxy.Intercept(func(w http.ResponseWriter, r *http.Request, backend http.Handler) {
@@ -98,51 +100,15 @@ func TestContactPointSecrets(t *testing.T) {
 				_, after, _ := strings.Cut(string(body), word)
 				return after[:min(len(after), 50)]
 			}
-			http.Error(w, fmt.Sprint("cannot accept ", third[:12], "... ", around("password"), around("credentials")), http.StatusBadRequest)
+			http.Error(w, fmt.Sprint("cannot accept ", third[:12], "... ", around("password"), around("credentials")),
+				http.StatusBadRequest)
 		})
 		e.eu.edit(secret, func() { secret.Data["token"] = []byte(third) })
-		e.eu.await(contact, func() error { return contains(contact.GetCondition(xpv2.TypeReady).Message, "cannot accept") })
+		e.eu.await(contact, func() error {
+			return contains(contact.GetCondition(xpv2.TypeReady).Message, "cannot accept")
+		})
 		for _, s := range e.clusters() {
 			s.discreet(first, theirs, second, third[:8], "hand-made-password", "hand-made-token")
 		}
-	})
-}
-
-// https://github.com/grafana/grafana-operator/issues/2411
-func TestContactPointNames(t *testing.T) {
-	onEveryBackend(t, func(e *tree) {
-		e.handMade()
-		nowhere, dba, seen := e.contactPoint("nowhere"), e.contactPoint("dba"), e.contactPoint("by-hand")
-		nowhere.ForProvider.Integrations = nil
-		seen.ManagementPolicies = xpv2.ManagementPolicies{xpv2.ManagementActionObserve}
-		dba.ForProvider.Integrations[0] = webhook("https://example.org/adopted")
-		e.eu.create(nowhere, dba, seen)
-		if e.org == nil {
-			e.eu.ready(nowhere)
-		} else {
-			e.eu.unready(nowhere, v1alpha1.ReasonInvalid, "spec.forProvider.integrations", "to drop alerts")
-		}
-
-		e.eu.shows(seen, xpv2.TypeReady, corev1.ConditionTrue, xpv2.ReasonAvailable)
-		e.eu.install(e.branch("observer", 100, `{matchers: [team=x], receiverRef: {name: by-hand}}`))
-		e.eu.usages(1)
-		e.eu.refused("contactpoint/by-hand")
-
-		e.eu.unready(dba, v1alpha1.ReasonWaiting, `contact point "dba"`, "adopt: true")
-		e.hook("dba", "https://example.org/dba")
-		e.eu.edit(dba, func() { dba.ForProvider.Adopt = true })
-		e.eu.ready(dba)
-		e.hook("dba", "https://example.org/adopted")
-
-		// A rename takes the routes that refer to the object with it.
-		renamed, branch := e.contactPoint("old"), e.branch("follower", 1, `{matchers: [team=y], receiverRef: {name: old}}`)
-		e.eu.install(renamed, branch)
-		e.eu.edit(renamed, func() { renamed.Annotations["crossplane.io/external-name"] = `new: "a/b" #1` })
-		e.goes("team=y", `new: "a/b" #1`)
-		e.hook("old", "")
-
-		// The hand-made route still needs what was adopted.
-		e.eu.remove(dba)
-		e.hook("dba", "https://example.org/adopted")
 	})
 }

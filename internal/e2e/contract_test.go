@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"net/http"
 	"os"
 	"strings"
 	"testing"
@@ -159,4 +160,30 @@ func TestAnUnframedCutIsNotBelieved(t *testing.T) {
 	cut := e.proxy.CutBefore("second", testbed.Unframed)
 	g, err := opener(mimir.Cortex, e.proxy.URL)(t).Read(t.Context(), at("shop/g"))
 	e.must(errors.Join(err, equal(cut(), true), equal(len(g.Rules), 2)))
+}
+
+// Taking any of these for "absent" would overwrite the other cluster's rules.
+func TestADoubtfulAnswerIsNotAnEmptyGroup(t *testing.T) {
+	t.Parallel()
+	for name, answer := range map[string]struct {
+		status int
+		body   string
+	}{
+		"login page":    {http.StatusOK, "<html><body>Sign in</body></html>"},
+		"torn":          {http.StatusOK, ""},
+		"wrong path":    {http.StatusNotFound, "404 page not found"},
+		"storage error": {http.StatusBadRequest, "failed to get rule group"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := cortexOnly(t)
+			e.proxy.Intercept(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+				w.WriteHeader(answer.status)
+				_, _ = w.Write([]byte(answer.body))
+			})
+			_, err := opener(mimir.Cortex, e.proxy.URL)(t).Read(t.Context(), at("shop/g"))
+			if !errors.Is(err, problem.ErrUnavailable) {
+				t.Errorf("the read gives %v", err)
+			}
+		})
+	}
 }

@@ -60,7 +60,9 @@ func TestDashboardQueries(t *testing.T) {
 		e.must(equal(len(p.Targets), len(want[p.Title])))
 		for i, target := range p.Targets {
 			e.eventually(func() error {
-				got, err := run(target.Expr, func(s *model.Sample) string { return fmt.Sprintf("%s=%.3g", s.Metric["cluster"], float64(s.Value)) })
+				got, err := run(target.Expr, func(s *model.Sample) string {
+					return fmt.Sprintf("%s=%.3g", s.Metric["cluster"], float64(s.Value))
+				})
 				if err == nil && !regexp.MustCompile("^"+want[p.Title][i]+"$").MatchString(strings.Join(got, " ")) {
 					err = fmt.Errorf("%s: %s gives %v, want %s", p.Title, target.Expr, got, want[p.Title][i])
 				}
@@ -74,7 +76,9 @@ func TestDashboardQueries(t *testing.T) {
 	choices := map[string][]string{}
 	for _, v := range dashboard.Templating.List {
 		if m := regexp.MustCompile(`^label_values\((.*), (.*)\)$`).FindStringSubmatch(v.Query); m != nil {
-			choices[v.Name], err = run(m[1], func(s *model.Sample) string { return string(s.Metric[model.LabelName(fill(m[2]))]) })
+			choices[v.Name], err = run(m[1], func(s *model.Sample) string {
+				return string(s.Metric[model.LabelName(fill(m[2]))])
+			})
 			e.must(err)
 		}
 	}

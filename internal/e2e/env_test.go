@@ -117,7 +117,9 @@ func (e *env) meta(name string) metav1.ObjectMeta {
 
 // managed points a managed resource at the test's config.
 func (e *env) managed() v1alpha1.ManagedSpec {
-	return v1alpha1.ManagedSpec{ProviderConfigReference: &xpv2.ProviderConfigReference{Kind: v1alpha1.ClusterProviderConfigKind, Name: e.name}}
+	return v1alpha1.ManagedSpec{
+		ProviderConfigReference: &xpv2.ProviderConfigReference{Kind: v1alpha1.ClusterProviderConfigKind, Name: e.name},
+	}
 }
 
 // config gives this cluster's config for the test's tenant.

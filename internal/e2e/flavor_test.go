@@ -121,6 +121,7 @@ func TestGrafanaFlavorSettings(t *testing.T) {
 	plain := e.eu.config(func(c *v1alpha1.ProviderConfigSpec) { c.Ruler.Flavor = v1alpha1.FlavorGrafana })
 	plain.Name += "-plain"
 	e.eu.create(plain)
-	_, err := e.eu.kubectl("", "patch", "clusterproviderconfig/"+plain.Name, "--type=merge", `--patch={"spec": {"grafana": {"url": "http://127.0.0.1", "orgId": 2}}}`)
+	_, err := e.eu.kubectl("", "patch", "clusterproviderconfig/"+plain.Name, "--type=merge",
+		`--patch={"spec": {"grafana": {"url": "http://127.0.0.1", "orgId": 2}}}`)
 	e.must(contains(fmt.Sprint(err), "grafana.orgId cannot be added"))
 }

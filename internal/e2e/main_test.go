@@ -16,9 +16,6 @@ import (
 // stack serves all tests. Each keeps to its own tenant and Kubernetes namespace.
 var stack *testbed.Stack
 
-// unlimited lists the tests whose tenant has none of Mimir's limits.
-var unlimited = []string{"TestRuleFiles", "TestTwentyWriters/lease", "TestTwentyWriters/etcd", "TestTwentyWriters/none"}
-
 func TestMain(m *testing.M) {
 	log.SetLogger(logr.Discard())
 	if err := run(m); err != nil {
@@ -28,17 +25,13 @@ func TestMain(m *testing.M) {
 }
 
 func run(m *testing.M) error {
-	if settings := os.Getenv(doomedEnv); settings != "" {
-		return doomedWriter(settings)
-	}
 	root, err := testbed.Root()
 	if err != nil {
 		return err
 	}
 	o := testbed.Options{Dir: filepath.Join(root, ".work", "e2e"), NoUsageRole: true}
-	for _, test := range unlimited {
-		o.Unlimited = append(o.Unlimited, nameOf(test))
-	}
+	// This test's tenant has none of Mimir's limits.
+	o.Unlimited = []string{nameOf("TestRuleFiles")}
 	if stack, err = testbed.Start(context.Background(), o); err != nil {
 		return err
 	}

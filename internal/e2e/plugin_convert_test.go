@@ -53,7 +53,9 @@ func (e *tree) routed() map[string][]string {
 	for _, team := range []string{"", "pay", "payments", "ship", "shipping", `say "hi", \o/`} {
 		for _, env := range []string{"", "dev", "prod-1", "test"} {
 			for _, severity := range []string{"", "critical", "1"} {
-				alerts = append(alerts, alert{Labels: map[string]string{"alertname": "Probe", "team": team, "env": env, "severity": severity}})
+				alerts = append(alerts, alert{Labels: map[string]string{
+					"alertname": "Probe", "team": team, "env": env, "severity": severity,
+				}})
 			}
 		}
 	}
@@ -77,7 +79,8 @@ func (e *tree) post(path string, body any) {
 	text, err := json.Marshal(body)
 	e.must(err)
 	e.eventually(func() error {
-		r, err := http.NewRequestWithContext(e.t.Context(), http.MethodPost, e.url+path, strings.NewReader(string(text)))
+		r, err := http.NewRequestWithContext(e.t.Context(), http.MethodPost, e.url+path,
+			strings.NewReader(string(text)))
 		e.must(err)
 		r.Header = http.Header{"X-Scope-Orgid": {e.name}, "Content-Type": {"application/json"}}
 		resp, err := http.DefaultClient.Do(r)
@@ -98,7 +101,8 @@ func TestALoadedFileIsAdoptedAsItStands(t *testing.T) {
 	e.must(err)
 	e.eu.ready(e.policy("alertmanager", `{}`), e.contactPoint("dba"), e.contactPoint("by-hand"))
 	e.branches("dba", "by-hand")
-	e.must(contains(strings.Join(e.everything(), "\n"), "inhibit_rules", "hand.tmpl", "hand-made-token", "hand-made-password"))
+	e.must(contains(strings.Join(e.everything(), "\n"), "inhibit_rules", "hand.tmpl", "hand-made-token",
+		"hand-made-password"))
 }
 
 func TestAConvertedTreeRoutesAlike(t *testing.T) {
@@ -112,7 +116,8 @@ func TestAConvertedTreeRoutesAlike(t *testing.T) {
 	for _, names := range want {
 		all = append(all, names...)
 	}
-	e.must(equal(slices.Compact(slices.Sorted(slices.Values(all))), []string{"Catch All", "chat", "odd", "pager", "quiet", "rest"}))
+	e.must(equal(slices.Compact(slices.Sorted(slices.Values(all))),
+		[]string{"Catch All", "chat", "odd", "pager", "quiet", "rest"}))
 
 	_, err = e.eu.kubectl(e.eu.converted(routingFile), "apply", "-f", "-")
 	e.must(err)
@@ -135,7 +140,11 @@ spec: {receiver: chat, object_matchers: [[team, "=~", "pay.*"]], routeSelector: 
 ---
 kind: GrafanaNotificationPolicyRoute
 metadata: {name: a-critical, labels: {level: team}}
-spec: {receiver: pager, continue: true, object_matchers: [[severity, "=", critical]], routes: [{receiver: quiet, match_re: {env: dev}}]}
+spec:
+  receiver: pager
+  continue: true
+  object_matchers: [[severity, "=", critical]]
+  routes: [{receiver: quiet, match_re: {env: dev}}]
 ---
 kind: GrafanaNotificationPolicyRoute
 metadata: {name: z-any, labels: {level: service}}
@@ -154,8 +163,13 @@ spec: {receiver: quiet, object_matchers: [[team, "=", ship]]}
 const operatorTree = `route:
   receiver: all
   routes:
-    - {receiver: pager, continue: true, matchers: [severity=critical], routes: [{receiver: quiet, matchers: [env=~dev]}]}
-    - {receiver: chat, matchers: [team=~pay.*], routes: [{receiver: quiet, matchers: [env=test]}, {receiver: rest, matchers: ['env!=""']}]}
+    - receiver: pager
+      continue: true
+      matchers: [severity=critical]
+      routes: [{receiver: quiet, matchers: [env=~dev]}]
+    - receiver: chat
+      matchers: [team=~pay.*]
+      routes: [{receiver: quiet, matchers: [env=test]}, {receiver: rest, matchers: ['env!=""']}]
     - {receiver: rest, matchers: [env!~dev|test]}
 receivers: [{name: all}, {name: pager}, {name: chat}, {name: quiet}, {name: rest}]
 `
@@ -166,14 +180,18 @@ func TestAConvertedOperatorTreeRoutesAlike(t *testing.T) {
 	e.must(err)
 	text := operatorFile
 	for _, r := range source.Receivers {
-		text += "---\n{kind: GrafanaContactPoint, metadata: {name: " + r.Name + "}, spec: {type: email, settings: {addresses: a@example.org}}}\n"
+		text += "---\n{kind: GrafanaContactPoint, metadata: {name: " + r.Name +
+			"}, spec: {type: email, settings: {addresses: a@example.org}}}\n"
 	}
 	want := map[string]string{}
 	for _, team := range []string{"", "pay", "payments", "ship"} {
 		for _, env := range []string{"", "dev", "devel", "test"} {
 			for _, severity := range []string{"", "critical"} {
 				var names []string
-				labels := model.LabelSet{"team": model.LabelValue(team), "env": model.LabelValue(env), "severity": model.LabelValue(severity)}
+				labels := model.LabelSet{
+					"team": model.LabelValue(team), "env": model.LabelValue(env),
+					"severity": model.LabelValue(severity),
+				}
 				for _, r := range dispatch.NewRoute(source.Route, nil).Match(labels) {
 					names = append(names, r.RouteOpts.Receiver)
 				}

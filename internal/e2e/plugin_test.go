@@ -20,7 +20,8 @@ import (
 // plugin runs kubectl slo as a user does: through kubectl, outside the checkout.
 func (s *testCluster) plugin(stdin string, args ...string) (stdout, stderr string, code int) {
 	s.t.Helper()
-	cmd := exec.CommandContext(s.t.Context(), stack.Program("kubectl"), append([]string{"slo", "--context=" + s.Name, "--namespace=" + s.name}, args...)...)
+	cmd := exec.CommandContext(s.t.Context(), stack.Program("kubectl"),
+		append([]string{"slo", "--context=" + s.Name, "--namespace=" + s.name}, args...)...)
 	var out, errOut strings.Builder
 	cmd.Env = append(os.Environ(), "KUBECONFIG="+stack.Kubeconfig, "PATH="+filepath.Join(stack.Root, "bin"))
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = os.TempDir(), strings.NewReader(stdin), &out, &errOut
@@ -67,13 +68,17 @@ func (s *testCluster) manifests(objects ...client.Object) string {
 func TestValidateAgreesWithTheAPIServer(t *testing.T) {
 	t.Parallel()
 	e := bare(t)
-	slo, route := e.eu.manifests(e.slo("a")), e.eu.manifests(e.branch("a", 1, `{matchers: [team=a], routes: [{groupInterval: 5m}]}`))
+	slo, route := e.eu.manifests(e.slo("a")),
+		e.eu.manifests(e.branch("a", 1, `{matchers: [team=a], routes: [{groupInterval: 5m}]}`))
 	for _, c := range []struct{ text, old, new string }{
-		{slo, "", ""}, {slo, "99.9", "99"}, {slo, "99.9", "1e1"}, {slo, "99.9", `"99.9"`}, {slo, "99.9", "99,9"}, {slo, "99.9", "101"}, {slo, "99.9", "~"},
+		{slo, "", ""}, {slo, "99.9", "99"}, {slo, "99.9", "1e1"}, {slo, "99.9", `"99.9"`}, {slo, "99.9", "99,9"},
+		{slo, "99.9", "101"}, {slo, "99.9", "~"},
 		{slo, "target", "Target"}, {slo, "errors:", "good:"}, {slo, "total:", "good:"}, {slo, "name: a", "name: A"},
-		{slo, "target:", "labels: {a: no}\n    target:"}, {slo, "target:", "labels: {a: 2026-01-01}\n    target:"}, {slo, "target:", "adopt: yes\n    target:"},
+		{slo, "target:", "labels: {a: no}\n    target:"}, {slo, "target:", "labels: {a: 2026-01-01}\n    target:"},
+		{slo, "target:", "adopt: yes\n    target:"},
 		{slo, "target:", "window:\n    target:"}, {slo, "name: a", "name: a\n  labels: {a: 'b c'}"},
-		{route, "", ""}, {route, "team=a", "team"}, {route, "5m", "0s"}, {route, "groupInterval", "group_interval"}, {route, "priority: 1", "priority: 1.5"},
+		{route, "", ""}, {route, "team=a", "team"}, {route, "5m", "0s"}, {route, "groupInterval", "group_interval"},
+		{route, "priority: 1", "priority: 1.5"},
 	} {
 		text := strings.Replace(c.text, c.old, c.new, 1)
 		_, err := e.eu.kubectl(text, "apply", "--dry-run=server", "-f", "-")
@@ -91,7 +96,10 @@ func (s *testCluster) converted(text string, args ...string) string {
 	var objects []client.Object
 	for _, o := range list.Items {
 		if o.SetNamespace(s.name); o.GetKind() != "Secret" {
-			s.must(unstructured.SetNestedStringMap(o.Object, map[string]string{"kind": v1alpha1.ClusterProviderConfigKind, "name": s.name}, "spec", "providerConfigRef"))
+			s.must(unstructured.SetNestedStringMap(o.Object,
+				map[string]string{
+					"kind": v1alpha1.ClusterProviderConfigKind, "name": s.name,
+				}, "spec", "providerConfigRef"))
 		}
 		objects = append(objects, &o)
 	}

@@ -30,24 +30,33 @@ func TestWhyNamesTheCause(t *testing.T) {
 	// this limit fails on two series.
 	slow, limited := e.ruleGroup("slow"), e.ruleGroup("limited")
 	slow.ForProvider.Interval, limited.ForProvider.Limit = "10y", 1
-	e.eu.install(contact("pager"), contact("chat"), nobody, e.muteTiming("always", v1alpha1.TimeInterval{}), slow, limited, e.policy("root", `
+	root := e.policy("root", `
 receiver: pager
 routes:
   - {matchers: [team=muted], muteTimings: [always]}
   - {matchers: [team=taken], receiver: chat}
-  - {matchers: [team=unheard], receiver: nobody}`), e.branch("late", 1, `{matchers: [team=taken, severity=critical], receiver: pager}`))
+  - {matchers: [team=unheard], receiver: nobody}`)
+	e.eu.install(contact("pager"), contact("chat"), nobody, e.muteTiming("always", v1alpha1.TimeInterval{}),
+		slow, limited, root, e.branch("late", 1, `{matchers: [team=taken, severity=critical], receiver: pager}`))
 
-	e.feed(slices.Concat(testbed.Requests("failing", "eu", 50, 50), testbed.Requests("healthy", "eu", 100, 0.01), testbed.Requests("far", "us", 50, 50))...)
+	e.feed(slices.Concat(testbed.Requests("failing", "eu", 50, 50), testbed.Requests("healthy", "eu", 100, 0.01),
+		testbed.Requests("far", "us", 50, 50))...)
 	cases := []struct {
 		name, job, cause, words string
 		edit                    func(*v1alpha1.SLOParameters)
 	}{
 		{"fine", "failing", "", "The page gets through", nil},
 		{"empty", "far", "NoData", `there are some without cluster="eu"`, nil},
-		{"unloaded", "failing", "RuleNotLoaded", "has not evaluated it", func(p *v1alpha1.SLOParameters) { p.Group, p.Accuracy = "slow", "Exact" }},
-		{"broken", "failing", "RuleFailing", "exceeded limit of 1", func(p *v1alpha1.SLOParameters) { p.Group, p.GroupBy = "limited", []string{"code"} }},
+		{"unloaded", "failing", "RuleNotLoaded", "has not evaluated it", func(p *v1alpha1.SLOParameters) {
+			p.Group, p.Accuracy = "slow", "Exact"
+		}},
+		{"broken", "failing", "RuleFailing", "exceeded limit of 1", func(p *v1alpha1.SLOParameters) {
+			p.Group, p.GroupBy = "limited", []string{"code"}
+		}},
 		{"calm", "healthy", "BelowThreshold", "0.1 over 5m, where a page needs 14.4", nil},
-		{"few", "failing", "BelowThreshold", "where minErrors is 1000000", func(p *v1alpha1.SLOParameters) { p.Alerting.MinErrors = 1_000_000 }},
+		{"few", "failing", "BelowThreshold", "where minErrors is 1000000", func(p *v1alpha1.SLOParameters) {
+			p.Alerting.MinErrors = 1_000_000
+		}},
 		{"silenced", "failing", "Silenced", `"planned work"`, nil},
 		{"muted", "failing", "MuteTiming", `the mute timing "always"`, nil},
 		{"taken", "failing", "EarlierRoute", `the route {team="taken"} (receiver "chat") takes the page before`, nil},
@@ -72,7 +81,8 @@ routes:
 			if c.cause == "" || c.cause == "BelowThreshold" {
 				wantCode = 0
 			}
-			if err := errors.Join(equal(a.Cause, c.cause), contains(a.Summary, c.words), equal(code, wantCode)); err != nil {
+			if err := errors.Join(equal(a.Cause, c.cause), contains(a.Summary, c.words),
+				equal(code, wantCode)); err != nil {
 				time.Sleep(time.Second)
 				return fmt.Errorf("%s: %w\n%s", c.name, err, a.Links)
 			}
@@ -82,7 +92,8 @@ routes:
 
 	// The past is read from recorded series, and what is not recorded is named.
 	now := " --at=" + time.Now().UTC().Format(time.RFC3339Nano)
-	e.eu.says(1, "why "+e.name+"/silenced"+now, "The broken link is the silence", "What cannot be seen for a past time", "the routes of that time")
+	e.eu.says(1, "why "+e.name+"/silenced"+now, "The broken link is the silence", "What cannot be seen for a past time",
+		"the routes of that time")
 	e.eu.says(1, "why fine --at="+start.Add(-time.Minute).UTC().Format(time.RFC3339), "the object was created later")
 	e.eu.says(2, "why fines", "did you mean fine?")
 	e.eu.says(2, "why calm --alertmanager-url="+hooks.URL, "Unknown")
@@ -90,15 +101,18 @@ routes:
 
 func TestBacktest(t *testing.T) {
 	e := setup(t)
-	e.feed(slices.Concat(testbed.Requests("failing", "eu", 50, 50), testbed.Requests("healthy", "eu", 100, 0), testbed.Requests("healthy", "us", 0, 100))...)
+	e.feed(slices.Concat(testbed.Requests("failing", "eu", 50, 50), testbed.Requests("healthy", "eu", 100, 0),
+		testbed.Requests("healthy", "us", 0, 100))...)
 	svg := filepath.Join(t.TempDir(), "budget.svg")
-	out, code := answer[map[string][]backtest.Report](e.eu, e.eu.manifests(e.slo("failing"), e.slo("healthy")), "backtest", "--since=20h", "--svg="+svg, "-")
+	out, code := answer[map[string][]backtest.Report](e.eu, e.eu.manifests(e.slo("failing"), e.slo("healthy")),
+		"backtest", "--since=20h", "--svg="+svg, "-")
 	failing, healthy := out["slos"][0], out["slos"][1]
 	e.must(equal([]int{code, len(failing.Pages), len(healthy.Pages)}, []int{0, 1, 0}))
 
 	// Half the requests have failed for about ten minutes of a 30-day window.
 	left := func(r backtest.Report) float64 { return r.Budget[len(r.Budget)-1].Remaining }
-	if truth := 1 - 0.5*10/(30*24*60)/0.001; left(failing) < truth-0.05 || left(failing) > truth+0.05 || left(healthy) != 1 {
+	if truth := 1 - 0.5*10/(30*24*60)/0.001; left(failing) < truth-0.05 || left(failing) > truth+0.05 ||
+		left(healthy) != 1 {
 		t.Errorf("the budgets end at %v and %v, want %v and 1", left(failing), left(healthy), truth)
 	}
 	picture, err := os.ReadFile(svg)

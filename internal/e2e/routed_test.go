@@ -8,7 +8,6 @@ import (
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/slo"
 	"github.com/provider-slo/provider-slo/internal/testbed"
-	standin "github.com/provider-slo/provider-slo/internal/testbed/grafana"
 )
 
 func ofTeam(team string) func(*v1alpha1.SLOParameters) {
@@ -26,43 +25,29 @@ func TestAPageReachesItsTeam(t *testing.T) {
 	}
 	checkout := e.slo("checkout", ofTeam("payments"))
 	e.us.install(checkout)
-	e.us.shows(checkout, v1alpha1.TypeRouted, corev1.ConditionFalse, v1alpha1.ReasonNoReceiver, "create a NotificationPolicy")
+	e.us.shows(checkout, v1alpha1.TypeRouted, corev1.ConditionFalse, v1alpha1.ReasonNoReceiver,
+		"create a NotificationPolicy")
 
 	nowhere := e.contactPoint("nowhere")
 	nowhere.ForProvider.Integrations = nil
 	e.eu.install(nowhere, e.policy("root", `{receiver: nowhere, groupBy: [alertname, slo, severity], groupWait: 1s}`))
-	e.us.shows(checkout, v1alpha1.TypeRouted, corev1.ConditionFalse, v1alpha1.ReasonNoReceiver, `"nowhere", which notifies nobody`)
+	e.us.shows(checkout, v1alpha1.TypeRouted, corev1.ConditionFalse, v1alpha1.ReasonNoReceiver,
+		`"nowhere", which notifies nobody`)
 
 	e.eu.install(contact("search"), e.branch("search", 1, `{matchers: [team=search], receiver: search}`))
-	e.us.install(contact("payments"), e.branch("payments", 2, `{matchers: [team=payments, cluster=us, severity=critical], receiver: payments}`))
-	e.us.shows(checkout, v1alpha1.TypeRouted, corev1.ConditionTrue, v1alpha1.ReasonReceived, `the page goes to "payments"`)
+	e.us.install(contact("payments"), e.branch("payments", 2,
+		`{matchers: [team=payments, cluster=us, severity=critical], receiver: payments}`))
+	e.us.shows(checkout, v1alpha1.TypeRouted, corev1.ConditionTrue, v1alpha1.ReasonReceived,
+		`the page goes to "payments"`)
 
 	e.feed(testbed.Requests("checkout", "us", 50, 50)...)
 	e.eventually(func() error {
-		return equal(hooks.Paths(map[string]string{"alertname": slo.BurnAlert, "slo": e.name + "/checkout"}), []string{"/payments"})
+		return equal(hooks.Paths(map[string]string{
+			"alertname": slo.BurnAlert, "slo": e.name + "/checkout",
+		}), []string{"/payments"})
 	})
 	e.must(equal(hooks.Paths(nil), []string{"/payments"}))
 
 	e.us.edit(checkout, func() { checkout.ForProvider.Alerting.Page.Disabled = true })
 	e.us.shows(checkout, v1alpha1.TypeRouted, corev1.ConditionFalse, v1alpha1.ReasonNoPage)
-}
-
-func TestRoutedThroughGrafana(t *testing.T) {
-	e := setupTree(t, new(standin.Current))
-	flavors := map[*testCluster]v1alpha1.RulerConfig{
-		e.eu: {URL: e.proxy.URL, Flavor: v1alpha1.FlavorGrafana, DataSourceUID: "mimir"},
-		e.us: {URL: stack.RulerURL, Flavor: v1alpha1.FlavorCortex, Tenant: e.name},
-	}
-	checkout := e.slo("checkout", ofTeam("payments"))
-	for s, ruler := range flavors {
-		s.create(checkout)
-		s.unready(checkout, v1alpha1.ReasonWaiting, "spec.ruler is not set")
-		config := s.config()
-		s.edit(config, func() { config.Ruler = ruler })
-		s.ready(checkout)
-	}
-	e.us.shows(checkout, v1alpha1.TypeRouted, corev1.ConditionFalse, v1alpha1.ReasonOtherBackend, "never Grafana's tree")
-	e.eu.shows(checkout, v1alpha1.TypeRouted, corev1.ConditionFalse, v1alpha1.ReasonNoReceiver, `"empty"`)
-	e.us.install(e.contactPoint("payments"), e.branch("payments", 1, `{matchers: [team=payments, grafana_folder=eu], receiver: payments}`))
-	e.eu.shows(checkout, v1alpha1.TypeRouted, corev1.ConditionTrue, v1alpha1.ReasonReceived, `"payments"`)
 }

@@ -20,7 +20,8 @@ func (e *env) manifest(kind, name, forProvider string) *unstructured.Unstructure
 	e.t.Helper()
 	o := &unstructured.Unstructured{}
 	e.must(yaml.Unmarshal(fmt.Appendf(nil,
-		`{apiVersion: slo.m.crossplane.io/v1alpha1, kind: %s, metadata: {namespace: %s, name: %s}, spec: {providerConfigRef: {kind: ClusterProviderConfig, name: %[2]s}, forProvider: %[4]s}}`,
+		`{apiVersion: slo.m.crossplane.io/v1alpha1, kind: %s, metadata: {namespace: %s, name: %s},
+		spec: {providerConfigRef: {kind: ClusterProviderConfig, name: %[2]s}, forProvider: %[4]s}}`,
 		kind, e.name, name, forProvider), o))
 	return o
 }
@@ -48,7 +49,10 @@ func TestRoutingSchema(t *testing.T) {
 		{"ContactPoint", `{integrations: []}`, ""},
 		{"MuteTiming", `{intervals: [{weekdays: [caturday]}]}`, "weekdays[0]"},
 		{"MuteTiming", `{intervals: [{times: [{startTime: "9", endTime: "24:00"}]}]}`, "startTime"},
-		{"MuteTiming", `{intervals: [{weekdays: ["Monday:friday"], months: [december, "1:3"], daysOfMonth: ["-3:-1"]}]}`, ""},
+		{
+			"MuteTiming",
+			`{intervals: [{weekdays: ["Monday:friday"], months: [december, "1:3"], daysOfMonth: ["-3:-1"]}]}`, "",
+		},
 	}
 	for depth := 1; depth <= 6; depth++ {
 		path := "route" + strings.Repeat(".routes[0]", depth)

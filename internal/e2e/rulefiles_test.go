@@ -21,7 +21,8 @@ import (
 // paste puts a rule file under a RuleNamespace's forProvider, with only indenting.
 func (e *env) paste(name string, file []byte) string {
 	manifest := fmt.Sprintf("apiVersion: %s\nkind: RuleNamespace\nmetadata: {name: %s}\nspec:\n"+
-		"  providerConfigRef: {kind: ClusterProviderConfig, name: %s}\n  forProvider:\n", v1alpha1.GroupVersion, name, e.name)
+		"  providerConfigRef: {kind: ClusterProviderConfig, name: %s}\n  forProvider:\n", v1alpha1.GroupVersion, name,
+		e.name)
 	return manifest + "    " + strings.ReplaceAll(string(file), "\n", "\n    ")
 }
 
@@ -100,7 +101,7 @@ func TestSpellingIsNoDrift(t *testing.T) {
 	reformatted := e.stored("g/g").Rules
 	reformatted[0].Expr = strings.Replace(reformatted[0].Expr, "sum(\n      up\n    )", "sum(up)", 1)
 	e.store("g/g", reformatted...)
-	e.quiet(func() { e.polls(10) })
+	e.settled()
 	e.expressions("g/g", "sum(up) == 0")
 
 	e.must(equal(len(e.writes(func() {
@@ -109,23 +110,12 @@ func TestSpellingIsNoDrift(t *testing.T) {
 	})), 1))
 }
 
-func TestClusterScopedRules(t *testing.T) {
-	e := setup(t)
-	for _, s := range e.clusters() {
-		g := e.ruleGroup("g", record("a", `up / on () group_left () up{cluster="hub"}`))
-		g.ForProvider.Scope = v1alpha1.ScopeCluster
-		s.install(g)
-	}
-	e.expressions("g/g", `up{cluster="eu"} / on () group_left () up{cluster="hub"}`, `up{cluster="us"} / on () group_left () up{cluster="hub"}`)
-	e.must(equal(e.stored("g/g").Rules[1].Labels, map[string]string{"cluster": "us"}))
-}
-
 func TestAFieldThatTheFlavorDrops(t *testing.T) {
 	e := setup(t)
 	g := e.ruleGroup("g", record("a", "1"))
 	g.ForProvider.SourceTenants = []string{"a", "b"}
 	e.eu.create(g)
-	e.eu.unready(g, v1alpha1.ReasonInvalid, "spec.forProvider.sourceTenants", "dropped by Cortex")
+	e.eu.unready(g, v1alpha1.ReasonInvalid, "sourceTenants", "is dropped by")
 	e.must(e.compare(nil))
 }
 
@@ -136,7 +126,8 @@ func TestEvaluating(t *testing.T) {
 	idle := e.ruleGroup("idle", record("a", "1"))
 	idle.ForProvider.Interval = "10y"
 	e.eu.install(failing, o, idle)
-	e.eu.shows(failing, v1alpha1.TypeEvaluating, corev1.ConditionFalse, v1alpha1.ReasonFailing, "rule a", "duplicate series")
+	e.eu.shows(failing, v1alpha1.TypeEvaluating, corev1.ConditionFalse, v1alpha1.ReasonFailing, "rule a",
+		"duplicate series")
 	e.eu.shows(o, v1alpha1.TypeEvaluating, corev1.ConditionFalse, v1alpha1.ReasonNoData, "selects no series")
 	e.eu.shows(idle, v1alpha1.TypeEvaluating, corev1.ConditionFalse, v1alpha1.ReasonNotLoaded)
 	e.eu.shows(failing, xpv2.TypeReady, corev1.ConditionTrue, xpv2.ReasonAvailable)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
-	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
@@ -19,10 +18,11 @@ import (
 func (e *env) slo(name string, edits ...func(*v1alpha1.SLOParameters)) *v1alpha1.ServiceLevelObjective {
 	o := &v1alpha1.ServiceLevelObjective{ObjectMeta: e.meta(name)}
 	o.ManagedSpec = e.managed()
-	o.ForProvider = v1alpha1.SLOParameters{Target: new(99.9), Indicator: &v1alpha1.Indicator{Ratio: &v1alpha1.RatioIndicator{
-		Errors: fmt.Sprintf(`http_requests_total{job=%q,code=~"5.."}`, name),
-		Total:  fmt.Sprintf(`http_requests_total{job=%q}`, name),
-	}}}
+	o.ForProvider = v1alpha1.SLOParameters{Target: new(99.9),
+		Indicator: &v1alpha1.Indicator{Ratio: &v1alpha1.RatioIndicator{
+			Errors: fmt.Sprintf(`http_requests_total{job=%q,code=~"5.."}`, name),
+			Total:  fmt.Sprintf(`http_requests_total{job=%q}`, name),
+		}}}
 	for _, edit := range edits {
 		edit(&o.ForProvider)
 	}
@@ -132,7 +132,8 @@ func (e *env) writes(action func()) []testbed.Write {
 func (e *env) quiet(action func()) {
 	e.t.Helper()
 	if writes := e.writes(action); len(writes) > 0 {
-		e.t.Fatalf("want no write, have %d; the first is %s %s\n%s", len(writes), writes[0].Method, writes[0].Path, writes[0].Body)
+		e.t.Fatalf("want no write, have %d; the first is %s %s\n%s", len(writes), writes[0].Method, writes[0].Path,
+			writes[0].Body)
 	}
 }
 
@@ -194,12 +195,4 @@ func (e *env) expressions(address string, want ...string) {
 		}
 		return err
 	})
-}
-
-// written decodes a write to one group. A deletion gives a group without rules.
-func (e *env) written(w testbed.Write) rules.Group {
-	e.t.Helper()
-	var g rules.Group
-	e.must(yaml.Unmarshal(w.Body, &g))
-	return g
 }

@@ -63,8 +63,9 @@ func (e *tree) reopen(backend string) {
 		e.t.Helper()
 		name := "stored-" + backend + "/"
 		e.must(equal(e.holdersByShare(), map[string]string{
-			"SLO/" + name + "checkout": clusters, "RuleGroup/" + name + "node": clusters, "RuleNamespace/" + name + "platform": clusters,
-			"NotificationPolicy/root": policy, "NotificationRoute/" + name + "payments": clusters,
+			"SLO/" + name + "checkout": clusters, "RuleGroup/" + name + "node": clusters,
+			"RuleNamespace/" + name + "platform": clusters,
+			"NotificationPolicy/root":            policy, "NotificationRoute/" + name + "payments": clusters,
 			"ContactPoint/payments": clusters, "MuteTiming/weekend": clusters,
 		}))
 	}
@@ -111,7 +112,10 @@ func (s *testCluster) restore(backend string) []resource.Managed {
 	s.t.Helper()
 	home := metav1.ObjectMeta{Name: "stored-" + backend}
 	s.create(&corev1.Namespace{ObjectMeta: home})
-	s.create(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: home.Name, Name: "hook"}, StringData: map[string]string{"password": "stored"}})
+	s.create(&corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: home.Name, Name: "hook"},
+		StringData: map[string]string{"password": "stored"},
+	})
 
 	strict := serializer.NewCodecFactory(s.Client.Scheme(), serializer.EnableStrict).UniversalDeserializer()
 	var objects []resource.Managed

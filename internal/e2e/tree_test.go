@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -33,10 +32,6 @@ type tree struct {
 	direct backend.Router
 	url    string
 	org    *standin.Org
-
-	mu sync.Mutex
-	// states has the configuration after each of the providers' writes.
-	states []routing.Config
 }
 
 // onEveryBackend runs a test on Cortex, and on the stand-in for Grafana with and
@@ -64,49 +59,24 @@ func setupTree(t *testing.T, mode *standin.Mode, edits ...func(*v1alpha1.Provide
 	if mode != nil {
 		// The server stays up for the finalizers.
 		server := standin.New(standin.Options{Mode: *mode, Anonymous: true})
-		e.url, e.org, e.listPath = httptest.NewServer(server).URL, server.NewOrg(), "/api/v1/provisioning/contact-points"
+		e.url, e.org, e.listPath = httptest.NewServer(server).URL, server.NewOrg(),
+			"/api/v1/provisioning/contact-points"
 		e.proxy.Close()
 		e.proxy, err = testbed.NewProxy(e.url, nil)
 		e.must(err)
-		e.direct, err = grafana.RouterDriver.Open(backend.Server{Identity: backend.Identity{URL: e.url, OrgID: e.org.ID}})
+		e.direct, err = grafana.RouterDriver.Open(backend.Server{Identity: backend.Identity{
+			URL: e.url, OrgID: e.org.ID,
+		}})
 		e.must(err)
 		section = func(c *v1alpha1.ProviderConfigSpec) {
 			c.Ruler, c.Grafana = v1alpha1.RulerConfig{}, &v1alpha1.GrafanaConfig{URL: e.proxy.URL, OrgID: e.org.ID}
 		}
 	}
-	e.proxy.Intercept(e.record)
 	for _, s := range e.clusters() {
 		s.allowUsages()
 		s.create(s.config(append([]func(*v1alpha1.ProviderConfigSpec){section}, edits...)...))
 	}
 	return e
-}
-
-// record keeps every state that a write leaves, so that a test can tell what
-// never happened.
-func (e *tree) record(w http.ResponseWriter, r *http.Request, backend http.Handler) {
-	if r.Method == http.MethodGet {
-		backend.ServeHTTP(w, r)
-		return
-	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	backend.ServeHTTP(w, r)
-	if c, err := e.direct.Read(e.t.Context(), routing.Address{}); err == nil && c.Root != nil {
-		e.states = append(e.states, c)
-	}
-}
-
-// went checks the receivers that an alert would have reached so far, in order.
-func (e *tree) went(labels string, want ...string) {
-	e.t.Helper()
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	var got []string
-	for _, c := range e.states {
-		got = append(got, e.receivers(c, labels))
-	}
-	e.must(equal(slices.Compact(got), want))
 }
 
 // receivers says where an alert goes. Its labels are as in a=b,c=d.
@@ -180,7 +150,9 @@ func (e *tree) send(method, path, body string, header http.Header) string {
 	e.must(err)
 	r.Header.Set("X-Scope-OrgID", e.name)
 	if e.org != nil {
-		r.Header = http.Header{"X-Grafana-Org-Id": {strconv.FormatInt(e.org.ID, 10)}, "Content-Type": {"application/json"}}
+		r.Header = http.Header{
+			"X-Grafana-Org-Id": {strconv.FormatInt(e.org.ID, 10)}, "Content-Type": {"application/json"},
+		}
 	}
 	maps.Copy(r.Header, header)
 	resp, err := http.DefaultClient.Do(r)
@@ -211,7 +183,8 @@ receivers:
     webhook_configs: [{url: "https://example.org/dba", http_config: {authorization: {credentials: hand-made-token}}}]
 `
 	handMadeTree = `{"receiver": "by-hand", "group_wait": "60s", "routes": [
-	{"object_matchers": [["team", "=", "db"]], "receiver": "dba", "routes": [{"object_matchers": [["env", "=~", "dev|test"]], "receiver": "by-hand"}]},
+	{"object_matchers": [["team", "=", "db"]], "receiver": "dba",
+		"routes": [{"object_matchers": [["env", "=~", "dev|test"]], "receiver": "by-hand"}]},
 	{"object_matchers": [["team", "=", "web"]], "receiver": "by-hand", "continue": true}]}`
 )
 
@@ -229,7 +202,9 @@ func (e *tree) handMade() (restored func()) {
 	} else {
 		for _, name := range []string{"by-hand", "dba"} {
 			e.call(http.MethodPost, "/api/v1/provisioning/contact-points",
-				fmt.Sprintf(`{"name": %q, "type": "webhook", "settings": {"url": "https://example.org/%[1]s", "password": "hand-made-token"}}`, name))
+				fmt.Sprintf(
+					`{"name": %q, "type": "webhook",
+					"settings": {"url": "https://example.org/%[1]s", "password": "hand-made-token"}}`, name))
 		}
 		e.call(http.MethodPut, "/api/v1/provisioning/policies", handMadeTree)
 	}
@@ -247,7 +222,10 @@ func (e *tree) everything() []string {
 	if e.org != nil {
 		integrations, err := json.Marshal(e.org.Integrations(""))
 		e.must(err)
-		return []string{e.call(http.MethodGet, "/api/v1/provisioning/policies", ""), e.call(http.MethodGet, "/api/v1/provisioning/mute-timings", ""), string(integrations)}
+		return []string{
+			e.call(http.MethodGet, "/api/v1/provisioning/policies", ""),
+			e.call(http.MethodGet, "/api/v1/provisioning/mute-timings", ""), string(integrations),
+		}
 	}
 	var envelope struct {
 		Config    string            `json:"alertmanager_config"`
@@ -275,11 +253,6 @@ func (e *env) policy(name, route string) *v1alpha1.NotificationPolicy {
 	return o
 }
 
-func adopting(p *v1alpha1.NotificationPolicy) *v1alpha1.NotificationPolicy {
-	p.ForProvider.Adopt = true
-	return p
-}
-
 func (e *env) branch(name string, priority int32, route string) *v1alpha1.NotificationRoute {
 	e.t.Helper()
 	o := &v1alpha1.NotificationRoute{ObjectMeta: e.meta(name)}
@@ -290,7 +263,8 @@ func (e *env) branch(name string, priority int32, route string) *v1alpha1.Notifi
 // contactPoint gives a webhook. No alert fires in a test that leaves its URL.
 func (e *env) contactPoint(name string) *v1alpha1.ContactPoint {
 	o := &v1alpha1.ContactPoint{ObjectMeta: e.meta(name)}
-	o.ManagedSpec, o.ForProvider.Integrations = e.managed(), []v1alpha1.Integration{webhook("https://example.org/" + name)}
+	o.ManagedSpec, o.ForProvider.Integrations = e.managed(),
+		[]v1alpha1.Integration{webhook("https://example.org/" + name)}
 	return o
 }
 
@@ -304,8 +278,8 @@ func (e *env) muteTiming(name string, intervals ...v1alpha1.TimeInterval) *v1alp
 	return o
 }
 
-// silent checks that the polls to come bring no write, not even a refused one.
-func (e *tree) silent() {
+// rival gives a policy that sends every alert to a contact point of its name.
+func (e *env) rival(name string) *v1alpha1.NotificationPolicy {
 	e.t.Helper()
-	e.settled()
+	return e.policy(name, "{receiverRef: {name: "+name+"}}")
 }

@@ -16,7 +16,9 @@ import (
 )
 
 // family gives two SLOs in a RuleGroup in a RuleNamespace, by reference and by selector.
-func (e *env) family() (n *v1alpha1.RuleNamespace, g *v1alpha1.RuleGroup, cart, search *v1alpha1.ServiceLevelObjective) {
+func (e *env) family() (
+	n *v1alpha1.RuleNamespace, g *v1alpha1.RuleGroup, cart, search *v1alpha1.ServiceLevelObjective,
+) {
 	n, g, cart, search = e.ruleNamespace("prod"), e.ruleGroup("shop"), e.slo("cart"), e.slo("search")
 	g.Labels = map[string]string{"team": "shop"}
 	g.ForProvider.NamespaceRef, g.ForProvider.Interval = &xpv2.Reference{Name: "prod"}, "30s"
@@ -76,29 +78,6 @@ func TestUsagesCountTheUsers(t *testing.T) {
 	e.must(e.compare(nil))
 }
 
-func TestAMoveFreesTheGroup(t *testing.T) {
-	e := setup(t)
-	// A plain name counts as a reference.
-	first, second, o := e.ruleGroup("first"), e.ruleGroup("second"), e.slo("checkout", inGroup("first"))
-	e.eu.install(first, second, o)
-	e.eu.usages(1)
-	e.eu.refused("rulegroup/first")
-	e.eu.edit(o, func() { o.ForProvider.Group = "second" })
-	e.eu.gone(first)
-	e.eu.usages(1)
-	e.eu.refused("rulegroup/second")
-	e.holds(contents{"second/second": {"SLO/checkout@eu eu"}})
-}
-
-func TestAGroupSpansNamespaces(t *testing.T) {
-	e := setup(t)
-	g := e.ruleGroup("shop")
-	for _, s := range e.clusters() {
-		s.install(e.ruleGroup("shop"), e.slo("cart", inGroup("shop"), func(p *v1alpha1.SLOParameters) { p.Namespace = s.Name }))
-	}
-	e.eu.await(g, func() error { return equal(g.AtProvider.Namespaces, []string{"eu", "us"}) })
-}
-
 func TestNamespaceDeletion(t *testing.T) {
 	e := setup(t)
 	for _, s := range e.clusters() {
@@ -121,24 +100,7 @@ func TestHelmUninstall(t *testing.T) {
 	e.eu.helm("uninstall", "shop", "--wait", "--timeout="+patience.String())
 	e.eu.gone(e.ruleNamespace("prod"), e.ruleGroup("shop"), e.slo("checkout"))
 	t.Logf("the release went in %s", time.Since(start).Round(time.Second))
-	e.must(e.compare(contents{"prod/node": {"RuleNamespace/prod us"}, "prod/shop": {"RuleGroup/shop us", "SLO/checkout@us us"}}))
-}
-
-func TestWithoutTheRightToUsages(t *testing.T) {
-	t.Parallel()
-	e := bare(t)
-	e.eu.create(e.eu.config())
-	n, g, cart, search := e.family()
-	e.eu.install(n, g, cart, search)
-	e.eu.usages(0)
-
-	e.eu.delete(n, g)
-	e.eu.unready(g, v1alpha1.ReasonInUse, "ServiceLevelObjective/cart, ServiceLevelObjective/search")
-	e.eu.unready(n, v1alpha1.ReasonInUse, "RuleGroup/shop")
-	e.eu.remove(cart)
-	e.eu.unready(g, v1alpha1.ReasonInUse, "used by ServiceLevelObjective/search;")
-	e.must(e.compare(contents{"prod/shop": {"SLO/search@eu eu"}}))
-	e.eu.remove(search)
-	e.eu.gone(g, n)
-	e.must(e.compare(nil))
+	e.must(e.compare(contents{
+		"prod/node": {"RuleNamespace/prod us"}, "prod/shop": {"RuleGroup/shop us", "SLO/checkout@us us"},
+	}))
 }

@@ -11,6 +11,8 @@ import (
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/provider-slo/provider-slo/internal/connect"
+	"github.com/provider-slo/provider-slo/internal/desired"
 	"github.com/provider-slo/provider-slo/internal/testbed/inmemory"
 )
 
@@ -60,13 +62,17 @@ func (s *testCluster) await(o client.Object, check func() error) {
 
 // shows waits for a condition of the object's current generation, whose message
 // has all of the words.
-func (s *testCluster) shows(o resource.Managed, t xpv2.ConditionType, status corev1.ConditionStatus, reason xpv2.ConditionReason, words ...string) {
+func (s *testCluster) shows(
+	o resource.Managed, t xpv2.ConditionType, status corev1.ConditionStatus, reason xpv2.ConditionReason,
+	words ...string,
+) {
 	s.t.Helper()
 	s.await(o, func() error {
 		c := o.GetCondition(t)
 		if c.Status != status || c.Reason != reason || c.ObservedGeneration != o.GetGeneration() {
 			return fmt.Errorf("want %s %s %s at generation %d, have %s %s at %d: %s (Synced: %s)",
-				t, status, reason, o.GetGeneration(), c.Status, c.Reason, c.ObservedGeneration, c.Message, o.GetCondition(xpv2.TypeSynced).Message)
+				t, status, reason, o.GetGeneration(), c.Status, c.Reason, c.ObservedGeneration, c.Message,
+				o.GetCondition(xpv2.TypeSynced).Message)
 		}
 		return contains(c.Message, words...)
 	})
@@ -113,7 +119,8 @@ func (s *testCluster) gone(objects ...client.Object) {
 				return nil
 			}
 			if m, ok := o.(resource.Managed); ok && err == nil {
-				return fmt.Errorf("%s: %T %s is still there: %s", s.Name, o, o.GetName(), m.GetCondition(xpv2.TypeSynced).Message)
+				return fmt.Errorf("%s: %T %s is still there: %s", s.Name, o, o.GetName(),
+					m.GetCondition(xpv2.TypeSynced).Message)
 			}
 			return errors.Join(fmt.Errorf("%s: %T %s is still there", s.Name, o, o.GetName()), err)
 		})
@@ -134,4 +141,12 @@ func (s *testCluster) events() string {
 		fmt.Fprintf(&text, "%s %s: %s\n", e.Object.Name, e.Reason, e.Message)
 	}
 	return text.String()
+}
+
+// objects lists the cluster's managed resources.
+func (s *testCluster) objects() []desired.Object {
+	s.t.Helper()
+	all, err := s.Connect(connect.ClusterOptions{}).Objects(s.t.Context(), "")
+	s.must(err)
+	return all
 }

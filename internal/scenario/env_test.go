@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,6 +53,7 @@ type env struct {
 type write struct {
 	inmemory.Call
 	err error
+	at  time.Time
 }
 
 type configEdit = func(*v1alpha1.ProviderConfigSpec)
@@ -102,7 +104,7 @@ func (e *env) record(ctx context.Context, call *inmemory.Call, send func(context
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		if call.Method == inmemory.Write {
-			e.sent = append(e.sent, write{*call, err})
+			e.sent = append(e.sent, write{*call, err, time.Now()})
 		} else if call.LockName == "" {
 			e.reads++
 		}
@@ -239,4 +241,29 @@ func equal[T any](got, want T) error {
 		return fmt.Errorf("-want +got:\n%s", diff)
 	}
 	return nil
+}
+
+// configure edits the config in both clusters.
+func (e *env) configure(edit configEdit) {
+	e.t.Helper()
+	for _, s := range e.clusters() {
+		config := s.config()
+		s.edit(config, func() { edit(config.Settings()) })
+	}
+}
+
+// latency is how long a call takes each way under slowly.
+const latency = 10 * time.Millisecond
+
+// slowly makes each call take time, so that the clusters' reads and writes overlap. next may be nil.
+func slowly(next inmemory.Interceptor) inmemory.Interceptor {
+	return func(ctx context.Context, call *inmemory.Call, send func(context.Context) error) error {
+		err := inmemory.Delay(ctx, latency)
+		if err == nil && next != nil {
+			err = next(ctx, call, send)
+		} else if err == nil {
+			err = send(ctx)
+		}
+		return errors.Join(err, inmemory.Delay(ctx, latency))
+	}
 }

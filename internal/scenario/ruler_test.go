@@ -17,10 +17,11 @@ import (
 func (e *env) slo(name string, edits ...func(*v1alpha1.SLOParameters)) *v1alpha1.ServiceLevelObjective {
 	o := &v1alpha1.ServiceLevelObjective{ObjectMeta: e.meta(name)}
 	o.ManagedSpec = e.managed()
-	o.ForProvider = v1alpha1.SLOParameters{Target: new(99.9), Indicator: &v1alpha1.Indicator{Ratio: &v1alpha1.RatioIndicator{
-		Errors: fmt.Sprintf(`http_requests_total{job=%q,code=~"5.."}`, name),
-		Total:  fmt.Sprintf(`http_requests_total{job=%q}`, name),
-	}}}
+	o.ForProvider = v1alpha1.SLOParameters{Target: new(99.9),
+		Indicator: &v1alpha1.Indicator{Ratio: &v1alpha1.RatioIndicator{
+			Errors: fmt.Sprintf(`http_requests_total{job=%q,code=~"5.."}`, name),
+			Total:  fmt.Sprintf(`http_requests_total{job=%q}`, name),
+		}}}
 	for _, edit := range edits {
 		edit(&o.ForProvider)
 	}
@@ -138,4 +139,21 @@ func (e *env) expressions(address string, want ...string) {
 		}
 		return err
 	})
+}
+
+// sloSize gives the number of rules that an SLO has.
+func (e *env) sloSize() int {
+	e.t.Helper()
+	probe := e.slo("probe")
+	e.eu.install(probe)
+	defer e.eu.remove(probe)
+	return len(e.stored("probe/probe").Rules)
+}
+
+// roomForTwoSLOs sets the ruler's limit, so that a group is one rule too small for three SLOs.
+func (e *env) roomForTwoSLOs() (size, limit int) {
+	e.t.Helper()
+	size = e.sloSize()
+	e.ruler.SetLimits(groupLimit, 3*size-1)
+	return size, 3*size - 1
 }

@@ -87,7 +87,7 @@ func (t *tree) writes() []Write {
 		return nil
 	}
 	after := t.after()
-	w := Write{Backend: t.name(), Action: Update, Before: outline(t.before.Config()), After: outline(after.Config())}
+	w := Write{Backend: t.name(), Action: Update, Before: Outline(t.before.Config()), After: Outline(after.Config())}
 	if t.before.Config().Root == nil {
 		w.Action = Create
 	}
@@ -109,9 +109,9 @@ func (t *tree) writes() []Write {
 	return []Write{w}
 }
 
-// outline gives a configuration without marks. It leaves out the settings of
+// Outline gives a configuration without marks. It leaves out the settings of
 // integrations, which can hold secrets in clear.
-func outline(c routing.Config) string {
+func Outline(c routing.Config) string {
 	if c.Root == nil {
 		return ""
 	}

@@ -1,15 +1,16 @@
-package e2e
+package scenario
 
 import (
+	"context"
 	"fmt"
 	"testing"
-	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
-	standin "github.com/provider-slo/provider-slo/internal/testbed/grafana"
+	"github.com/provider-slo/provider-slo/internal/problem"
+	"github.com/provider-slo/provider-slo/internal/testbed/inmemory"
 )
 
 // rival gives a policy that sends every alert to a contact point of its name.
@@ -39,21 +40,17 @@ func TestTwoPoliciesNeverFlip(t *testing.T) {
 		e.eu.unready(b, v1alpha1.ReasonWaiting, holder)
 		e.us.create(adopting(loser))
 		e.us.unready(loser, v1alpha1.ReasonWaiting, holder)
-		e.silent()
+		e.settled()
 		e.us.remove(loser)
 		e.went("", "by-hand", "a")
 
-		start := time.Now()
 		e.eu.delete(a)
 		e.eu.ready(b)
-		e.t.Logf("a policy in the same cluster took over after %s", time.Since(start))
 
 		e.us.create(c)
 		e.us.unready(c, v1alpha1.ReasonWaiting, "/b in cluster eu")
-		start = time.Now()
 		e.eu.delete(b)
 		e.us.ready(c)
-		e.t.Logf("a policy in another cluster took over after %s", time.Since(start))
 
 		e.us.delete(c)
 		e.goes("", "by-hand")
@@ -89,10 +86,10 @@ func TestOneOfTwoWaitersTakesOver(t *testing.T) {
 			}
 			return contains(y.Message, "/"+winner+" in cluster")
 		})
-		e.silent()
+		e.settled()
 		e.goes("", winner)
 		// Without a lock or compare-and-swap, the loser may have been first for an instant.
-		if e.org != nil && e.org.Mode() == standin.Current {
+		if e.kind == grafana {
 			e.went("", "empty", "a", winner)
 		}
 	})
@@ -114,13 +111,13 @@ func TestOnePolicyInBothClusters(t *testing.T) {
 		e.us.shows(p, xpv2.TypeUpToDate, corev1.ConditionFalse, v1alpha1.ReasonSuperseded, "the version of eu")
 		e.us.shows(p, xpv2.TypeReady, corev1.ConditionTrue, xpv2.ReasonAvailable)
 		e.goes("severity=critical", "all")
-		e.silent()
+		e.settled()
 
-		e.mu.Lock()
+		e.statesMu.Lock()
 		e.states = nil
-		e.mu.Unlock()
+		e.statesMu.Unlock()
 		e.eu.delete(p)
-		e.eu.eventually(func() error { return e.eu.Client.Delete(e.t.Context(), e.contactPoint("pager")) })
+		e.eu.delete(e.contactPoint("pager"))
 		e.eu.gone(p, e.contactPoint("pager"))
 		e.us.ready(p, e.contactPoint("pager"))
 		e.us.await(p, func() error { return equal(p.AtProvider.Holders, []string{"us"}) })
@@ -131,23 +128,32 @@ func TestOnePolicyInBothClusters(t *testing.T) {
 
 // A tenant that had no configuration has no root to return to.
 func TestAnEmptyAlertmanager(t *testing.T) {
-	e := setupTree(t, nil)
-	contact, branch := e.contactPoint("a"), e.branch("db", 100, `{matchers: [team=db]}`)
-	contact.ForProvider.Integrations[0].Settings.Raw = []byte(`{"url_file": "url.txt"}`)
-	e.eu.create(contact, branch)
-	e.eu.unready(contact, v1alpha1.ReasonWaiting, "create a NotificationPolicy")
-	e.eu.unready(branch, v1alpha1.ReasonWaiting, "create a NotificationPolicy")
-	e.must(equal(len(e.proxy.Writes()), 0))
+	runTree(t, alertmanager, func(e *tree) {
+		e.intercept(func(ctx context.Context, call *inmemory.Call, send func(context.Context) error) error {
+			for _, r := range call.Change.PutReceivers {
+				if _, readsFile := r.Integrations[0].Settings["url_file"]; readsFile {
+					return problem.Errorf(problem.ErrRejected, "url_file is not allowed")
+				}
+			}
+			return e.keepStates(ctx, call, send)
+		})
+		contact, branch := e.contactPoint("a"), e.branch("db", 100, `{matchers: [team=db]}`)
+		contact.ForProvider.Integrations[0].Settings.Raw = []byte(`{"url_file": "url.txt"}`)
+		e.eu.create(contact, branch)
+		e.eu.unready(contact, v1alpha1.ReasonWaiting, "create a NotificationPolicy")
+		e.eu.unready(branch, v1alpha1.ReasonWaiting, "create a NotificationPolicy")
+		e.must(equal(len(e.allWrites()), 0))
 
-	// The first write carries the contact point, and so does its refusal.
-	e.eu.create(e.rival("a"))
-	e.eu.unready(e.rival("a"), v1alpha1.ReasonRejected, "url_file")
-	e.eu.edit(contact, func() { contact.ForProvider = e.contactPoint("a").ForProvider })
-	e.eu.ready(e.rival("a"), contact, branch)
-	e.eu.remove(e.rival("a"))
-	e.eu.ready(contact, branch)
+		// The first write carries the contact point, and so does its refusal.
+		e.eu.create(e.rival("a"))
+		e.eu.unready(e.rival("a"), v1alpha1.ReasonRejected, "url_file")
+		e.eu.edit(contact, func() { contact.ForProvider = e.contactPoint("a").ForProvider })
+		e.eu.ready(e.rival("a"), contact, branch)
+		e.eu.remove(e.rival("a"))
+		e.eu.ready(contact, branch)
 
-	// The next policy needs no adopt.
-	e.us.install(e.contactPoint("b"), e.rival("b"))
-	e.went("", "a", "b")
+		// The next policy needs no adopt.
+		e.us.install(e.contactPoint("b"), e.rival("b"))
+		e.went("", "a", "b")
+	})
 }

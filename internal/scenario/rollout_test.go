@@ -1,4 +1,4 @@
-package e2e
+package scenario
 
 import (
 	"slices"
@@ -42,53 +42,56 @@ func (e *env) history(want ...string) {
 	e.t.Helper()
 	e.settled()
 	var got []string
-	for _, w := range e.proxy.Writes() {
-		got = append(got, append(unmarked(e.written(w)), "deleted")[0])
+	for _, w := range e.allWrites() {
+		got = append(got, append(unmarked(w.Group), "deleted")[0])
 	}
 	e.must(equal(slices.Compact(got), want))
 }
 
 func TestRolloutAndRollback(t *testing.T) {
-	e := setup(t)
-	e.eu.install(e.version("1"))
-	e.us.install(e.version("1"))
+	run(t, func(e *env) {
+		e.eu.install(e.version("1"))
+		e.us.install(e.version("1"))
 
-	e.eu.upgrade("2")
-	e.us.superseded("eu")
-	e.us.upgrade("2")
-	e.history("1", "2")
+		e.eu.upgrade("2")
+		e.us.superseded("eu")
+		e.us.upgrade("2")
+		e.history("1", "2")
 
-	e.us.upgrade("1")
-	e.eu.superseded("us")
-	e.eu.upgrade("1")
-	e.history("1", "2", "1")
+		e.us.upgrade("1")
+		e.eu.superseded("us")
+		e.eu.upgrade("1")
+		e.history("1", "2", "1")
 
-	e.eu.upgrade("3")
-	e.eu.remove(e.version("3"))
-	e.us.ready(e.version("1"))
-	e.history("1", "2", "1", "3", "1")
+		e.eu.upgrade("3")
+		e.us.superseded("eu")
+		e.eu.remove(e.version("3"))
+		e.us.ready(e.version("1"))
+		e.history("1", "2", "1", "3", "1")
+	})
 }
 
 func TestNewAndRebuiltClusters(t *testing.T) {
-	e := setup(t)
-	e.eu.install(e.version("2"))
-	e.us.create(e.version("1"))
-	e.us.superseded("eu")
-
-	for range 3 {
-		e.us.lose(e.version("1"))
+	run(t, func(e *env) {
+		e.eu.install(e.version("2"))
 		e.us.create(e.version("1"))
 		e.us.superseded("eu")
-		e.must(e.compare(contents{"g/g": {"RuleGroup/g eu,us"}}))
-	}
-	e.history("2")
 
-	e.us.upgrade("2")
-	for range 3 {
-		e.eu.lose(e.version("2"))
-		e.eu.install(e.version("2"))
-	}
-	e.eu.remove(e.version("2"))
-	e.us.remove(e.version("2"))
-	e.must(e.compare(nil))
+		for range 3 {
+			e.us.lose(e.version("1"))
+			e.us.create(e.version("1"))
+			e.us.superseded("eu")
+			e.must(e.compare(contents{"g/g": {"RuleGroup/g eu,us"}}))
+		}
+		e.history("2")
+
+		e.us.upgrade("2")
+		for range 3 {
+			e.eu.lose(e.version("2"))
+			e.eu.install(e.version("2"))
+		}
+		e.eu.remove(e.version("2"))
+		e.us.remove(e.version("2"))
+		e.must(e.compare(nil))
+	})
 }
