@@ -45,12 +45,12 @@ func (r *Rules) groupsLeft() *int {
 // Otherwise it sends the write twice, which a full tenant refuses.
 func (r *Rules) keepLastSlotFree(a rules.Address, g rules.Group, create *write[rules.Group]) *write[rules.Group] {
 	r.mu.Lock()
-	limit := stricter(r.limits.Groups, r.learned.groups.current())
+	limit, listable := stricter(r.limits.Groups, r.learned.groups.current()), r.listing.err == nil
 	r.mu.Unlock()
 	if limit == 0 && r.limits.Groups != nil {
 		return create
 	}
-	counted := limit > 0 && r.List(r.ctx, r.Recently()) == nil
+	counted := limit > 0 && listable && r.List(r.ctx, r.Recently()) == nil
 	full := false
 
 	w := *create
