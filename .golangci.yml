@@ -59,7 +59,7 @@ linters:
             - {pkg: os, desc: pure packages do no I/O}
             - {pkg: github.com/provider-slo/provider-slo/internal/backend, desc: pure packages do no I/O}
         decisions:
-          files: ["**/internal/observed/**", "**/internal/decide/**", "**/internal/kinds/**", "!$test"]
+          files: ["**/internal/observed/**", "**/internal/decide/**", "**/internal/kinds/**", "**/internal/tenancy/**", "!$test"]
           deny:
             - {pkg: net/http, desc: a decision does no I/O}
             - {pkg: os, desc: a decision does no I/O}
@@ -91,39 +91,42 @@ linters:
         before-desired:
           files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed}/**", "!$test"]
           deny: [{pkg: github.com/provider-slo/provider-slo/internal/desired, desc: *order}]
-        before-kinds:
+        before-tenancy:
           files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired}/**", "!$test"]
+          deny: [{pkg: github.com/provider-slo/provider-slo/internal/tenancy, desc: *order}]
+        before-kinds:
+          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,tenancy}/**", "!$test"]
           deny: [{pkg: github.com/provider-slo/provider-slo/internal/kinds, desc: *order}]
         before-decide:
-          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,kinds}/**", "!$test"]
+          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,tenancy,kinds}/**", "!$test"]
           deny: [{pkg: github.com/provider-slo/provider-slo/internal/decide, desc: *order}]
         before-lock:
-          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,kinds,decide}/**", "!$test"]
+          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,tenancy,kinds,decide}/**", "!$test"]
           deny: [{pkg: github.com/provider-slo/provider-slo/internal/lock, desc: *order}]
         before-store:
-          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,kinds,decide,lock}/**", "!$test"]
+          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,tenancy,kinds,decide,lock}/**", "!$test"]
           deny: [{pkg: github.com/provider-slo/provider-slo/internal/store, desc: *order}]
         before-converge:
-          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,kinds,decide,lock,store}/**", "!$test"]
+          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,tenancy,kinds,decide,lock,store}/**", "!$test"]
           deny: [{pkg: github.com/provider-slo/provider-slo/internal/converge, desc: *order}]
         before-connect:
-          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,kinds,decide,lock,store,converge}/**", "!$test"]
+          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,tenancy,kinds,decide,lock,store,converge}/**", "!$test"]
           deny: [{pkg: github.com/provider-slo/provider-slo/internal/connect, desc: *order}]
         before-manifest:
-          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,kinds,decide,lock,store,converge,connect}/**", "!$test"]
+          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,tenancy,kinds,decide,lock,store,converge,connect}/**", "!$test"]
           deny: [{pkg: github.com/provider-slo/provider-slo/internal/manifest, desc: *order}]
         before-convert:
-          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,kinds,decide,lock,store,converge,connect,manifest}/**", "!$test"]
+          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,tenancy,kinds,decide,lock,store,converge,connect,manifest}/**", "!$test"]
           deny: [{pkg: github.com/provider-slo/provider-slo/internal/convert, desc: *order}]
         before-fleet:
-          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,kinds,decide,lock,store,converge,connect,manifest,convert}/**", "!$test"]
+          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,tenancy,kinds,decide,lock,store,converge,connect,manifest,convert}/**", "!$test"]
           deny: [{pkg: github.com/provider-slo/provider-slo/internal/fleet, desc: *order}]
         before-release:
-          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,kinds,decide,lock,store,converge,connect,manifest,convert,fleet}/**", "!$test"]
+          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,tenancy,kinds,decide,lock,store,converge,connect,manifest,convert,fleet}/**", "!$test"]
           deny: [{pkg: github.com/provider-slo/provider-slo/internal/release, desc: *order}]
         before-controller:
-          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,kinds,decide,lock,store,converge,connect,manifest,convert,fleet,release}/**", "!$test"]
+          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,tenancy,kinds,decide,lock,store,converge,connect,manifest,convert,fleet,release}/**", "!$test"]
           deny: [{pkg: github.com/provider-slo/provider-slo/internal/controller, desc: *order}]
         before-cli:
-          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,kinds,decide,lock,store,converge,connect,manifest,convert,fleet,release,controller}/**", "!$test"]
+          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,tenancy,kinds,decide,lock,store,converge,connect,manifest,convert,fleet,release,controller}/**", "!$test"]
           deny: [{pkg: github.com/provider-slo/provider-slo/internal/cli, desc: *order}]

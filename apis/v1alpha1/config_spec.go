@@ -29,6 +29,11 @@ type ProviderConfigSpec struct {
 	// +optional
 	RouteMatcher string `json:"routeMatcher,omitempty"`
 
+	// Tenancy puts bounds on the teams that share this config. Without it, every
+	// Kubernetes namespace is trusted.
+	// +optional
+	Tenancy *Tenancy `json:"tenancy,omitempty"`
+
 	// Lock makes clusters take turns at writing a group or a tree. Without it, an
 	// update can be lost for a moment when two clusters write at once, and is then
 	// repaired. All clusters of a tenant must use the same lock.

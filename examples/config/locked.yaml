@@ -15,3 +15,5 @@ spec:
     lease:
       namespace: locks
       kubeconfigSecretRef: {namespace: crossplane-system, name: hub, key: kubeconfig}
+  tenancy:
+    trusted: [monitoring]

@@ -16,3 +16,7 @@ spec:
     tenant: prod
     credentials:
       secretRef: {namespace: crossplane-system, name: mimir, key: credentials}
+  tenancy:
+    trusted: [monitoring] # Every other namespace is a team. See docs/tenancy.md.
+    seriesMatcher: namespace="${namespace}"
+    quota: {groups: 10, routes: 20}

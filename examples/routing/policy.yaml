@@ -1,4 +1,5 @@
 # The root of the tree. An empty Alertmanager tenant takes the two together.
+# With tenancy, create them in a trusted namespace.
 apiVersion: slo.m.crossplane.io/v1alpha1
 kind: NotificationPolicy
 metadata:

@@ -1,5 +1,6 @@
 # An SLO and a hand-written alert in one group. Neither the group nor the
 # namespace can be deleted while something uses it.
+# It chooses its ruler namespace, so with tenancy it needs a trusted namespace.
 apiVersion: slo.m.crossplane.io/v1alpha1
 kind: RuleNamespace
 metadata:

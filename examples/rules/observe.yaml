@@ -1,4 +1,5 @@
 # Watches a group that something else owns, and writes nothing.
+# It chooses its ruler namespace, so with tenancy it needs a trusted namespace.
 apiVersion: slo.m.crossplane.io/v1alpha1
 kind: RuleGroup
 metadata:

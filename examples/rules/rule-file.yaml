@@ -1,4 +1,5 @@
 # A Prometheus rule file, pasted under forProvider. All clusters share one copy.
+# It chooses its ruler namespace, so with tenancy it needs a trusted namespace.
 apiVersion: slo.m.crossplane.io/v1alpha1
 kind: RuleNamespace
 metadata:

@@ -14,6 +14,15 @@ import (
 // planText gives the plan for people, with each write's lines if diff is set.
 func planText(p plan.Plan, diff bool) string {
 	var out strings.Builder
+	var heldUp, others []string
+	for _, o := range p.Objects {
+		if line := fmt.Sprintf("%s: %s: %s", o.Object, o.State, o.Reason); o.Blocked() {
+			heldUp = append(heldUp, line)
+		} else if o.Reason != "" {
+			others = append(others, line)
+		}
+	}
+	section(&out, "Objects that would be held up", heldUp)
 	for i, w := range p.Writes {
 		if i == 0 || w.Backend != p.Writes[i-1].Backend {
 			fmt.Fprintf(&out, "%s\n", w.Backend)
@@ -42,13 +51,7 @@ func planText(p plan.Plan, diff bool) string {
 		lines = append(lines, line)
 	}
 	section(&out, "Pages that change receiver", lines)
-	lines = nil
-	for _, o := range p.Objects {
-		if o.Reason != "" {
-			lines = append(lines, fmt.Sprintf("%s: %s: %s", o.Object, o.State, o.Reason))
-		}
-	}
-	section(&out, "Objects", lines)
+	section(&out, "Objects", others)
 	section(&out, "Notes", p.Notes)
 	return out.String() + planSummary(p)
 }

@@ -128,6 +128,15 @@ func TestValidateNamesLineFieldAndFix(t *testing.T) {
 		"behind a missing reference": {
 			checkout + "    groupRef: {name: absent}\n    window: 1h\n", ":14: error: spec.forProvider.window",
 		},
+		"one slo label in two groups": {
+			docs(inShared,
+				edit(checkout, "name: checkout",
+					"name: b\n  annotations: {crossplane.io/external-name: shop/checkout}")),
+			"has one owner in a tenant",
+		},
+		"out of bounds": {
+			docs(config+"  tenancy: {}\n", checkout+"    adopt: true\n"), "spec.forProvider.adopt: is set, but a team",
+		},
 		"one external name": {
 			docs(inShared,
 				edit(inShared, "name: checkout",

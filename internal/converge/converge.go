@@ -127,7 +127,7 @@ func (p *Pass) gatherRules(ctx context.Context, o v1alpha1.RuleResource, conn Co
 		}
 	}
 
-	if decide.NeedsIndex(o, p.input.Wanted, p.rules.Indexed()) {
+	if decide.NeedsIndex(o, p.input.Wanted, p.input.Config, p.rules.Indexed()) {
 		p.rules.RefreshIndex(ctx)
 	}
 	current, old := decide.Groups(o, p.input.Wanted)

@@ -16,6 +16,9 @@ const mostRounds = 4
 // Write makes the outcome's writes, and any that follow from them. It returns the Err
 // of the last outcome.
 func (p *Pass) Write(ctx context.Context) error {
+	if p.Writes() && p.UsesQuota {
+		defer p.takeTurn(ctx)()
+	}
 	for round := 1; p.Writes(); round++ {
 		// Each later decision must know what the earlier ones found the object to hold.
 		p.Record(p.object)
@@ -28,6 +31,19 @@ func (p *Pass) Write(ctx context.Context) error {
 		p.decide()
 	}
 	return p.Err
+}
+
+// takeTurn waits for the team's other objects that use its quota, and decides again on
+// what they have written.
+func (p *Pass) takeTurn(ctx context.Context) (done func()) {
+	if team := p.object.GetNamespace(); p.rules != nil {
+		done, p.input.Err = p.rules.TakeTurn(ctx, team)
+	} else {
+		done, p.input.Err = p.tree.TakeTurn(ctx, team)
+		p.treeRead = new(p.tree.Read(ctx, p.tree.Address, p.tree.Recently()))
+	}
+	p.decide()
+	return done
 }
 
 // send makes the writes of one outcome. One refused group does not keep the others out.

@@ -72,6 +72,8 @@ type Outcome struct {
 	// SaveFirst is set if the status must be saved before the writes. It then says
 	// where they go, so that a later move or deletion finds them.
 	SaveFirst bool
+	// UsesQuota is set if the writes take some of a team's quota.
+	UsesQuota bool
 	// Absent is set if the backend has nothing of the object.
 	Absent bool
 	// Paused is set if the provider leaves the object alone altogether.
@@ -122,6 +124,8 @@ type decider struct {
 	object desired.Object
 	kind   *kinds.Kind
 	out    Outcome
+	// treeBounds is set for a team's object. It sums up what the tree says of its bounds.
+	treeBounds func(observed.Tree) string
 }
 
 // Object decides. It modifies neither the object nor the input.

@@ -133,10 +133,10 @@ func (d *decider) watchInRuler(more func(observed.Ruler) string) {
 	d.out.RulerFingerprint = func(v observed.Ruler) string { return rest(v) + more(v) }
 }
 
-// NeedsIndex reports whether an object is about to take something that objects in other
-// groups may hold, so that the tenant should be listed first. listed says whether it ever was.
-func NeedsIndex(o v1alpha1.RuleResource, wanted *desired.Wanted, listed bool) bool {
-	if wanted == nil || wanted.Location.Key.Kind != rules.SLOShare {
+// NeedsIndex reports whether an object is about to take an slo label or some of a quota,
+// so that the tenant should be listed first. listed says whether it ever was.
+func NeedsIndex(o v1alpha1.RuleResource, wanted *desired.Wanted, cfg *v1alpha1.ProviderConfigSpec, listed bool) bool {
+	if _, counts := groupQuota(o, cfg); wanted == nil || !counts && wanted.Location.Key.Kind != rules.SLOShare {
 		return false
 	}
 	if c := o.GetCondition(xpv2.TypeReady); c.ObservedGeneration == o.GetGeneration() &&

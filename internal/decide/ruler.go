@@ -98,6 +98,7 @@ func (d *decider) inRuler(o v1alpha1.RuleResource) {
 	if d.waitsForLabel(current, old) {
 		return
 	}
+	quota := d.keepToQuota(wanted, leaving)
 	writes := d.dueWrites(wanted, old)
 	if meta.WasDeleted(o) {
 		d.out.Absent = len(status.Placements) == 0
@@ -113,7 +114,9 @@ func (d *decider) inRuler(o v1alpha1.RuleResource) {
 		d.out.SaveFirst = len(status.Placements) > len(o.Observed().Placements)
 		return
 	}
-	d.report(wanted, old, current)
+	if d.report(wanted, old, current); quota != nil {
+		d.watchInRuler(quota)
+	}
 }
 
 func (d *decider) failInRuler(err error) {

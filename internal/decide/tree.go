@@ -51,6 +51,9 @@ func (d *decider) inTree(o v1alpha1.RoutingResource) {
 		return
 	}
 
+	if d.outOfBoundsInTree(d.treeClaim()) {
+		return
+	}
 	s := examineTree(d.Tree, d.treeClaim())
 	if s.Changed || s.refusal != nil {
 		delete(d.out.Departures, TreeDeparture)
@@ -102,13 +105,17 @@ func (d *decider) reportInTree(s treeState) {
 	// Waiting for a receiver or a root is part of any install, and no conflict.
 	d.out.Blocked = hasRival || v.State == ownership.Occupied
 
-	claim := d.treeClaim()
+	claim, bounds := d.treeClaim(), d.treeBounds
 	d.out.TreeFingerprint = func(t observed.Tree) string {
 		if t.Err != nil {
 			return treeFailures(t)
 		}
 		s := examineTree(t, claim)
-		return ownership.Hash(fmt.Sprint(s.Changed, s.finding(), t.Document.Holders(key)))
+		facts := fmt.Sprint(s.Changed, s.finding(), t.Document.Holders(key))
+		if bounds != nil {
+			facts += bounds(t)
+		}
+		return ownership.Hash(facts)
 	}
 }
 

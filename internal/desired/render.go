@@ -19,6 +19,8 @@ import (
 type Part struct {
 	Address rules.Address
 	Want    rules.Want
+	// Field is the path under ForProvider of the group, if the object has a list of them.
+	Field string
 	// SLO is what an SLO's rules were generated from.
 	SLO *slo.Spec
 }

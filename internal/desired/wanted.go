@@ -104,6 +104,10 @@ func SpecDigest(o Object, in Input) string {
 	}
 	fmt.Fprintf(&text, "\n%v %q %q %q", Fleet(in.Config).Filter, Fleet(in.Config).Label, in.Config.RouteMatcher,
 		in.Config.Ruler.DataSourceUID)
+	if t := in.Config.Tenancy; t != nil && !slices.Contains(t.Trusted, o.GetNamespace()) {
+		// Bounds change a team's content as an edit does, so the first cluster that has them applies them.
+		fmt.Fprintf(&text, "\nteam %q", t.SeriesMatcher)
+	}
 	return ownership.Hash(text.String())
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/tenancy"
 )
 
 // A Kind is one kind of managed resource. Its functions take only objects of that kind.
@@ -21,8 +22,8 @@ type Kind struct {
 	Name string
 	// Uses names the kinds that it can refer to.
 	Uses []string
-	// Want works out what an object wants. Bad input gives a problem.InvalidError,
-	// and a missing Secret a problem.MissingError.
+	// Want works out what an object wants, within a team's bounds. Bad input gives a
+	// problem.InvalidError, and a missing Secret a problem.MissingError.
 	Want func(context.Context, desired.Object, desired.Input) (desired.Wanted, error)
 	// Secrets names the Secrets that an object reads, in its own namespace.
 	Secrets func(desired.Object) []string
@@ -44,6 +45,7 @@ func newScheme() *runtime.Scheme {
 
 func register[T desired.Object](k *Kind) *Kind {
 	k.Name = reflect.TypeFor[T]().Elem().Name()
+	k.Want = tenancy.Bound(k.Want)
 	registry[k.Name] = k
 	return k
 }

@@ -28,7 +28,10 @@ var _ = registerRules(ruleKind[*v1alpha1.RuleNamespace, namespaceContent]{
 			if err = cmp.Or(rules.ValidateName("name", g.Name), err); err != nil {
 				return nil, problem.Within(desired.Indexed("groups", i), err)
 			}
-			all = append(all, parts...)
+			for _, part := range parts {
+				part.Field = desired.Indexed("groups", i)
+				all = append(all, part)
+			}
 		}
 		return all, nil
 	},

@@ -53,12 +53,13 @@ func Read(c Config) Document {
 	if c.Dialect == Grafana {
 		// Grafana's own receiver has no integrations, so it may not be listed.
 		d.owned.Foreign = append(d.owned.Foreign,
-			unowned{Content: content{Names: []string{ReceiverName(grafanaEmpty)}}, Standing: ownership.Protected})
+			unowned{Content: content{Names: []string{ReceiverName(GrafanaEmpty)}}, Standing: ownership.Protected})
 	}
 	return d
 }
 
-const grafanaEmpty = "empty"
+// GrafanaEmpty is the receiver that comes with Grafana, and drops what it gets.
+const GrafanaEmpty = "empty"
 
 func (d *Document) note(c content) {
 	for _, name := range c.Names {
@@ -197,7 +198,7 @@ func compareKeys(a, b ownership.Key) int {
 }
 
 func isGrafanaDefault(root Route) bool {
-	return (root.Receiver == "grafana-default-email" || root.Receiver == grafanaEmpty) &&
+	return (root.Receiver == "grafana-default-email" || root.Receiver == GrafanaEmpty) &&
 		root.SameNode(Route{Receiver: root.Receiver, GroupBy: []string{"grafana_folder", "alertname"}})
 }
 
@@ -237,4 +238,13 @@ func (d Document) Has(k ownership.Key) bool {
 func (d Document) anyContent(test func(content) bool) bool {
 	return slices.ContainsFunc(d.owned.Shares, func(s Share) bool { return test(s.Content) }) ||
 		slices.ContainsFunc(d.owned.Foreign, func(f unowned) bool { return test(f.Content) })
+}
+
+// NeededOutside reports whether a route that is not one Kubernetes namespace's needs the
+// receiver or timing of a name. See ReceiverName.
+func (d Document) NeededOutside(namespace, name string) bool {
+	d.owned.Shares = slices.DeleteFunc(slices.Clone(d.owned.Shares), func(s Share) bool {
+		return len(s.Mark.Holders) > 0 && s.Mark.Holders[0].Object.Namespace == namespace
+	})
+	return d.anyContent(func(c content) bool { return slices.Contains(c.Needs, name) })
 }

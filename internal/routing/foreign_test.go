@@ -119,7 +119,7 @@ func TestKeepAlsoHoldsForTheLastWaiter(t *testing.T) {
 }
 
 func TestGrafanasOwnReceiverIsThereOnlyIfListed(t *testing.T) {
-	key := ownership.Key{Kind: ReceiverKind, Name: grafanaEmpty}
+	key := ownership.Key{Kind: ReceiverKind, Name: GrafanaEmpty}
 	same(t, Read(Config{Dialect: Grafana}).Has(key), false)
-	same(t, Read(Config{Dialect: Grafana, Receivers: []Receiver{{Name: grafanaEmpty}}}).Has(key), true)
+	same(t, Read(Config{Dialect: Grafana, Receivers: []Receiver{{Name: GrafanaEmpty}}}).Has(key), true)
 }

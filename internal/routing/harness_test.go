@@ -67,7 +67,7 @@ func (s *server) write(c Change) {
 
 	doc := Read(s.Config)
 	for _, name := range s.Root.needs() {
-		if !doc.names[name] && name != ReceiverName(grafanaEmpty) {
+		if !doc.names[name] && name != ReceiverName(GrafanaEmpty) {
 			s.t.Fatalf("a write leaves the tree without %s", name)
 		}
 	}

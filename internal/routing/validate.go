@@ -98,7 +98,7 @@ func (r Receiver) ForDialect(d Dialect) (Receiver, error) {
 		return r, problem.Invalid("integrations",
 			"is empty, and Grafana's API cannot create a contact point without any; "+
 				"to drop alerts, give the route a mute timing with one empty interval, or from Grafana 12.4 the "+
-				"receiver %q", grafanaEmpty)
+				"receiver %q", GrafanaEmpty)
 	}
 	r.Integrations = slices.Clone(r.Integrations)
 	for i := range r.Integrations {

@@ -138,6 +138,20 @@ func TestOfTwoSLOsWithRulesTheOlderStays(t *testing.T) {
 	})
 }
 
+func TestARebuiltClustersSLOAndItsOrphan(t *testing.T) {
+	run(t, func(e *env) {
+		e.eu.install(e.labelled("b", "one"))
+		e.wait(time.Minute)
+		e.eu.Rebuild()
+		o := e.labelled("b", "two")
+		e.eu.create(e.eu.config(), o)
+		e.eu.unready(o, v1alpha1.ReasonWaiting, `group "one"`, "kubectl slo release")
+		e.eu.edit(o, func() { o.ForProvider.Group = "one" })
+		e.eu.ready(o)
+		e.labelIsHeldBy("b@eu in one")
+	})
+}
+
 func TestAnSLOIsNotReadyInASlowGroup(t *testing.T) {
 	run(t, func(e *env) {
 		slow := inNamespace("c", e.ruleGroup("shared", record("c", "1")))

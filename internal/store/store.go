@@ -120,6 +120,8 @@ type documents[A address, S, D, C any] struct {
 	batchLimit int
 	// refusals is by holder's UID.
 	refusals map[string]map[A]refusal[S]
+	// turns has a channel for each name that TakeTurn was given.
+	turns map[string]chan struct{}
 	// logged has the last failure of each background task.
 	logged map[string]string
 }

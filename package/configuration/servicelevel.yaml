@@ -565,6 +565,9 @@ spec:
             namespace: {{ toJson $owner.namespace }}
             annotations:
               crossplane.io/external-name: {{ toJson $part.external }}
+              {{- if eq $part.kind "RuleNamespace" }}
+              slo.m.crossplane.io/follow-tenancy: "true"
+              {{- end }}
               gotemplating.fn.crossplane.io/composition-resource-name: {{ toJson $part.key }}
               gotemplating.fn.crossplane.io/ready: {{ ternary "True" "False" $ready | toJson }}
           spec:
@@ -1161,6 +1164,9 @@ spec:
             namespace: {{ toJson $owner.namespace }}
             annotations:
               crossplane.io/external-name: {{ toJson $part.external }}
+              {{- if eq $part.kind "RuleNamespace" }}
+              slo.m.crossplane.io/follow-tenancy: "true"
+              {{- end }}
               gotemplating.fn.crossplane.io/composition-resource-name: {{ toJson $part.key }}
               gotemplating.fn.crossplane.io/ready: {{ ternary "True" "False" $ready | toJson }}
           spec:

@@ -19,6 +19,7 @@ import (
 	"github.com/provider-slo/provider-slo/internal/kinds"
 	"github.com/provider-slo/provider-slo/internal/manifest"
 	"github.com/provider-slo/provider-slo/internal/problem"
+	"github.com/provider-slo/provider-slo/internal/tenancy"
 )
 
 // A state is a cluster's objects, configs and Secrets at one moment.
@@ -77,6 +78,10 @@ func (s state) summary(ctx context.Context, o desired.Object) string {
 	}
 	wanted, err := kinds.Want(ctx, o, &desired.Input{Config: cfg.Spec, Catalog: s.catalog, Secrets: s.secrets})
 	text := fmt.Sprint(err, cfg.IdentityOf(o).AnyAccount(), wanted.Claim.Summary())
+	if team, ok := tenancy.TeamOf(cfg.Spec, o.GetNamespace()); ok {
+		// Whose receivers a team's routes may use is not part of what they want.
+		text += fmt.Sprint("team", team.Trusted)
+	}
 	for _, p := range wanted.Parts {
 		text += fmt.Sprint(p.Address, p.Want.Key, p.Want.Digest)
 	}

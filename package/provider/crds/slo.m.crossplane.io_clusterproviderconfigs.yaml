@@ -519,6 +519,56 @@ spec:
                 - fieldPath: .dataSourceUid
                   message: 'is only for flavor: Grafana; remove it'
                   rule: '!has(self.dataSourceUid) || self.flavor == ''Grafana'''
+              tenancy:
+                description: |-
+                  Tenancy puts bounds on the teams that share this config. Without it, every
+                  Kubernetes namespace is trusted.
+                properties:
+                  quota:
+                    description: Quota is what each team may have, over all clusters.
+                    properties:
+                      groups:
+                        description: Groups is the most rule groups in which the team
+                          has rules.
+                        minimum: 0
+                        type: integer
+                      routes:
+                        description: Routes is the most NotificationRoutes. One that
+                          several clusters hold together counts once.
+                        minimum: 0
+                        type: integer
+                    type: object
+                  rulerNamespace:
+                    description: |-
+                      RulerNamespace is the only ruler namespace that a team may write, and the default
+                      of its objects. It may use ${namespace} and ${cluster} (which is "fleet" under
+                      scope: Fleet). If unset, it is ${namespace}.
+                    maxLength: 180
+                    type: string
+                    x-kubernetes-validations:
+                    - message: may use only ${namespace} and ${cluster}
+                      rule: self.matches('^([^$]|[$][{](cluster|namespace)[}])*$')
+                  seriesMatcher:
+                    description: |-
+                      SeriesMatcher is added to every selector that a team writes, so that it reads only
+                      its own series: namespace="${namespace}". It is one or more PromQL matchers with
+                      commas between them, whose values may use ${namespace}.
+                    maxLength: 1024
+                    type: string
+                    x-kubernetes-validations:
+                    - message: may use only ${namespace}
+                      rule: self.matches('^([^$]|[$]+([^{$]|$)|[$]+[{]namespace[}])*$')
+                  trusted:
+                    description: |-
+                      Trusted lists the Kubernetes namespaces that have no bounds. Every other
+                      namespace is a team.
+                    items:
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    maxItems: 1000
+                    type: array
+                type: object
             required:
             - cluster
             type: object
