@@ -8,6 +8,8 @@ import (
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 )
 
 // eventually waits until a check passes, and otherwise gives its last error.
@@ -74,7 +76,12 @@ func (b *backendUnderTest) settled() (err error) {
 		}
 		for _, p := range o.wants() {
 			if _, there := shares[p].entries[o.holder]; !there {
-				return fmt.Errorf("%s is not in %v: %v", o, p, o.get().GetCondition(xpv2.TypeReady))
+				ready := o.get().GetCondition(xpv2.TypeReady)
+				// An object that waits may need an orphan released, which happens below.
+				err = errors.Join(err, fmt.Errorf("%s is not in %v: %v", o, p, ready))
+				if ready.Reason != v1alpha1.ReasonWaiting {
+					return err
+				}
 			}
 			wanted[p] = append(wanted[p], o)
 		}
