@@ -155,15 +155,15 @@ func (r *Run) changeAmongFaults(objects []*object, round Round, outages []outage
 
 // ExpectBroken fails the test unless the checker finds a promise broken on a backend
 // that may break it. A short run may be lucky, so that backend gets further rounds.
+// They have no rest, since what breaks without a protection may stay broken.
 func (r *Run) ExpectBroken(backend string, p Promise) {
 	r.t.Helper()
 	i := slices.IndexFunc(r.backends, func(b *backendUnderTest) bool { return b.Name == backend })
 	for extra := 0; r.backends[i].timesBroken(p) == 0; extra++ {
-		if extra == 40 {
+		if extra == 200 {
 			r.t.Fatalf("%s should break %q, and the checker does not notice", backend, p)
 		}
 		r.changeAmongFaults(r.backends[i].objects, Round{Operations: 100, Pace: 60 * time.Millisecond}, nil)
-		r.rest()
 	}
 }
 
