@@ -34,6 +34,7 @@ func main() {
 		// A second signal ends the program at once.
 		stop()
 		time.Sleep(cleanUpTime)
+		cli.AwaitCleanUp()
 		// The message may never be written if standard error is a full pipe.
 		time.AfterFunc(cleanUpTime/10, func() { os.Exit(cli.ExitFailed) })
 		fmt.Fprintf(os.Stderr, "error: %v\n", context.Cause(ctx))

@@ -104,6 +104,8 @@ type LoadedRule struct {
 	// Health is ok, err, or unknown before the first evaluation.
 	Health    string `json:"health"`
 	LastError string `json:"lastError"`
+	// State is an alert's: inactive, pending or firing.
+	State string `json:"state"`
 	// LastEvaluation is zero before the first.
 	LastEvaluation time.Time `json:"lastEvaluation"`
 }

@@ -81,7 +81,7 @@ The exit code is 0 if all is well, 1 if the command found something wrong, and
 	addGroup(root, "files", "Commands that need no cluster:", a.renderCommand(), a.validateCommand(),
 		a.convertCommand())
 	addGroup(root, "backends", "Commands that reach the backends:", a.planCommand(), a.holdersCommand(),
-		a.releaseCommand(), a.whyCommand(), a.backtestCommand())
+		a.releaseCommand(), a.whyCommand(), a.drillCommand(), a.backtestCommand())
 	return root
 }
 

@@ -1,5 +1,5 @@
-// Package release removes the holders that have no object any more. It is the only
-// part of kubectl-slo that writes to a backend.
+// Package release removes the holders that have no object any more. Apart from a
+// drill, it is the only part of kubectl-slo that writes to a backend.
 package release
 
 import (

@@ -38,6 +38,13 @@ func (r Route) config() (*config.Route, error) {
 		Receiver: r.Receiver, Continue: r.Continue, MuteTimeIntervals: r.MuteTimings,
 		ActiveTimeIntervals: r.ActiveTimings,
 	}
+	out.GroupWait, out.GroupInterval = r.GroupWait, r.GroupInterval
+	if out.GroupByAll = slices.Contains(r.GroupBy, "..."); r.GroupBy != nil && !out.GroupByAll {
+		out.GroupBy = make([]model.LabelName, len(r.GroupBy))
+		for i, name := range r.GroupBy {
+			out.GroupBy[i] = model.LabelName(name)
+		}
+	}
 	for _, m := range r.Matchers {
 		compiled, err := m.compile()
 		if err != nil {
@@ -58,6 +65,15 @@ func (r Route) config() (*config.Route, error) {
 // Deliveries says where an alert with these labels goes, by Alertmanager's own
 // matching. There are none where there is no tree.
 func (d Document) Deliveries(labels map[string]string) ([]Delivery, error) {
+	routes, err := d.match(labels)
+	var out []Delivery
+	for _, r := range routes {
+		out = append(out, d.delivery(r))
+	}
+	return out, err
+}
+
+func (d Document) match(labels map[string]string) ([]*dispatch.Route, error) {
 	root, err := d.compiled()
 	if root == nil {
 		return nil, err
@@ -66,18 +82,18 @@ func (d Document) Deliveries(labels map[string]string) ([]Delivery, error) {
 	for name, value := range labels {
 		set[model.LabelName(name)] = model.LabelValue(value)
 	}
-	var out []Delivery
-	for _, r := range root.Match(set) {
-		o := r.RouteOpts
-		sends := slices.ContainsFunc(d.config.Receivers, func(r Receiver) bool {
-			return r.Name == o.Receiver && len(r.Integrations) > 0
-		})
-		out = append(out, Delivery{
-			Receiver: o.Receiver, Path: r.Key(), Dropped: !sends, MuteTimings: o.MuteTimeIntervals,
-			ActiveTimings: o.ActiveTimeIntervals,
-		})
+	return root.Match(set), nil
+}
+
+func (d Document) delivery(route *dispatch.Route) Delivery {
+	o := route.RouteOpts
+	sends := slices.ContainsFunc(d.config.Receivers, func(r Receiver) bool {
+		return r.Name == o.Receiver && len(r.Integrations) > 0
+	})
+	return Delivery{
+		Receiver: o.Receiver, Path: route.Key(), Dropped: !sends,
+		MuteTimings: o.MuteTimeIntervals, ActiveTimings: o.ActiveTimeIntervals,
 	}
-	return out, nil
 }
 
 // Muted names the timings that hold a delivery back at a time: its mute timings

@@ -85,6 +85,15 @@ func Root() (string, error) {
 
 // Start starts a stack and waits until all of it works.
 func Start(ctx context.Context, o Options) (*Stack, error) {
+	return start(ctx, o, (*Stack).startAll)
+}
+
+// StartCortex starts a stack that has nothing but Cortex, for a test that needs other flags.
+func StartCortex(ctx context.Context, o Options) (*Stack, error) {
+	return start(ctx, o, (*Stack).startCortex)
+}
+
+func start(ctx context.Context, o Options, servers func(*Stack, context.Context) error) (*Stack, error) {
 	root, err := Root()
 	if err != nil {
 		return nil, err
@@ -94,7 +103,7 @@ func Start(ctx context.Context, o Options) (*Stack, error) {
 	}
 	s := &Stack{Options: o, Root: root, Kubeconfig: filepath.Join(o.Dir, "kubeconfig")}
 	s.EU, s.US = &Cluster{Name: "eu", stack: s}, &Cluster{Name: "us", stack: s}
-	if err := s.startAll(ctx); err != nil {
+	if err := servers(s, ctx); err != nil {
 		s.Stop()
 		return nil, err
 	}
@@ -136,7 +145,9 @@ func (s *Stack) Stop() {
 	for _, p := range slices.Backward(s.processes) {
 		p.Kill()
 	}
-	s.grafanaServer.Close()
+	if s.grafanaServer != nil {
+		s.grafanaServer.Close()
+	}
 	if s.registry != nil {
 		s.registry.Close()
 	}

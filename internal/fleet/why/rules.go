@@ -167,7 +167,7 @@ func (q *inquiry) alert(ctx context.Context, due bool) Link {
 	if desired.RulerCapabilities(q.Config.Spec).NoAlertsSeries {
 		return link(Unknown, "", "Grafana records no ALERTS series; see the rule's state history there")
 	}
-	matchers := []string{`alertstate="firing"`}
+	matchers := []string{`alertstate="firing"`, DrillLabel + `!="true"`}
 	for _, name := range slices.Sorted(maps.Keys(q.labels)) {
 		matchers = append(matchers, labels.MustNewMatcher(labels.MatchEqual, name, q.labels[name]).String())
 	}
