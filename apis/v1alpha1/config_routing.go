@@ -33,5 +33,19 @@ type AlertmanagerConfig struct {
 	// +optional
 	Tenant string `json:"tenant,omitempty"`
 
+	// Prefix is the server's -http.alertmanager-http-prefix, if that is not /alertmanager.
+	// +kubebuilder:validation:MaxLength=256
+	// +kubebuilder:validation:Pattern=`^/[A-Za-z0-9._~/-]*$`
+	// +optional
+	Prefix string `json:"prefix,omitempty"`
+
+	// ExtraIntegrations are the types among incidentio, jira, mattermost and rocketchat
+	// that this Alertmanager does send. Beside a Mimir ruler they are otherwise refused,
+	// since Mimir stores them and notifies nobody.
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:items:Enum=incidentio;jira;mattermost;rocketchat
+	// +optional
+	ExtraIntegrations []string `json:"extraIntegrations,omitempty"`
+
 	Access `json:",inline"`
 }

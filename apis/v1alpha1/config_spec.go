@@ -79,6 +79,7 @@ const (
 //
 // +kubebuilder:validation:XValidation:rule="has(self.tenant) == has(oldSelf.tenant) && (!has(self.tenant) || self.tenant == oldSelf.tenant)",message="is immutable, since the rules would stay behind in the old tenant; create a new config",fieldPath=".tenant"
 // +kubebuilder:validation:XValidation:rule="!has(self.dataSourceUid) || self.flavor == 'Grafana'",message="is only for flavor: Grafana; remove it",fieldPath=".dataSourceUid"
+// +kubebuilder:validation:XValidation:rule="!has(self.prometheusPrefix) || self.flavor != 'Grafana'",message="is not for flavor: Grafana; remove it",fieldPath=".prometheusPrefix"
 type RulerConfig struct {
 	// URL is the server's address, without an API path such as /prometheus.
 	// +kubebuilder:validation:MaxLength=2048
@@ -98,6 +99,12 @@ type RulerConfig struct {
 	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9_-]+$`
 	// +optional
 	DataSourceUID string `json:"dataSourceUid,omitempty"`
+
+	// PrometheusPrefix is the server's -http.prometheus-http-prefix, if that is not /prometheus.
+	// +kubebuilder:validation:MaxLength=256
+	// +kubebuilder:validation:Pattern=`^/[A-Za-z0-9._~/-]*$`
+	// +optional
+	PrometheusPrefix string `json:"prometheusPrefix,omitempty"`
 
 	// Tenant is sent as X-Scope-OrgID. Leave it out if a gateway sets it.
 	// +kubebuilder:validation:MaxLength=150
@@ -127,6 +134,13 @@ type RulerLimits struct {
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	Groups *int `json:"groups,omitempty"`
+
+	// GroupsByNamespace has the ruler namespaces with a limit of their own, as Mimir
+	// allows. It replaces the tenant's, and counts only that namespace; 0 is no limit.
+	// +kubebuilder:validation:MaxProperties=1000
+	// +kubebuilder:validation:XValidation:rule="self.all(name, self[name] >= 0)",message="must have no limit below 0"
+	// +optional
+	GroupsByNamespace map[string]int `json:"groupsByNamespace,omitempty"`
 
 	// RulesPerGroup is the most rules in one group; 0 is no limit.
 	// +kubebuilder:validation:Minimum=0

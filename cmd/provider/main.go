@@ -48,6 +48,8 @@ func main() {
 	set.DurationVar(&f.timing.Poll, "poll", time.Minute, "how often each tenant is read for drift, health and budgets")
 	set.DurationVar(&f.timing.WriteWindow, "write-window", 5*time.Second,
 		"longest time from reading a document to having written it; use the same value in all clusters")
+	set.Bool("enable-management-policies", true,
+		"has no effect, since they are always on; accepted so that providers can share a runtime config")
 	if cmd.ExecuteContext(ctrl.SetupSignalHandler()) != nil {
 		os.Exit(1)
 	}

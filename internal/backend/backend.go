@@ -62,7 +62,7 @@ func ListOne[A comparable, S any](
 type Ruler interface {
 	Documents[rules.Address, rules.Group, rules.Group]
 	// Loaded lists the rules that the ruler runs. A stored group is missing until
-	// the ruler's next sync.
+	// the ruler's next sync. With a WarningError, the list is valid too.
 	Loaded(ctx context.Context) (map[rules.Address][]LoadedRule, error)
 	Querier
 }
@@ -110,16 +110,32 @@ type LoadedRule struct {
 	LastEvaluation time.Time `json:"lastEvaluation"`
 }
 
+// A WarningError is what a ruler says beside its list of rules, such as that it does
+// not evaluate the tenant's alerts.
+type WarningError struct{ Words string }
+
+func (e *WarningError) Error() string { return "the ruler warns: " + e.Words }
+
+func (e *WarningError) Unwrap() error { return problem.ErrUnavailable }
+
 // A LimitError is a write that one of the tenant's limits forbids.
 type LimitError struct {
 	// Groups is set for the limit on groups, and unset for that on a group's rules.
 	Groups bool
 	Limit  int
+	// Actual is the number that the ruler compared with the limit.
+	Actual int
+	// Namespace is set once the limit on groups is known to be that namespace's own.
+	Namespace string
 	// Words are the ruler's own.
 	Words string
 }
 
 func (e *LimitError) Error() string {
+	if e.Namespace != "" {
+		return fmt.Sprintf("the tenant or its namespace %q is full (%s), and then refuses updates too; delete a group, "+
+			"or raise the ruler's max-rule-groups-per-tenant or its limit for that namespace", e.Namespace, e.Words)
+	}
 	if e.Groups {
 		return fmt.Sprintf("the tenant is full (%s), and a full tenant refuses updates too; "+
 			"delete a group, or raise the ruler's max-rule-groups-per-tenant", e.Words)

@@ -14,12 +14,21 @@ type Capabilities struct {
 	// CutAnswersParse is set if an answer that is cut short can still be decoded,
 	// as YAML can. A write is then based only on two reads that agree.
 	CutAnswersParse bool
+	// CachedReads is set if a read may lack a write that has ended. Even under a lock,
+	// another cluster can then replace that write, so it is checked again later.
+	CachedReads bool
 
 	// The rest is for rulers.
 
 	// OneSharePerGroup is set if a group can hold the rules of only one object in
 	// one cluster. Clusters' copies are then not folded into one.
 	OneSharePerGroup bool
+	// NamespaceGroupLimits is set if a namespace can have its own limit on groups, which
+	// replaces the tenant's and is refused in the same words.
+	NamespaceGroupLimits bool
+	// SilentIntegrations are the types of integration that the server's Alertmanager
+	// stores and never sends.
+	SilentIntegrations []string
 	// NoGroupLimit is set if the server has no limit on groups to be found out.
 	NoGroupLimit bool
 	// DroppedSettings has the group settings that the server would not store, by
@@ -35,6 +44,20 @@ type Capabilities struct {
 	// NamespaceIsFileName is set if the server saves each namespace to a file of
 	// that name, which must then pass rules.ValidateFileName.
 	NamespaceIsFileName bool
+	// NamespaceHasNoSlash is set if the server cannot list a namespace with a slash.
+	NamespaceHasNoSlash bool
+	// LegacyNames is set if the server by default refuses metric and label names with
+	// other characters than letters, digits and underscores.
+	LegacyNames bool
+	// MissingVariables are Prometheus's template variables that the server does not define.
+	MissingVariables []string
+	// PartialKeepFiring is set if keep_firing_for does not hold for a series that vanishes
+	// while another fires.
+	PartialKeepFiring bool
+	// RecordingHealthOptional is set if the server may never report that a recording rule ran.
+	RecordingHealthOptional bool
+	// HostedRuleQuota is the most rules that the server's free hosted plan allows, or zero.
+	HostedRuleQuota int
 	// NoAlertsSeries is set if the server does not record the series ALERTS.
 	NoAlertsSeries bool
 	// BuiltIntoGrafana is set if the ruler belongs to a Grafana organisation, and
@@ -94,6 +117,11 @@ type Server struct {
 	// DataSource is the UID of the data source on which Grafana runs rules, or ""
 	// for its default.
 	DataSource string
+	// PathPrefix is the path of a ruler's Prometheus API, or of an Alertmanager's own
+	// API. It is "" for the server's default.
+	PathPrefix string
+	// SilentIntegrations is the capability of that name, for an Alertmanager.
+	SilentIntegrations []string
 }
 
 // A Driver is one kind of server. T is Ruler or Router.

@@ -66,6 +66,12 @@ func (c Config) Backends() []v1alpha1.Backend {
 	return out
 }
 
+// Limits gives the ruler's limits as the config states them.
+func (c Config) Limits() store.Limits {
+	l := c.Spec.Ruler.Limits
+	return store.Limits{Groups: l.Groups, NamespaceGroups: l.GroupsByNamespace, Rules: l.RulesPerGroup}
+}
+
 // A section is the part of a config that describes one server.
 type section struct {
 	field    string
@@ -132,7 +138,9 @@ func (c Config) load(ctx context.Context, b v1alpha1.Backend, withLock bool) (s 
 		return s, fmt.Errorf("%s is not set, and backend: %s needs it; add it", section.field, b)
 	case b == "":
 		s.Server.Driver, s.Server.DataSource = string(ruler.Flavor), ruler.DataSourceUID
-		s.Limits = store.Limits{Groups: ruler.Limits.Groups, Rules: ruler.Limits.RulesPerGroup}
+		s.Server.PathPrefix, s.Limits = ruler.PrometheusPrefix, c.Limits()
+	case b == v1alpha1.BackendAlertmanager:
+		s.Server.PathPrefix, s.Server.SilentIntegrations = c.Spec.Alertmanager.Prefix, desired.SilentIntegrations(c.Spec)
 	}
 	if s.Server.Access, err = c.access(ctx, section.field, section.access); err == nil && withLock {
 		s.Lock, err = c.lock(ctx)

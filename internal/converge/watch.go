@@ -2,6 +2,7 @@ package converge
 
 import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"github.com/prometheus/prometheus/model/labels"
 
 	"github.com/provider-slo/provider-slo/internal/desired"
 	"github.com/provider-slo/provider-slo/internal/store"
@@ -18,7 +19,7 @@ func (p *Pass) watch() {
 		groups, slo, last := p.groups, p.sloLabel(), fingerprint(p.input.Ruler)
 		tenant.Watch(holder, store.Watch{
 			Changed: func() bool { return fingerprint(tenant.View(holder, groups, slo)) != last },
-			Wake:    p.opts.Wake, SLO: slo,
+			Wake:    p.opts.Wake, SLO: slo, Cluster: p.clusterLabel(),
 		}, groups...)
 	} else if tenant != nil {
 		// Only an edit in Kubernetes can change this outcome.
@@ -36,4 +37,13 @@ func (p *Pass) watch() {
 	} else if tree != nil {
 		tree.Forget(holder)
 	}
+}
+
+// clusterLabel gives the label of the object's series. It has no value unless they are one cluster's.
+func (p *Pass) clusterLabel() labels.Label {
+	if p.input.Wanted == nil {
+		return labels.Label{}
+	}
+	cluster := p.input.Wanted.Location.Cluster
+	return labels.Label{Name: cluster.Label, Value: cluster.Name}
 }

@@ -76,7 +76,9 @@ func routed(t observed.Tree, labels map[string]string) (corev1.ConditionStatus, 
 	}
 	switch {
 	case len(reached) > 0:
-		return corev1.ConditionTrue, found(v1alpha1.ReasonReceived, "the page goes to %s", desired.List(reached))
+		return corev1.ConditionTrue, found(v1alpha1.ReasonReceived,
+			"the page goes to %s, if the ruler sends its alerts to this tree; kubectl slo drill tests that",
+			desired.List(reached))
 	case len(dropping) > 0:
 		return corev1.ConditionFalse, found(v1alpha1.ReasonNoReceiver, "the page goes to %s, which notifies nobody; "+
 			"add a NotificationRoute that matches its labels", desired.List(dropping))

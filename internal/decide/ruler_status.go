@@ -103,11 +103,16 @@ func (o observer) evaluating(v observed.Ruler) (corev1.ConditionStatus, finding)
 		case h.Failing != "":
 			return corev1.ConditionFalse,
 				found(v1alpha1.ReasonFailing, "rule %s in %s fails: %s", h.Failing, a, h.Error)
+		case h.AlertsLoaded && v.Capabilities.RecordingHealthOptional && len(v.Samples) > 0:
+			// The SLO's fresh series show that its recording rules run.
 		case !h.Loaded:
 			waiting = append(waiting, a.String())
 		}
 	}
 	switch {
+	case len(waiting) > 0 && v.Warning != "":
+		return corev1.ConditionFalse, found(v1alpha1.ReasonNotLoaded,
+			"the ruler does not evaluate all of %s, and says: %s", desired.List(waiting), v.Warning)
 	case len(waiting) > 0:
 		return corev1.ConditionFalse, found(v1alpha1.ReasonNotLoaded, "the ruler has not evaluated %s yet; "+
 			"this takes one sync and one interval, so look in the ruler's log if it lasts", desired.List(waiting))

@@ -2,6 +2,7 @@ package desired
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/prometheus/common/model"
@@ -42,4 +43,15 @@ func AlertLabels(alert rules.Rule, loc Location, cfg *v1alpha1.ProviderConfigSpe
 		labels[name] = strings.ReplaceAll(template, rules.Literal("{{"), "{{")
 	}
 	return labels
+}
+
+// SilentIntegrations lists the types of integration that the config's Alertmanager would
+// store and never send. Only the ruler beside it tells which kind of server it is.
+func SilentIntegrations(cfg *v1alpha1.ProviderConfigSpec) []string {
+	if cfg.Ruler.URL == "" || cfg.Alertmanager == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(RulerCapabilities(cfg).SilentIntegrations), func(name string) bool {
+		return slices.Contains(cfg.Alertmanager.ExtraIntegrations, name)
+	})
 }

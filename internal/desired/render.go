@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
@@ -38,6 +39,7 @@ func (r Renderer) Part(group string, b rules.Block, adopt bool) (Part, error) {
 		if err := cmp.Or(
 			unreserved(rule, "label", rule.Labels, can.ReservedLabels),
 			unreserved(rule, "annotation", rule.Annotations, can.ReservedAnnotations),
+			usesNone(rule, can.MissingVariables),
 		); err != nil {
 			return Part{}, err
 		}
@@ -61,6 +63,28 @@ func unreserved(rule rules.Rule, what string, has, reserved map[string]string) e
 		if _, ok := has[name]; ok {
 			return problem.Invalid("", "rule %s has the %s %s, %s; remove the %[2]s",
 				rule.Name(), what, name, reserved[name])
+		}
+	}
+	return nil
+}
+
+// templateAction matches one action of a Go template.
+var templateAction = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
+
+// usesNone refuses an alert whose templates use one of the variables.
+func usesNone(rule rules.Rule, variables []string) error {
+	if rule.Alert == "" {
+		return nil
+	}
+	for _, variable := range variables {
+		uses := func(action string) bool { return strings.Contains(action, variable) }
+		for _, texts := range []map[string]string{rule.Labels, rule.Annotations} {
+			for _, name := range slices.Sorted(maps.Keys(texts)) {
+				if slices.ContainsFunc(templateAction.FindAllString(texts[name], -1), uses) {
+					return problem.Invalid("", "rule %s uses %s in %s, and this ruler has no such variable, so it "+
+						"would leave the whole template unexpanded; write the value out", rule.Name(), variable, name)
+				}
+			}
 		}
 	}
 	return nil

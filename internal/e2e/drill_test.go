@@ -85,18 +85,21 @@ func TestDrillReachesAWebhook(t *testing.T) {
 
 func TestDrillNamesARulerWithoutAlertmanager(t *testing.T) {
 	t.Parallel()
-	cortex, e := ownCortex(t, "-ruler.alertmanager-url="), bare(t)
+	// This Cortex also has its APIs under other paths, which the drill must follow.
+	cortex := ownCortex(t, "-ruler.alertmanager-url=", "-http.prometheus-http-prefix=/metrics-api",
+		"-http.alertmanager-http-prefix=/am", "-alertmanager.web.external-url=http://127.0.0.1/am")
+	e := bare(t)
 	var err error
 	e.tenant, err = cortex.Tenant(e.name)
 	e.must(err)
 	e.eu.allowUsages()
 	e.eu.create(e.eu.config(func(c *v1alpha1.ProviderConfigSpec) {
-		c.Ruler.URL = cortex.RulerURL
-		c.Alertmanager = &v1alpha1.AlertmanagerConfig{URL: cortex.RulerURL, Tenant: e.name}
+		c.Ruler.URL, c.Ruler.PrometheusPrefix = cortex.RulerURL, "/metrics-api"
+		c.Alertmanager = &v1alpha1.AlertmanagerConfig{URL: cortex.RulerURL, Tenant: e.name, Prefix: "/am"}
 	}))
 	hooks := e.pagingSLO()
 
-	report, code := answer[drill.Report](e.eu, "", "drill", "checkout", "--yes")
+	report, code := answer[drill.Report](e.eu, "", "drill", "checkout", "--yes", "--timeout=20s")
 	var steps []string
 	for _, s := range report.Steps {
 		steps = append(steps, fmt.Sprint(s.Name, " ", s.Status))

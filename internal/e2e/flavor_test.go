@@ -97,8 +97,7 @@ func TestGrafanaFlavorSettings(t *testing.T) {
 	e, org := setupGrafanaRuler(t)
 	o := e.ruleGroup("node", record("a", "up"))
 	o.ForProvider.QueryOffset = "1m"
-	e.eu.create(o)
-	e.eu.unready(o, v1alpha1.ReasonInvalid, "spec.forProvider.queryOffset", "rule_query_offset")
+	e.eu.install(o)
 	e.eu.edit(o, func() { o.ForProvider.QueryOffset, o.ForProvider.Interval = "", "15s" })
 	e.eu.unready(o, v1alpha1.ReasonRejected, "scheduler interval")
 	e.eu.edit(o, func() { o.ForProvider.Interval = "30s" })

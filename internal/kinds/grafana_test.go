@@ -55,7 +55,6 @@ func TestGrafanaFoldersAndDataSources(t *testing.T) {
 func TestWhatGrafanaWouldDropIsInvalid(t *testing.T) {
 	for want, forProvider := range map[string]string{
 		"groups[0].limit: ":          "limit: 5, rules: [{record: a, expr: up}]",
-		"groups[0].query_offset: ":   "query_offset: 1m, rules: [{record: a, expr: up}]",
 		"groups[0].source_tenants: ": "source_tenants: [a], rules: [{record: a, expr: up}]",
 		"label __grafana_origin":     "labels: {__grafana_origin: x}, rules: [{record: a, expr: up}]",
 		rules.HoldersAnnotation: "rules: [{alert: A, expr: up, annotations: {" + rules.HoldersAnnotation +

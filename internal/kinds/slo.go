@@ -32,7 +32,9 @@ var _ = registerRules(ruleKind[*objective, v1alpha1.SLOFigures]{
 	},
 	details: func(o *objective) *v1alpha1.SLOFigures { return &o.AtProvider.SLOFigures },
 	measure: measureSLO,
-	hasData: func(loc desired.Location, v observed.Ruler) bool { return slo.Read(v.Samples, loc.Cluster).HasData },
+	hasData: func(loc desired.Location, v observed.Ruler) bool {
+		return slo.Read(v.Samples, loc.Cluster).HasData && !v.AlertIsActive(slo.AbsentAlert, loc.Key.Name)
+	},
 })
 
 func measureSLO(loc desired.Location, v observed.Ruler, shown v1alpha1.SLOFigures) v1alpha1.SLOFigures {

@@ -48,6 +48,7 @@ type Group struct {
 func (b *Set) Rules(ctx context.Context, assume Assumptions) ([]*Group, input.Problems) {
 	r := ruler{assume: assume, catalog: NewCatalog(Objects[desired.Object](b)), byPlace: map[place]*Group{}}
 	r.byLabel = map[[2]string]Item{}
+	r.totals = map[string]int{}
 	// Generating rules is most of the work, so it runs on every core.
 	for chunk := range slices.Chunk(b.Items, ChunkSize) {
 		for i, p := range InParallel(chunk, func(it Item) preview { return r.preview(ctx, b, it) }) {
@@ -74,7 +75,9 @@ type ruler struct {
 	groups  []*Group
 	byPlace map[place]*Group
 	// byLabel has the first SLO of each tenant and slo label.
-	byLabel  map[[2]string]Item
+	byLabel map[[2]string]Item
+	// totals counts the rules, by config.
+	totals   map[string]int
 	problems input.Problems
 }
 
@@ -148,6 +151,12 @@ func (r *ruler) add(ctx context.Context, b *Set, it Item, p preview) error {
 		return err
 	}
 	for _, part := range parts {
+		can, list := desired.RulerCapabilities(cfg), part.Want.Content.Body.Rules
+		r.problems = append(r.problems, it.QuotaWarning(can, r.totals[configName], r.totals[configName]+len(list))...)
+		r.totals[configName] += len(list)
+		for _, warning := range rulerWarnings(list, can) {
+			r.problems = append(r.problems, it.Doc.Problem(input.Warning, desired.ForProvider, "%s", warning))
+		}
 		if loc.Cluster.Name != "" && loc.Cluster.Filter && part.SLO == nil {
 			for _, found := range part.Want.Content.Body.OtherClusters() {
 				r.problems = append(r.problems, it.Doc.Problem(input.Warning, desired.ForProvider+".scope",

@@ -53,7 +53,8 @@ type Group struct {
 
 // A Ruler is the part of a ruler's tenant that concerns one object.
 type Ruler struct {
-	Groups map[rules.Address]Group
+	Capabilities backend.Capabilities
+	Groups       map[rules.Address]Group
 	// Addresses lists every group of the tenant. It is nil before the first listing.
 	Addresses iter.Seq[rules.Address]
 	// ListErr is why the last listing failed.
@@ -69,6 +70,8 @@ type Ruler struct {
 	Polled bool
 	// HealthErr is why the health of the rules is not known.
 	HealthErr error
+	// Warning is what the ruler says about its evaluation of the tenant's rules, if anything.
+	Warning string
 	// Samples are the SLO's figures, and QueryErr is why they are not known.
 	Samples  model.Vector
 	QueryErr error
@@ -95,10 +98,25 @@ func (r Ruler) Names(pick func(rules.Address) (string, bool)) (names []string, o
 	return names, true
 }
 
+// AlertIsActive reports whether an SLO's alert is pending or firing, on a ruler that does
+// not record the series ALERTS. Elsewhere that series tells it for each cluster.
+func (r Ruler) AlertIsActive(name, slo string) bool {
+	for _, g := range r.Groups {
+		for _, l := range g.Loaded {
+			if l.Name == name && l.Labels.SLO == slo && (l.State == "pending" || l.State == "firing") {
+				return r.Capabilities.NoAlertsSeries
+			}
+		}
+	}
+	return false
+}
+
 // Health is how one share's rules are running.
 type Health struct {
 	// Loaded is false until the ruler has evaluated the rules as they are stored.
 	Loaded bool
+	// AlertsLoaded is the same, but takes a recording rule that the ruler lists as evaluated.
+	AlertsLoaded bool
 	// Failing is the first rule whose last evaluation failed, and Error is why.
 	Failing string
 	Error   string
@@ -107,7 +125,7 @@ type Health struct {
 // Health matches a share's stored rules with those that the ruler runs.
 func (g Group) Health(k ownership.Key) Health {
 	share, ok := g.Document.Share(k)
-	h := Health{Loaded: ok}
+	h := Health{Loaded: ok, AlertsLoaded: ok}
 	for _, r := range share.Content.Body.Rules {
 		i := slices.IndexFunc(g.Loaded, func(l backend.LoadedRule) bool {
 			slo, own := r.Labels[rules.SLOLabel]
@@ -117,7 +135,7 @@ func (g Group) Health(k ownership.Key) Health {
 		case i >= 0 && g.Loaded[i].Health == "err":
 			return Health{Loaded: true, Failing: r.Name(), Error: g.Loaded[i].LastError}
 		case i < 0 || g.Loaded[i].Health != "ok":
-			h.Loaded = false
+			h.Loaded, h.AlertsLoaded = false, h.AlertsLoaded && i >= 0 && r.Record != ""
 		}
 	}
 	return h

@@ -22,6 +22,8 @@ type Config struct {
 	Root      *Route
 	Receivers []Receiver
 	Timings   []Timing
+	// SilentIntegrations are the types that the backend stores and never sends.
+	SilentIntegrations []string
 	// Version is what the backend's client needs to base a write on this read.
 	// It may hold secrets.
 	Version string
@@ -90,6 +92,8 @@ type Integration struct {
 	// is not editable.
 	UID      string `json:"-"`
 	Editable bool   `json:"-"`
+	// Source is set if Grafana provisions it from elsewhere, such as a file.
+	Source string `json:"-"`
 }
 
 // A Timing is a mute timing, which Alertmanager calls a time interval. Its JSON
@@ -99,6 +103,8 @@ type Timing struct {
 	Intervals []Interval `json:"time_intervals" yaml:"time_intervals"`
 	// Version is Grafana's, on what was read.
 	Version string `json:"version,omitempty" yaml:"-"`
+	// Source is set if Grafana provisions it from elsewhere, such as a file.
+	Source string `json:"-" yaml:"-"`
 }
 
 // An Interval is the times that fit all of its fields.

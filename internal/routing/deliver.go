@@ -16,7 +16,7 @@ type Delivery struct {
 	Receiver string
 	// Path is the matchers from the root down, as in {}/{team="payments"}.
 	Path string
-	// Dropped is set if the receiver has no integrations.
+	// Dropped is set if the receiver has no integration that the backend sends.
 	Dropped       bool
 	MuteTimings   []string
 	ActiveTimings []string
@@ -88,7 +88,9 @@ func (d Document) match(labels map[string]string) ([]*dispatch.Route, error) {
 func (d Document) delivery(route *dispatch.Route) Delivery {
 	o := route.RouteOpts
 	sends := slices.ContainsFunc(d.config.Receivers, func(r Receiver) bool {
-		return r.Name == o.Receiver && len(r.Integrations) > 0
+		return r.Name == o.Receiver && slices.ContainsFunc(r.Integrations, func(in Integration) bool {
+			return !slices.Contains(d.config.SilentIntegrations, in.Type)
+		})
 	})
 	return Delivery{
 		Receiver: o.Receiver, Path: route.Key(), Dropped: !sends,

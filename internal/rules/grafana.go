@@ -33,7 +33,8 @@ func (g Group) WithHoldersInAnnotations() Group {
 	return g
 }
 
-// WithHoldersInExpressions undoes WithHoldersInAnnotations.
+// WithHoldersInExpressions undoes WithHoldersInAnnotations. It also takes the query offset
+// from the mark, since Grafana applies an offset and never returns it.
 func (g Group) WithHoldersInExpressions() Group {
 	g.Rules = slices.Clone(g.Rules)
 	for i, r := range g.Rules {
@@ -47,6 +48,11 @@ func (g Group) WithHoldersInExpressions() Group {
 			r.Annotations = nil
 		}
 		g.Rules[i] = r
+	}
+	for _, r := range g.Rules {
+		if head := readMark(r.Expr).head; head != nil && g.QueryOffset == nil {
+			g.QueryOffset = head.settings.QueryOffset
+		}
 	}
 	return g
 }

@@ -124,6 +124,7 @@ func newRuler(o memory.RulerOptions) *memory.Ruler {
 // openRules knows that there is no limit on groups, unless an edit says otherwise.
 func openRules(t *testing.T, b backend.Ruler, edits ...func(*RulesOptions)) *testRuler {
 	r, o := &testRuler{Ruler: b}, RulesOptions{Options: Options{Timing: timing}, Limits: Limits{Groups: new(0)}}
+	o.ReadingsQuery = "figures"
 	for _, edit := range edits {
 		edit(&o)
 	}

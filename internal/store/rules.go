@@ -18,7 +18,8 @@ import (
 type RulesOptions struct {
 	Options
 	Limits Limits
-	// ReadingsQuery gives the figures of all SLOs, each with its slo label.
+	// ReadingsQuery gives the figures of all SLOs, each with its slo label. The store
+	// narrows it to those that are watched.
 	ReadingsQuery string
 }
 
@@ -40,7 +41,9 @@ type ruleRequest = request[rules.Group, rules.Document, rules.Claim]
 // NewRules returns a store. It makes no request until it is used.
 func NewRules(b backend.Ruler, o RulesOptions) *Rules {
 	r := &Rules{Backend: b, limits: o.Limits, readingsQuery: o.ReadingsQuery}
-	r.learned = learned{rules: map[string]learnedLimit{}, dropped: map[string]time.Time{}}
+	r.learned = learned{
+		groups: map[string]learnedLimit{}, rules: map[string]learnedLimit{}, dropped: map[string]time.Time{},
+	}
 	if b.Capabilities().NoGroupLimit {
 		r.limits.Groups = cmp.Or(r.limits.Groups, new(0))
 	}
@@ -65,9 +68,11 @@ func (r *Rules) View(holder string, addresses []rules.Address, slo string) obser
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	v := observed.Ruler{
-		Groups: make(map[rules.Address]observed.Group, len(addresses)), ListErr: r.listing.err,
+		Capabilities: r.Backend.Capabilities(),
+		Groups:       make(map[rules.Address]observed.Group, len(addresses)), ListErr: r.listing.err,
 		Polled:    r.health.loaded != nil && (slo == "" || r.health.queried),
-		HealthErr: r.health.loadedErr, Samples: r.health.samples[slo], QueryErr: r.health.queryErr,
+		HealthErr: r.health.loadedErr, Warning: r.health.warning,
+		Samples: r.health.samples[slo], QueryErr: r.health.queryErr,
 		GroupsLeft: r.groupsLeft(), DroppedSettings: r.droppedSettings(),
 	}
 	v.SLOHolders = r.index.holdersOfSLO(slo)
@@ -83,6 +88,9 @@ func (r *Rules) View(holder string, addresses []rules.Address, slo string) obser
 		loaded, polled := r.health.loaded[a]
 		g := observed.Group{Read: r.cached(a, holder), Limits: r.limitsOf(a.Namespace), Loaded: loaded}
 		v.Groups[a], v.Polled = g, v.Polled && polled
+		if slots, _ := r.slotsOf(a.Namespace); slots.namespace != "" {
+			v.GroupsLeft = nil
+		}
 		if limit := stricter(r.limits.Rules, r.learned.rules[a.Namespace].limit); limit > 0 && g.Err == nil {
 			left := max(limit-len(g.Document.Stored().Rules), 0)
 			v.RulesLeft = new(min(left, *cmp.Or(v.RulesLeft, &left)))
@@ -171,7 +179,7 @@ func (r *Rules) next(a rules.Address, doc rules.Document, batch []*ruleRequest, 
 
 func (r *Rules) send(ctx context.Context, a rules.Address, g rules.Group) error {
 	err := r.Backend.Write(ctx, a, g)
-	if r.learnFromRefusal(a, err) {
+	if r.learnFromRefusal(ctx, a, err) {
 		return errDecideAgain
 	}
 	return err

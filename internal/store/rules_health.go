@@ -1,8 +1,8 @@
 package store
 
 import (
+	"errors"
 	"strings"
-	"time"
 
 	"github.com/prometheus/common/model"
 
@@ -15,18 +15,23 @@ type health struct {
 	// loaded has an entry for each group that was watched when the poll began.
 	loaded    map[rules.Address][]backend.LoadedRule
 	loadedErr error
+	// warning is what the ruler said beside its list.
+	warning string
 	// queried is set if an SLO was watching then. samples is by slo label.
 	queried  bool
 	samples  map[string]model.Vector
 	queryErr error
 }
 
-// afterPoll reads the rules' health and the SLOs' figures, in one request each.
+// afterPoll reads the rules' health and the SLOs' figures.
 func (r *Rules) afterPoll() {
 	watches := r.allWatches()
 	all, err := r.Backend.Loaded(r.ctx)
 	r.logOutcome("read the rules' health", err)
-	h := health{loaded: map[rules.Address][]backend.LoadedRule{}, loadedErr: err, samples: map[string]model.Vector{}}
+	h := health{loaded: map[rules.Address][]backend.LoadedRule{}, loadedErr: err}
+	if warning, ok := errors.AsType[*backend.WarningError](err); ok {
+		h.loadedErr, h.warning = nil, warning.Words
+	}
 	for _, w := range watches {
 		h.queried = h.queried || w.SLO != ""
 		for _, a := range w.addresses {
@@ -36,13 +41,8 @@ func (r *Rules) afterPoll() {
 		}
 	}
 	if h.queried {
-		var vector model.Vector
-		vector, h.queryErr = r.Backend.Query(r.ctx, r.readingsQuery, time.Time{})
+		h.samples, h.queryErr = r.queryFigures(watches)
 		r.logOutcome("query the SLOs' figures", h.queryErr)
-		for _, s := range vector {
-			name := string(s.Metric[rules.SLOLabel])
-			h.samples[name] = append(h.samples[name], s)
-		}
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

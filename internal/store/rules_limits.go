@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"slices"
@@ -15,6 +16,8 @@ type Limits struct {
 	// Groups and Rules are nil if unknown, and zero for none.
 	Groups *int
 	Rules  *int
+	// NamespaceGroups has the namespaces whose own limit replaces Groups.
+	NamespaceGroups map[string]int
 	// Dropped names the settings that the ruler accepts and does not store.
 	Dropped []string
 }
@@ -38,7 +41,8 @@ func (l learnedLimit) current() int {
 }
 
 type learned struct {
-	groups learnedLimit
+	// groups has the tenant's limit under "", and others by namespace.
+	groups map[string]learnedLimit
 	// rules is by namespace, as Mimir's limit can be.
 	rules map[string]learnedLimit
 	// dropped has the time at which each setting was last seen to be dropped.
@@ -68,21 +72,38 @@ func (r *Rules) droppedSettings() []string {
 
 // learnFromRefusal notes a limit that an error names. It reports whether a
 // decision would now come out differently.
-func (r *Rules) learnFromRefusal(a rules.Address, err error) bool {
+func (r *Rules) learnFromRefusal(ctx context.Context, a rules.Address, err error) bool {
 	refusal, ok := errors.AsType[*backend.LimitError](err)
 	if !ok {
 		return false
+	}
+	if refusal.Groups && r.Backend.Capabilities().NamespaceGroupLimits && !r.countedTenant(ctx, a, refusal) {
+		refusal.Namespace = a.Namespace
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	l := learnedLimit{limit: refusal.Limit, at: time.Now()}
 	if refusal.Groups {
-		r.learned.groups = l
+		delete(r.learned.groups, a.Namespace)
+		r.learned.groups[refusal.Namespace] = l
 		return false
 	}
 	before := r.limitsOf(a.Namespace).Rules
 	r.learned.rules[a.Namespace] = l
 	return r.limitsOf(a.Namespace).Rules != before
+}
+
+// countedTenant reports whether a refusal counted the whole tenant's groups, and not only
+// those of the namespace. In doubt it says no, which holds up no other namespace.
+func (r *Rules) countedTenant(ctx context.Context, a rules.Address, refusal *backend.LimitError) bool {
+	if r.List(ctx, time.Now()) != nil {
+		return false
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	// Other clusters may have written since, so the nearer count decides.
+	distance := func(n int) int { return max(n+1-refusal.Actual, refusal.Actual-n-1) }
+	return distance(r.countGroups("")) < distance(r.countGroups(a.Namespace))
 }
 
 // learnFromStored notes what the ruler made of a write that it accepted.

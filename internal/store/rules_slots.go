@@ -19,10 +19,46 @@ import (
 // seconds is proof enough that a new group did not take the last one.
 const ampleSlots = 100
 
-// A lastSlotError is a group that was not created because the tenant is nearly full.
-type lastSlotError struct{ limit int }
+// groupSlots are a limit on groups.
+type groupSlots struct {
+	// namespace is set if the limit counts only the groups there.
+	namespace string
+	// limit is zero if there is none, or none is known.
+	limit int
+}
+
+// slotsOf gives the limit for a new group in a namespace, and whether the config states
+// it. The caller holds mu.
+func (r *Rules) slotsOf(namespace string) (slots groupSlots, stated bool) {
+	limit, stated := r.limits.NamespaceGroups[namespace]
+	if learned := r.learned.groups[namespace].current(); stated || learned > 0 {
+		return groupSlots{namespace, stricter(&limit, learned)}, stated
+	}
+	return groupSlots{limit: stricter(r.limits.Groups, r.learned.groups[""].current())}, r.limits.Groups != nil
+}
+
+// countGroups counts the groups of a namespace, or of the tenant for "". The caller holds mu.
+func (r *Rules) countGroups(namespace string) (n int) {
+	if namespace == "" {
+		return len(r.listing.exists)
+	}
+	for a := range r.listing.exists {
+		if a.Namespace == namespace {
+			n++
+		}
+	}
+	return n
+}
+
+// A lastSlotError is a group that was not created because its slots are nearly all taken.
+type lastSlotError struct{ groupSlots }
 
 func (e *lastSlotError) Error() string {
+	if e.namespace != "" {
+		return fmt.Sprintf("it would take the last of %d group slots for the namespace %q, and then every update there "+
+			"is refused; use an existing group, delete one, or raise the ruler's max-rule-groups-per-tenant or its "+
+			"limit for that namespace", e.limit, e.namespace)
+	}
 	return fmt.Sprintf("it would take the last of the tenant's %d group slots, and a full tenant refuses every "+
 		"update; use an existing group, delete one, or raise the ruler's max-rule-groups-per-tenant", e.limit)
 }
@@ -32,7 +68,7 @@ func (e *lastSlotError) Unwrap() error { return problem.ErrRejected }
 // groupsLeft gives the number of groups that may still be created, or nil if that
 // is not known. The caller holds mu.
 func (r *Rules) groupsLeft() *int {
-	limit := stricter(r.limits.Groups, r.learned.groups.limit)
+	limit := stricter(r.limits.Groups, r.learned.groups[""].limit)
 	if limit == 0 || r.listing.exists == nil {
 		return nil
 	}
@@ -45,18 +81,19 @@ func (r *Rules) groupsLeft() *int {
 // Otherwise it sends the write twice, which a full tenant refuses.
 func (r *Rules) keepLastSlotFree(a rules.Address, g rules.Group, create *write[rules.Group]) *write[rules.Group] {
 	r.mu.Lock()
-	limit, listable := stricter(r.limits.Groups, r.learned.groups.current()), r.listing.err == nil
+	slots, stated := r.slotsOf(a.Namespace)
+	listable := r.listing.err == nil
 	r.mu.Unlock()
-	if limit == 0 && r.limits.Groups != nil {
+	if slots.limit == 0 && stated {
 		return create
 	}
-	counted := limit > 0 && listable && r.List(r.ctx, r.Recently()) == nil
+	counted := slots.limit > 0 && listable && r.List(r.ctx, r.Recently()) == nil
 	full := false
 
 	w := *create
 	w.send = func(ctx context.Context) error {
-		if counted && !r.reserveSlot(a, limit) {
-			return &lastSlotError{limit}
+		if counted && !r.reserveSlot(a, slots) {
+			return &lastSlotError{slots}
 		}
 		if err := create.send(ctx); err != nil {
 			r.mu.Lock()
@@ -69,20 +106,20 @@ func (r *Rules) keepLastSlotFree(a rules.Address, g rules.Group, create *write[r
 		}
 		err := create.send(ctx)
 		if refusal, ok := errors.AsType[*backend.LimitError](err); ok && refusal.Groups {
-			limit, full = refusal.Limit, true
+			slots, full = groupSlots{refusal.Namespace, refusal.Limit}, true
 			return nil
 		}
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if err == nil && len(r.listing.exists)+1 >= r.learned.groups.limit {
+		if err == nil && len(r.listing.exists)+1 >= r.learned.groups[""].limit {
 			// The limit has been raised.
-			r.learned.groups = learnedLimit{}
+			delete(r.learned.groups, "")
 		}
 		return err
 	}
 	w.check = func(after rules.Group) error {
-		if full || counted && r.isFull(limit) {
-			return r.takeBack(a, g, limit)
+		if full || counted && r.isFull(slots) {
+			return r.takeBack(a, g, slots)
 		}
 		return create.check(after)
 	}
@@ -90,35 +127,35 @@ func (r *Rules) keepLastSlotFree(a rules.Address, g rules.Group, create *write[r
 }
 
 // reserveSlot counts a new group, unless it would take the last slot.
-func (r *Rules) reserveSlot(a rules.Address, limit int) bool {
+func (r *Rules) reserveSlot(a rules.Address, slots groupSlots) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.listing.note(a, false)
-	free := len(r.listing.exists)+1 < limit
+	free := r.countGroups(slots.namespace)+1 < slots.limit
 	r.listing.note(a, free)
 	return free
 }
 
 // isFull counts the groups after a creation. Groups that are created at the same
 // time share one listing. If that fails, the group stays: its write has landed.
-func (r *Rules) isFull(limit int) bool {
+func (r *Rules) isFull(slots groupSlots) bool {
 	count := func() int {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		return len(r.listing.exists)
+		return r.countGroups(slots.namespace)
 	}
 	after := time.Now()
-	if limit-count() > ampleSlots {
+	if slots.limit-count() > ampleSlots {
 		after = after.Add(-r.opts.LateWriteLimit())
 	}
 	err := r.List(r.ctx, after)
 	r.logOutcome("count the tenant's groups", err)
-	return err == nil && count() >= limit
+	return err == nil && count() >= slots.limit
 }
 
 // takeBack deletes a group that has just been created, unless somebody else has
 // written to it since.
-func (r *Rules) takeBack(a rules.Address, created rules.Group, limit int) error {
+func (r *Rules) takeBack(a rules.Address, created rules.Group, slots groupSlots) error {
 	read := r.fetch(r.ctx, a)
 	if read.err != nil {
 		return read.err
@@ -133,17 +170,17 @@ func (r *Rules) takeBack(a rules.Address, created rules.Group, limit int) error 
 		return err
 	}
 	r.fetch(r.ctx, a)
-	return cannotWrite(a, &lastSlotError{limit})
+	return cannotWrite(a, &lastSlotError{slots})
 }
 
 // stillApplies ends a refusal for lack of group slots once a later listing shows room.
 func (r *Rules) stillApplies(refusal error) func() bool {
-	var tooMany int
+	var tooMany groupSlots
 	if e, ok := errors.AsType[*lastSlotError](refusal); ok {
-		tooMany = e.limit - 1
+		tooMany = groupSlots{e.namespace, e.limit - 1}
 	} else if e, ok := errors.AsType[*backend.LimitError](refusal); ok && e.Groups {
-		tooMany = e.Limit
+		tooMany = groupSlots{e.Namespace, e.Limit}
 	}
 	refusedAt := r.clock
-	return func() bool { return r.listing.order <= refusedAt || len(r.listing.exists) >= tooMany }
+	return func() bool { return r.listing.order <= refusedAt || r.countGroups(tooMany.namespace) >= tooMany.limit }
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
+
+	"github.com/prometheus/prometheus/model/labels"
 )
 
 // A Watch wakes an object, once, when something that concerns it has changed.
@@ -15,6 +17,8 @@ type Watch struct {
 	Wake    func()
 	// SLO is the slo label of the figures that the object shows, if any.
 	SLO string
+	// Cluster is the label and value that those figures have, if they are one cluster's.
+	Cluster labels.Label
 	// MayDelete is set if the object's policies let it remove things from the backend.
 	MayDelete bool
 }

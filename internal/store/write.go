@@ -143,6 +143,9 @@ func (s *documents[A, S, D, C]) readBack(
 	a A, made attempt[S, D], batch []*request[S, D, C],
 ) (read *entry[S, D], followed bool) {
 	if s.guarded() {
+		if s.source.Capabilities().CachedReads && !s.opts.Private {
+			s.recheck(a, s.opts.LateWriteLimit()/4)
+		}
 		return s.fetch(s.ctx, a), false
 	}
 	others := s.otherClusters(made.base.doc, batch)

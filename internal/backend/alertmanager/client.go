@@ -4,8 +4,10 @@ package alertmanager
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"net/http"
+	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -28,7 +30,8 @@ var capabilities = backend.Capabilities{CutAnswersParse: true}
 // A router talks to one tenant, and implements backend.Router.
 type router struct {
 	*Running
-	http *httpclient.Client
+	http   *httpclient.Client
+	silent []string
 }
 
 func open(s backend.Server) (backend.Router, error) {
@@ -36,7 +39,8 @@ func open(s backend.Server) (backend.Router, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &router{Running: NewRunning(h, "/alertmanager"), http: h}, nil
+	prefix := strings.TrimRight(cmp.Or(s.PathPrefix, "/alertmanager"), "/")
+	return &router{Running: NewRunning(h, prefix), http: h, silent: s.SilentIntegrations}, nil
 }
 
 func (c *router) Capabilities() backend.Capabilities { return capabilities }
@@ -92,7 +96,7 @@ func (c *router) Read(ctx context.Context, _ routing.Address) (routing.Config, e
 		if err != nil {
 			return routing.Config{}, err
 		}
-		f.config.Version = string(r.Body)
+		f.config.Version, f.config.SilentIntegrations = string(r.Body), c.silent
 		return f.config, nil
 	}
 }
@@ -132,7 +136,8 @@ func (c *router) Write(ctx context.Context, _ routing.Address, change routing.Ch
 		return err
 	case r.Status == http.StatusBadRequest || r.Status == http.StatusRequestEntityTooLarge:
 		return problem.Errorf(problem.ErrRejected,
-			"the Alertmanager refuses it (%s); correct the object", c.http.Quote(r))
+			"the Alertmanager refuses it (%s); correct the object, which may have a setting or a label name that "+
+				"this server's version or flags do not allow", c.http.Quote(r))
 	}
 	return unexpected(c.http.Quote(r))
 }

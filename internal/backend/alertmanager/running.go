@@ -23,7 +23,7 @@ type Running struct {
 
 // NewRunning returns a client for the Alertmanager that is served under a path.
 func NewRunning(h *httpclient.Client, path string) *Running {
-	return &Running{http: h, prefix: path + "/api/v2/"}
+	return &Running{http: h.Separate(), prefix: path + "/api/v2/"}
 }
 
 // Alerts lists the alerts that have a label, and have not ended.

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -168,6 +169,9 @@ func namesStayText(t tenant) {
 		fmt.Sprintf("%0170dx", 0),
 	} {
 		a := rules.Address{Namespace: name, Group: name}
+		if t.ruler.Capabilities().NamespaceHasNoSlash {
+			a.Namespace = strings.ReplaceAll(name, "/", "-")
+		}
 		want[a] = group(a, "1")
 		t.write(a, want[a])
 	}
@@ -192,7 +196,8 @@ func valuesStayTheSame(t tenant) {
 }
 
 func settings(t tenant) {
-	g := group(home, "1")
+	// Grafana returns no query offset, so its client relies on the mark's.
+	g := group(home, "1\n# provider-slo:v1 key=RuleGroup~g live=x set=queryOffset~1m")
 	g.Limit, g.QueryOffset = 5, new(model.Duration(time.Minute))
 	g.Settings = g.Without(slices.Collect(maps.Keys(t.ruler.Capabilities().DroppedSettings))...)
 	t.write(home, g)

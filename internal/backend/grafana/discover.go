@@ -2,6 +2,7 @@ package grafana
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
 	"time"
@@ -12,6 +13,10 @@ type discovery struct {
 	// apis is the path of the organisation's Kubernetes-style resources, or ""
 	// before Grafana 11.5.
 	apis string
+	// tree is the path of the default routing tree there.
+	tree string
+	// ignoresActiveTimings is set for a release that is known to be older than 12.1.
+	ignoresActiveTimings bool
 	// keepsProvenance is set if a tree that has provenance can be written there.
 	keepsProvenance bool
 	// refused is set once a write there has failed for the tree's provenance.
@@ -34,27 +39,47 @@ func (c *router) discover(ctx context.Context) (*discovery, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &discovery{at: time.Now()}
-	for _, version := range []string{"v1beta1", "v0alpha1"} {
-		if settings.Namespace == "" {
-			break
-		}
-		const group = "/apis/notifications.alerting.grafana.app/"
-		apis := group + version + "/namespaces/" + url.PathEscape(settings.Namespace)
-		// Only a 404 gives up compare-and-swap; a lack of rights is reported.
-		r, err := c.http.Do(ctx, http.MethodGet, apis+defaultTree, nil)
-		if err != nil {
+	d := &discovery{at: time.Now(), ignoresActiveTimings: settings.olderThan(12, 1)}
+	if settings.Namespace != "" {
+		if err := c.findTree(ctx, settings.Namespace, d); err != nil {
 			return nil, err
-		}
-		if r.Status != http.StatusNotFound {
-			d.apis, d.keepsProvenance = apis, version != "v0alpha1"
-			break
 		}
 	}
 	c.found.Store(d)
 	return d, nil
 }
 
+// findTree looks for the routing tree API. Newer releases call the default tree
+// "default", and are to drop its first name.
+func (c *router) findTree(ctx context.Context, namespace string, d *discovery) error {
+	for _, version := range []string{"v1beta1", "v0alpha1"} {
+		apis := "/apis/notifications.alerting.grafana.app/" + version + "/namespaces/" + url.PathEscape(namespace)
+		for _, name := range []string{"user-defined", "default"} {
+			// Only a 404 gives up compare-and-swap; a lack of rights is reported.
+			tree := apis + "/routingtrees/" + name
+			r, err := c.http.Do(ctx, http.MethodGet, tree, nil)
+			if err != nil {
+				return err
+			}
+			if r.Status != http.StatusNotFound {
+				d.apis, d.tree, d.keepsProvenance = apis, tree, version != "v0alpha1"
+				return nil
+			}
+		}
+	}
+	return nil
+}
+
 type frontendSettings struct {
 	Namespace string `json:"namespace"`
+	BuildInfo struct {
+		Version string `json:"version"`
+	} `json:"buildInfo"`
+}
+
+// olderThan is false if Grafana hides its version.
+func (s frontendSettings) olderThan(major, minor int) bool {
+	var hasMajor, hasMinor int
+	_, err := fmt.Sscanf(s.BuildInfo.Version, "%d.%d", &hasMajor, &hasMinor)
+	return err == nil && (hasMajor < major || hasMajor == major && hasMinor < minor)
 }

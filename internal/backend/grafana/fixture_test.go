@@ -149,7 +149,7 @@ func rewriting(edit func(r *http.Request, body string) string) interceptor {
 }
 
 func isTree(r *http.Request) bool {
-	return r.URL.Path == policies || strings.HasSuffix(r.URL.Path, "/user-defined")
+	return r.URL.Path == policies || strings.Contains(r.URL.Path, "/routingtrees/")
 }
 
 func hook(name string, password routing.Secret) routing.Receiver {

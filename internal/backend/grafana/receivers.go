@@ -54,7 +54,7 @@ func (c *router) readReceivers(ctx context.Context, d *discovery, root routing.R
 		settings, _ := in.Settings.(routing.Settings)
 		byName[in.Name] = append(byName[in.Name], routing.Integration{
 			UID: in.UID, Editable: in.Provenance == "", Type: *in.Type, Settings: settings,
-			DisableResolveMessage: in.DisableResolveMessage,
+			DisableResolveMessage: in.DisableResolveMessage, Source: sourceOf(in.Provenance),
 		})
 	}
 
@@ -74,7 +74,9 @@ func (c *router) setReceiver(ctx context.Context, base routing.Config, want rout
 	for _, r := range base.Receivers {
 		for _, in := range r.Integrations {
 			taken[in.UID] = true
-			if r.Name == want.Name {
+			if r.Name == want.Name && in.Source != "" {
+				return errSource("contact point", want.Name, in.Source)
+			} else if r.Name == want.Name {
 				old = append(old, in)
 			}
 		}

@@ -123,6 +123,10 @@ func (c *router) Write(ctx context.Context, _ routing.Address, change routing.Ch
 		return err
 	}
 
+	if err := c.checkActiveTimings(ctx, change); err != nil {
+		return err
+	}
+
 	var steps []func() error
 	if len(change.PutReceivers)+len(change.PutTimings) > 0 || change.Root == nil {
 		// The marks that allow these steps are in the tree.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net/url"
 	"regexp"
-	"strings"
 	"time"
 
 	"github.com/prometheus/common/model"
@@ -31,14 +30,19 @@ var rulerCapabilities = backend.Capabilities{
 	NoGroupLimit:     true,
 	DroppedSettings: map[string]string{
 		"limit":         "is not supported by Grafana; remove it",
-		"queryOffset":   "would be dropped by Grafana's import API; remove it, and set Grafana's rule_query_offset",
 		"sourceTenants": "would be dropped by Grafana; remove it, or use a Mimir ruler",
 	},
 	ReservedLabels:      map[string]string{"__grafana_origin": "for which Grafana's import skips it"},
 	ReservedAnnotations: map[string]string{rules.HoldersAnnotation: "which holds its ownership mark on Grafana"},
 	NamespaceLabel:      "grafana_folder",
-	NoAlertsSeries:      true,
-	BuiltIntoGrafana:    true,
+	NamespaceHasNoSlash: true,
+	MissingVariables:    []string{"$externalLabels", "$externalURL"},
+	PartialKeepFiring:   true,
+	// With ha_single_node_evaluation, health comes from stored alerts, which recording rules lack.
+	RecordingHealthOptional: true,
+	HostedRuleQuota:         500,
+	NoAlertsSeries:          true,
+	BuiltIntoGrafana:        true,
 }
 
 // A ruler is Mimir's client with the differences of Grafana's import API.
@@ -48,6 +52,7 @@ type ruler struct {
 	dataSource string
 	// writing admits one write at a time, as Grafana asks of mimirtool.
 	writing *semaphore.Weighted
+	folders folders
 }
 
 func openRuler(s backend.Server) (backend.Ruler, error) {
@@ -89,6 +94,9 @@ func (g *ruler) Read(ctx context.Context, a rules.Address) (rules.Group, error) 
 			return group, nil
 		}
 	}
+	if err := g.folders.moved()[a]; err != nil {
+		return rules.Group{}, err
+	}
 	return rules.Group{Name: a.Group}, nil
 }
 
@@ -99,6 +107,9 @@ func (g *ruler) List(ctx context.Context) (backend.Listing[rules.Address, rules.
 	all, err := g.api.List(ctx)
 	for a, group := range all.Documents {
 		all.Documents[a] = group.WithHoldersInExpressions()
+	}
+	if err == nil {
+		err = g.noteMoves(ctx, &all)
 	}
 	return all, explain(err)
 }
@@ -132,16 +143,24 @@ func (g *ruler) replace(ctx context.Context, a rules.Address, group rules.Group)
 	case err != nil:
 		return err
 	}
-	return explain(g.api.Write(ctx, a, group.WithHoldersInAnnotations()))
+	err = g.api.Write(ctx, a, group.WithHoldersInAnnotations())
+	if errors.Is(err, mimir.ErrNotFound) && !badDataSource.MatchString(err.Error()) {
+		// Grafana derives a new folder's UID from its title, and a moved folder still has that UID.
+		if _, listErr := g.api.List(ctx); listErr == nil {
+			return problem.Errorf(problem.ErrRejected, "Grafana cannot create the folder %q (404), as happens when "+
+				"one of that title has been moved or renamed; restore its title at the top level", a.Namespace)
+		}
+	}
+	return explain(err)
 }
 
 func (g *ruler) delete(ctx context.Context, a rules.Address) error {
 	err := g.api.Write(ctx, a, rules.Group{})
 	if !errors.Is(err, mimir.ErrNotFound) {
-		return err
+		return explain(err)
 	}
-	if group, readErr := g.Read(ctx, a); readErr == nil && !group.Exists() {
-		return nil
+	if group, readErr := g.Read(ctx, a); readErr != nil || !group.Exists() {
+		return readErr
 	}
 	return err
 }
@@ -149,6 +168,13 @@ func (g *ruler) delete(ctx context.Context, a rules.Address) error {
 // explain adds what only Grafana's users need to know to a failure.
 func explain(err error) error {
 	switch {
+	case err == nil:
+	case overQuota.MatchString(err.Error()):
+		return problem.Errorf(problem.ErrRejected, "Grafana refuses it (%s); "+
+			"delete rules, or raise the organisation's quota of alert rules", overQuota.FindStringSubmatch(err.Error())[1])
+	case invalidRule.MatchString(err.Error()):
+		return problem.Errorf(problem.ErrRejected, "Grafana refuses it (%s); correct the rules or the interval",
+			invalidRule.FindStringSubmatch(err.Error())[1])
 	case !errors.Is(err, mimir.ErrNotFound) && !errors.Is(err, problem.ErrRejected):
 		return err
 	case badDataSource.MatchString(err.Error()):
@@ -160,22 +186,14 @@ func explain(err error) error {
 	return err
 }
 
+// Grafana gives 500 for these two refusals, so only their words tell them from a fault.
+var (
+	overQuota   = regexp.MustCompile(`\((500 .*quota has been exceeded.*)\);`)
+	invalidRule = regexp.MustCompile(`\((500 .*invalid alert rule.*)\);`)
+)
+
 // badDataSource finds a quoted refusal that speaks of a data source.
 var badDataSource = regexp.MustCompile(`(?i)\b40[04] [^()]*data ?source[^()]*`)
-
-// runs reports whether Grafana has the group, imported or not.
-func (g *ruler) runs(ctx context.Context, a rules.Address) (bool, error) {
-	loaded, err := g.loaded(ctx, "&rule_group="+url.QueryEscape(a.Group))
-	_, ok := loaded[a]
-	return ok, err
-}
-
-func (g *ruler) Loaded(ctx context.Context) (map[rules.Address][]backend.LoadedRule, error) {
-	if err := g.org.Check(ctx); err != nil {
-		return nil, err
-	}
-	return g.loaded(ctx, "")
-}
 
 var errNoDataSource = problem.Errorf(problem.ErrUnavailable,
 	"Grafana does not name its default data source; set spec.ruler.dataSourceUid")
@@ -194,25 +212,4 @@ func (g *ruler) QueryRange(
 		return nil, errNoDataSource
 	}
 	return g.api.QueryRange(ctx, expr, from, to, step)
-}
-
-func (g *ruler) loaded(ctx context.Context, filter string) (map[rules.Address][]backend.LoadedRule, error) {
-	all, err := g.api.LoadedAt(ctx, "/api/prometheus/grafana/api/v1/rules?limit_alerts=0"+filter)
-	out := make(map[rules.Address][]backend.LoadedRule, len(all))
-	for a, list := range all {
-		for i, r := range list {
-			switch {
-			case r.LastEvaluation.IsZero():
-				list[i].Health = "unknown"
-			case r.Health == "error":
-				list[i].Health = "err"
-			case r.Health == "nodata":
-				list[i].Health = "ok"
-			}
-		}
-		// The namespace is a path of folders, in which a title's own slash is escaped.
-		a.Namespace = strings.ReplaceAll(a.Namespace, `\/`, "/")
-		out[a] = list
-	}
-	return out, err
 }

@@ -21,7 +21,7 @@ import (
 const importAPI = "/api/convert/prometheus/config/v1/rules"
 
 var (
-	folderGroup = rules.Address{Namespace: "eu/west 1", Group: "a&b"}
+	folderGroup = rules.Address{Namespace: "eu west 1", Group: "a&b"}
 	markedAlert = rules.Group{
 		Name: folderGroup.Group, Rules: []rules.Rule{{
 			Alert: "A", Expr: "up == 0\n# provider-slo:v1 key=RuleGroup~g live=x",
@@ -145,7 +145,7 @@ func TestGrafanaFailuresNameTheFix(t *testing.T) {
 func TestGrafanaHealthAndFigures(t *testing.T) {
 	c, _, mux := onGrafana(t, standin.Options{}, "mimir")
 	mux.HandleFunc("/api/prometheus/grafana/api/v1/rules", func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, `{"status":"success","data":{"groups":[{"name":"a&b","file":"eu\\/west 1","rules":[
+		_, _ = io.WriteString(w, `{"status":"success","data":{"groups":[{"name":"a&b","file":"eu\\/west","rules":[
 			{"health":"ok","lastEvaluation":"0001-01-01T00:00:00Z"},
 			{"health":"ok","lastEvaluation":"2026-01-01T00:00:00Z"},
 			{"health":"nodata","lastEvaluation":"2026-01-01T00:00:00Z"},
@@ -157,7 +157,7 @@ func TestGrafanaHealthAndFigures(t *testing.T) {
 	})
 	loaded, err := c.Loaded(t.Context())
 	var health []string
-	for _, r := range loaded[folderGroup] {
+	for _, r := range loaded[inFolder("eu/west")] {
 		health = append(health, r.Health)
 	}
 	if diff := cmp.Diff([]string{"unknown", "ok", "ok", "err"}, health); err != nil || diff != "" {

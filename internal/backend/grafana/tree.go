@@ -17,8 +17,6 @@ import (
 	"github.com/provider-slo/provider-slo/internal/routing"
 )
 
-const defaultTree = "/routingtrees/user-defined"
-
 // A tree is one read of the default tree.
 type tree struct {
 	root    routing.Route
@@ -27,9 +25,9 @@ type tree struct {
 
 // A version is what a write needs to know of the read that it is based on.
 type version struct {
-	// APIs is set if the read was from the routing tree API. Resource is then the
+	// Path is set if the read was from the routing tree API. Resource is then the
 	// RoutingTree without its routes, which holds its resourceVersion.
-	APIs     string       `json:"apis,omitempty"`
+	Path     string       `json:"path,omitempty"`
 	Resource *routingTree `json:"resource,omitempty"`
 	// Hash is that of the provisioning API's answer, which has no version.
 	Hash string `json:"hash,omitempty"`
@@ -70,7 +68,7 @@ func (c *router) readTree(ctx context.Context, d *discovery) (tree, error) {
 	if d.apis == "" || d.refused {
 		return c.readPolicies(ctx)
 	}
-	t, err := c.readResource(ctx, d.apis)
+	t, err := c.readResource(ctx, d.tree)
 	quotes := false
 	t.root.Walk(func(r routing.Route) {
 		quotes = quotes || slices.ContainsFunc(r.Matchers, routing.Matcher.LosesQuote)
@@ -81,8 +79,8 @@ func (c *router) readTree(ctx context.Context, d *discovery) (tree, error) {
 	return t, err
 }
 
-func (c *router) readResource(ctx context.Context, apis string) (tree, error) {
-	resource, err := get(ctx, c, apis+defaultTree, routingTree.complete)
+func (c *router) readResource(ctx context.Context, path string) (tree, error) {
+	resource, err := get(ctx, c, path, routingTree.complete)
 	if err != nil {
 		return tree{}, err
 	}
@@ -93,7 +91,7 @@ func (c *router) readResource(ctx context.Context, apis string) (tree, error) {
 	}
 	delete(resource.Spec, "defaults")
 	delete(resource.Spec, "routes")
-	v := version{APIs: apis, Resource: &resource}
+	v := version{Path: path, Resource: &resource}
 	if p := resource.Metadata.Annotations["grafana.com/provenance"]; p != "none" {
 		v.Provenance = p
 	}
@@ -155,7 +153,7 @@ func (c *router) unchanged(ctx context.Context, base version) error {
 	var now tree
 	var err error
 	if base.Resource != nil {
-		now, err = c.readResource(ctx, base.APIs)
+		now, err = c.readResource(ctx, base.Path)
 	} else {
 		now, err = c.readPolicies(ctx)
 	}
@@ -171,7 +169,7 @@ func (c *router) writeTree(ctx context.Context, base version, body json.RawMessa
 		return c.writePolicies(ctx, base, body)
 	}
 	_, err := exchange(ctx, c, httpclient.Request{
-		Method: http.MethodPut, Path: base.APIs + defaultTree,
+		Method: http.MethodPut, Path: base.Path,
 		Header: http.Header{"Content-Type": {"application/json"}}, Body: body,
 	}, routingTree.complete)
 	if d := c.found.Load(); d != nil && errors.Is(err, errProvenance) {

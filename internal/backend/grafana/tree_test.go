@@ -28,6 +28,9 @@ func TestEveryRouteFieldSurvives(t *testing.T) {
 		}},
 	}
 	eachMode(t, func(r *fixture) {
+		if r.mode == standin.Old {
+			root.Routes[0].ActiveTimings = nil
+		}
 		r.write(routing.Change{
 			PutReceivers: []routing.Receiver{hook("a", "x")}, PutTimings: []routing.Timing{{Name: "m"}}, Root: &root,
 		})

@@ -68,8 +68,8 @@ func (h *Client) confirmed(ctx context.Context, in Request) (answer, error) {
 
 // exchange makes one request, and reads the whole body.
 func (h *Client) exchange(ctx context.Context, in Request) (answer, error) {
-	if time.Now().UnixNano() < h.quietUntil.Load() {
-		return answer{}, h.throttled()
+	if quiet := h.quiet.Load(); quiet != nil && time.Now().Before(quiet.until) {
+		return answer{}, quiet.err
 	}
 	req, err := http.NewRequestWithContext(ctx, in.Method, h.base+in.Path, bytes.NewReader(in.Body))
 	if err != nil {

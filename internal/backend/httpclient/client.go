@@ -37,8 +37,14 @@ type Client struct {
 	secrets   []string
 	client    *http.Client
 	closeIdle func()
-	// quietUntil is when a Retry-After ends, in Unix nanoseconds.
-	quietUntil atomic.Int64
+	// quiet has the last answer with a Retry-After.
+	quiet *atomic.Pointer[retryLater]
+}
+
+// A retryLater is the error that every request gets, without being sent, until a time.
+type retryLater struct {
+	until time.Time
+	err   error
 }
 
 // New returns a client for the server that the config's spec.<name> describes.
@@ -70,8 +76,16 @@ func New(name, baseURL, tenant string, a backend.Access) (*Client, error) {
 	}
 	return &Client{
 		name: name, base: strings.TrimRight(baseURL, "/"), header: header, secrets: a.Credentials.Secrets(),
-		client: &client, closeIdle: plain.CloseIdleConnections,
+		client: &client, closeIdle: plain.CloseIdleConnections, quiet: &atomic.Pointer[retryLater]{},
 	}, nil
+}
+
+// Separate gives a client with the same connections and headers, and its own Retry-After.
+// It is for an API with its own rate limit, which must not hold up the others.
+func (h *Client) Separate() *Client {
+	other := *h
+	other.quiet = &atomic.Pointer[retryLater]{}
+	return &other
 }
 
 // Close drops the idle connections.
@@ -138,9 +152,10 @@ func (h *Client) commonFailure(r Response, retryAfter string) error {
 			"check the Secret in spec.%[1]s.credentials, its rights, and %[3]s", h.name, h.Quote(r), h.tenantField())
 	case r.Status == http.StatusTooManyRequests:
 		if seconds, err := strconv.Atoi(retryAfter); err == nil {
-			h.quietUntil.Store(time.Now().Add(min(time.Duration(seconds)*time.Second, maxRetryAfter)).UnixNano())
+			wait := time.Duration(min(seconds, int(maxRetryAfter.Seconds()))) * time.Second
+			h.quiet.Store(&retryLater{until: time.Now().Add(wait), err: h.throttled(r)})
 		}
-		return h.throttled()
+		return h.throttled(r)
 	case r.Status >= 300 && r.Status < 400:
 		return problem.Errorf(problem.ErrUnavailable, "the %s answers with a redirect (%d), which is never followed; "+
 			"set spec.%[1]s.url to the final address", h.name, r.Status)

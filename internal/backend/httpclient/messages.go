@@ -25,9 +25,9 @@ func (h *Client) tenantField() string {
 	return "spec." + h.name + ".tenant"
 }
 
-func (h *Client) throttled() error {
+func (h *Client) throttled(r Response) error {
 	return problem.Errorf(problem.ErrUnavailable,
-		"the %s asks for fewer requests (429); this is retried when it allows", h.name)
+		"the %s asks for fewer requests (%s); this is retried when it allows", h.name, h.Quote(r))
 }
 
 // unreachable describes a transport error without the local port, which would make
@@ -59,13 +59,17 @@ func (h *Client) Quote(r Response) string {
 		Error string `json:"error"`
 	}
 	_ = json.Unmarshal(r.Body, &words) // Any other body is quoted as it is.
-	text := cmp.Or(words.Message, words.Error, string(r.Body))
+	text := h.Excerpt(cmp.Or(words.Message, words.Error, string(r.Body)))
+	return strings.TrimSuffix(fmt.Sprintf("%d %s: %s", r.Status, http.StatusText(r.Status), text), ": ")
+}
+
+// Excerpt gives the start of a server's text, on one line and without secrets.
+func (h *Client) Excerpt(text string) string {
 	text = strings.Join(strings.Fields(redact(text, h.secrets)), " ")
 	if len(text) > maxQuoted {
 		text = text[:maxQuoted] + "..."
 	}
-	text = fmt.Sprintf("%d %s: %s", r.Status, http.StatusText(r.Status), strings.ToValidUTF8(text, ""))
-	return strings.TrimSuffix(text, ": ")
+	return strings.ToValidUTF8(text, "")
 }
 
 // redact removes secrets that a server has echoed: as they are, in quotes, and

@@ -148,7 +148,8 @@ func (r *Ruler) Write(ctx context.Context, a rules.Address, g rules.Group) error
 		}
 	case r.groupLimit > 0 && len(r.groups) >= r.groupLimit:
 		return &backend.LimitError{
-			Groups: true, Limit: r.groupLimit, Words: fmt.Sprintf(words, "rule groups", r.groupLimit, len(r.groups)+1),
+			Groups: true, Limit: r.groupLimit, Actual: len(r.groups) + 1,
+			Words: fmt.Sprintf(words, "rule groups", r.groupLimit, len(r.groups)+1),
 		}
 	}
 	g = copyGroup(g)

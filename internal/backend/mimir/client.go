@@ -4,6 +4,7 @@ package mimir
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"strconv"
+	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -24,30 +25,45 @@ import (
 
 // Mimir and Cortex have the same API under different paths.
 var (
-	Mimir  = driver("Mimir", Ruler{prefix: "/prometheus/config/v1/rules"})
-	Cortex = driver("Cortex", Ruler{prefix: "/api/v1/rules", dropsLineBreak: true, droppedSettings: map[string]string{
-		"sourceTenants": "would be dropped by Cortex; remove it, or use a Mimir ruler",
-	}})
+	Mimir = driver("Mimir", backend.Capabilities{
+		CutAnswersParse: true, NamespaceIsFileName: true, LegacyNames: true,
+		CachedReads: true, NamespaceGroupLimits: true,
+		SilentIntegrations: []string{"incidentio", "jira", "mattermost", "rocketchat"},
+	}, func(h *httpclient.Client, prometheusPath string) *Ruler {
+		return NewRuler(h, prometheusPath+"/config/v1/rules", prometheusPath)
+	})
+	Cortex = driver("Cortex", backend.Capabilities{
+		CutAnswersParse: true, NamespaceIsFileName: true, LegacyNames: true,
+		DroppedSettings: map[string]string{
+			"sourceTenants": "would be dropped by Cortex; remove it, or use a Mimir ruler",
+		},
+	}, func(h *httpclient.Client, prometheusPath string) *Ruler {
+		r := NewRuler(h, "/api/v1/rules", prometheusPath)
+		r.dropsLineBreak = true
+		return r
+	})
 )
 
-func driver(name string, flavor Ruler) backend.Driver[backend.Ruler] {
+func driver(
+	name string, can backend.Capabilities, newRuler func(*httpclient.Client, string) *Ruler,
+) backend.Driver[backend.Ruler] {
 	open := func(s backend.Server) (backend.Ruler, error) {
 		h, err := httpclient.New("ruler", s.URL, s.Tenant, s.Access)
 		if err != nil {
 			return nil, err
 		}
-		r := flavor
-		r.http, r.queries = h, "/prometheus"
-		return &r, nil
+		r := newRuler(h, strings.TrimRight(cmp.Or(s.PathPrefix, "/prometheus"), "/"))
+		r.capabilities = can
+		return r, nil
 	}
-	return backend.Driver[backend.Ruler]{Name: name, Capabilities: flavor.Capabilities(), Open: open}
+	return backend.Driver[backend.Ruler]{Name: name, Capabilities: can, Open: open}
 }
 
 // A Ruler talks to one tenant. It implements backend.Ruler and backend.Reuser.
 type Ruler struct {
-	http *httpclient.Client
-	// droppedSettings is the value for Capabilities.
-	droppedSettings map[string]string
+	// Queries and the rules' health have their own rate limits, and so their own clients.
+	http, queryHTTP, healthHTTP *httpclient.Client
+	capabilities                backend.Capabilities
 	// prefix is the path of the rule groups, and queries that of the Prometheus API.
 	prefix, queries string
 	// dropsLineBreak is set if the server is known to print a value without its
@@ -59,13 +75,13 @@ type Ruler struct {
 // NewRuler returns a Ruler for a server that has its rule groups under one path,
 // and the Prometheus API under another.
 func NewRuler(h *httpclient.Client, groupsPath, prometheusPath string) *Ruler {
-	return &Ruler{http: h, prefix: groupsPath, queries: prometheusPath}
+	return &Ruler{
+		http: h, queryHTTP: h.Separate(), healthHTTP: h.Separate(), prefix: groupsPath, queries: prometheusPath,
+	}
 }
 
 // Capabilities implements backend.Ruler.
-func (c *Ruler) Capabilities() backend.Capabilities {
-	return backend.Capabilities{CutAnswersParse: true, NamespaceIsFileName: true, DroppedSettings: c.droppedSettings}
-}
+func (c *Ruler) Capabilities() backend.Capabilities { return c.capabilities }
 
 // Reuse implements backend.Reuser.
 func (c *Ruler) Reuse(known func(rules.Address) rules.Group) { c.known = known }
@@ -98,7 +114,8 @@ func (c *Ruler) unexpected(r httpclient.Response) error {
 		class = ErrNotFound
 	}
 	return problem.Errorf(class, "the answer is not a ruler's (%s); "+
-		"check spec.ruler.url and spec.ruler.flavor, and that the ruler's API is enabled", c.http.Quote(r))
+		"check spec.ruler.url, spec.ruler.flavor and spec.ruler.prometheusPrefix, "+
+		"and that the ruler's API is enabled", c.http.Quote(r))
 }
 
 // errIncomplete is a read that overlapped a write, which Cortex answers with 200
@@ -183,46 +200,4 @@ func (c *Ruler) List(ctx context.Context) (backend.Listing[rules.Address, rules.
 		return backend.Listing[rules.Address, rules.Group]{}, err
 	}
 	return all.Listing, nil
-}
-
-var limitExceeded = regexp.MustCompile(
-	`per-user (rule groups|rules per rule group) limit \(limit: (\d{1,9}) actual: \d+\) exceeded`)
-
-// Write implements backend.Ruler.
-func (c *Ruler) Write(ctx context.Context, a rules.Address, g rules.Group) error {
-	if !g.Exists() {
-		return c.delete(ctx, a)
-	}
-	g.Name = a.Group
-	if err := c.checkWhiteSpace(ctx, a, g); err != nil {
-		return err
-	}
-	body, err := encode(g)
-	if err != nil {
-		return problem.Errorf(problem.ErrRejected, "cannot write the group as YAML: %v", err)
-	}
-	r, err := c.http.Do(ctx, http.MethodPost, c.prefix+"/"+url.PathEscape(a.Namespace), body)
-	if err != nil || r.Status == http.StatusAccepted {
-		return err
-	}
-	if m := limitExceeded.FindSubmatch(r.Body); m != nil {
-		limit, _ := strconv.Atoi(string(m[2])) // The pattern admits only digits that fit.
-		return &backend.LimitError{Groups: string(m[1]) == "rule groups", Limit: limit, Words: string(m[0])}
-	}
-	if r.Status == http.StatusBadRequest || r.Status == http.StatusRequestEntityTooLarge ||
-		r.Status == http.StatusUnprocessableEntity {
-		// Cortex gives no reason for PromQL that it cannot parse.
-		return problem.Errorf(problem.ErrRejected, "the ruler refuses it (%s); "+
-			"correct the rules, which may use PromQL or names that this ruler does not have", c.http.Quote(r))
-	}
-	return c.unexpected(r)
-}
-
-// delete removes one group. It is no error if the group has gone already.
-func (c *Ruler) delete(ctx context.Context, a rules.Address) error {
-	r, err := c.http.Do(ctx, http.MethodDelete, c.path(a), nil)
-	if err != nil || r.Status == http.StatusAccepted || isAbsent(r) {
-		return err
-	}
-	return c.unexpected(r)
 }

@@ -143,7 +143,7 @@ func TestWriteErrors(t *testing.T) {
 			"per-user rule groups limit (limit: 70 actual: 71) exceeded"), problem.ErrRejected, 70},
 		"no reason": {answer(400, ""), problem.ErrRejected, 0},
 		"a protected namespace": {
-			answer(403, "namespace is protected, no modification allowed"), problem.ErrUnauthorized, 0,
+			answer(403, "namespace is protected, no modification allowed"), problem.ErrRejected, 0,
 		},
 		"a login page": {answer(200, "<html>Sign in</html>"), problem.ErrUnavailable, 0},
 	} {

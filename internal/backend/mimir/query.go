@@ -48,7 +48,7 @@ func (q *queryCall) Do(ctx context.Context, req *http.Request) (*http.Response, 
 	if err != nil {
 		return nil, nil, err
 	}
-	q.response, err = q.ruler.http.Do(ctx, http.MethodGet, q.ruler.queries+req.URL.Path+"?"+string(form), nil)
+	q.response, err = q.ruler.queryHTTP.Do(ctx, http.MethodGet, q.ruler.queries+req.URL.Path+"?"+string(form), nil)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -66,11 +66,13 @@ func result[T model.Value](q *queryCall, value model.Value, err error) (T, error
 		return out, problem.Errorf(problem.ErrRejected, "the query gives a %s; make it an instant vector", value.Type())
 	case err != nil && !fromLibrary:
 		return out, err
+	case q.response.Status == http.StatusUnprocessableEntity:
+		// A gateway may give the reason as plain text.
 	case err == nil, failure.Type == prometheusv1.ErrBadResponse, failure.Type == prometheusv1.ErrClient:
 		return out, q.ruler.noPrometheusAPI(q.response)
 	}
 	class := problem.ErrUnavailable
-	if failure.Type == prometheusv1.ErrBadData {
+	if fromLibrary && failure.Type == prometheusv1.ErrBadData {
 		class = problem.ErrRejected
 	}
 	return out, problem.Errorf(class, "the query fails (%s)", q.ruler.http.Quote(q.response))

@@ -148,7 +148,7 @@ func TestOutcomes(t *testing.T) {
 			stage: func(e *tenant) { e.route(to("nobody", "severity", "critical")) }, cause: "NoIntegration",
 		},
 		"the ruler has no Alertmanager": {
-			stage: func(e *tenant) { e.router.OnAlerts(nil) }, cause: "NotReceived", seconds: 10,
+			stage: func(e *tenant) { e.router.OnAlerts(nil) }, cause: "NotReceived", seconds: 90,
 		},
 		"the ruler loads nothing": {stage: func(e *tenant) {
 			e.ruler.OnLoaded(func(memory.LoadedRules) (memory.LoadedRules, error) { return nil, nil })

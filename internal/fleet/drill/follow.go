@@ -22,10 +22,11 @@ import (
 const (
 	// pollInterval is the pause between two looks at a backend.
 	pollInterval = 2 * time.Second
-	// A ruler sends an alert as soon as it fires. It counts as lost once the ruler has
-	// evaluated the rule this many more times, and this much time has passed.
+	// A ruler sends an alert when it fires, and by default again at the first evaluation after
+	// a minute. The alert counts as lost once the ruler has evaluated the rule this many more
+	// times, and this much time has passed or the drill's time has run out.
 	handOverEvaluations = 2
-	handOverTime        = 10 * time.Second
+	handOverTime        = 90 * time.Second
 	// sendingTime is what an Alertmanager gets to send a notification that is due.
 	sendingTime = 2 * time.Second
 )
@@ -88,27 +89,29 @@ func (d *Drill) awaitFiring(ctx context.Context) bool {
 func (d *Drill) awaitHandOver(ctx context.Context) bool {
 	d.progress("Waiting for the Alertmanager to get the alert")
 	start, evaluations := time.Now(), map[int64]bool{}
-	for {
-		alerts, err := d.tree.Backend.Alerts(ctx, idLabel, d.alert.id)
+	var err error
+	for again := true; again; again = sleep(ctx, pollInterval) {
+		alerts, nowErr := d.tree.Backend.Alerts(ctx, idLabel, d.alert.id)
 		if len(alerts) > 0 {
 			// The ruler may add external labels, on which routes can match.
 			d.report.Labels = alerts[0].Labels
 			return true
 		}
+		if ctx.Err() == nil {
+			err = nowErr
+		}
 		if len(evaluations) > handOverEvaluations && time.Since(start) >= handOverTime {
-			if err != nil {
-				return d.unfinished(ctx, "hand-over", err)
-			}
-			return d.step("hand-over", why.Broken, "NotReceived", "the ruler fires the alert, and the Alertmanager "+
-				"does not get it; %s", d.handOverAdvice())
+			break
 		}
 		if rule, _ := d.running(ctx); !rule.LastEvaluation.IsZero() { // A failed look only delays the verdict.
 			evaluations[rule.LastEvaluation.UnixNano()] = true
 		}
-		if !sleep(ctx, pollInterval) {
-			return d.unfinished(ctx, "hand-over", err)
-		}
 	}
+	if err != nil || len(evaluations) <= handOverEvaluations || errors.Is(ctx.Err(), context.Canceled) {
+		return d.unfinished(ctx, "hand-over", err)
+	}
+	return d.step("hand-over", why.Broken, "NotReceived", "the ruler fires the alert, and the Alertmanager has not "+
+		"got it after %s; %s", time.Since(start).Round(time.Second), d.handOverAdvice())
 }
 
 func (d *Drill) handOverAdvice() string {

@@ -26,6 +26,9 @@ type tenant struct {
 	unreadable map[rules.Address]error
 	// after has the groups that would be written.
 	after map[rules.Address]rules.Group
+	// can is what the real ruler can do, and total counts the copy's rules.
+	can   backend.Capabilities
+	total int
 	// grown has the sizes of the groups that the present subject has written to.
 	grown []growth
 }
@@ -51,8 +54,12 @@ func (c *copies) tenant(ctx context.Context, cfg connect.Config) (*tenant, error
 	t := &tenant{
 		Ruler:   memory.NewRuler(memory.RulerOptions{Groups: all.Documents, Capabilities: privateCopy}),
 		cluster: cfg.Spec.Cluster.Name,
-		limits:  store.Limits{Groups: cfg.Spec.Ruler.Limits.Groups, Rules: cfg.Spec.Ruler.Limits.RulesPerGroup},
+		limits:  cfg.Limits(),
 		before:  all.Documents, unreadable: all.Unreadable, after: map[rules.Address]rules.Group{},
+	}
+	t.can = original.Backend.Capabilities()
+	for _, g := range all.Documents {
+		t.total += len(g.Rules)
 	}
 	for _, o := range c.before.objects {
 		r, ok := o.(v1alpha1.RuleResource)

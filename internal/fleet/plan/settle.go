@@ -149,6 +149,10 @@ func (p *planner) take(ctx context.Context, s *subject) (wrote bool, _ error) {
 	out, wrote := p.copies.reconcile(ctx, s, p.after)
 	for _, t := range p.copies.rulers {
 		for _, g := range t.grown {
+			before := t.total
+			if t.total += g.to - g.from; s.item != nil {
+				p.Problems = append(p.Problems, s.item.QuotaWarning(t.can, before, t.total)...)
+			}
 			if s.item != nil && t.limits.Rules == nil {
 				p.Problems = append(p.Problems, s.item.DefaultLimitWarning(g.address, g.from, g.to)...)
 			}

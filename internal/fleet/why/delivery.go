@@ -182,7 +182,7 @@ func mutes(s *models.GettableSilence, alert map[string]string, at time.Time) (la
 func receiver(deliveries []routing.Delivery) Link {
 	reached := slices.DeleteFunc(slices.Clone(deliveries), func(d routing.Delivery) bool { return d.Dropped })
 	if len(reached) == 0 {
-		return link(Broken, "NoIntegration", "the receiver %s has no integration, so it notifies nobody; add one, or route the page elsewhere", list(deliveries, receiverName))
+		return link(Broken, "NoIntegration", "the receiver %s has no integration that this backend sends, so it notifies nobody; add one, or route the page elsewhere", list(deliveries, receiverName))
 	}
 	return link(OK, "", "%s can notify", list(reached, receiverName))
 }

@@ -2,6 +2,7 @@ package why
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 
+	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/decide"
 	"github.com/provider-slo/provider-slo/internal/desired"
 	"github.com/provider-slo/provider-slo/internal/observed"
@@ -93,16 +95,26 @@ func (q *inquiry) group(ctx context.Context, part desired.Part) Link {
 		return link(Broken, "RuleNotLoaded", "the rules are not in %s; %s", a, ready.Message)
 	}
 	loaded, err := q.ruler.Loaded(ctx)
-	if err != nil {
+	warning, warned := errors.AsType[*backend.WarningError](err)
+	if err != nil && !warned {
 		return q.unreadable(err)
 	}
 	group.Loaded = loaded[a]
 	if hindrance := decide.Hindrance(a, group, q.loc.Key, q.labels != nil); hindrance != "" {
 		return link(Broken, "GroupSettings", "%s", hindrance)
 	}
-	switch h := group.Health(q.loc.Key); {
+	h := group.Health(q.loc.Key)
+	if !h.Loaded && h.AlertsLoaded && q.ruler.Capabilities().RecordingHealthOptional {
+		// A fresh series shows that the recording rules run.
+		if _, h.Loaded, err = q.number(ctx, "count("+q.anatomy.Objective+")"); err != nil {
+			return q.unreadable(err)
+		}
+	}
+	switch {
 	case h.Failing != "":
 		return link(Broken, "RuleFailing", "the rule %s in %s fails: %s", h.Failing, a, h.Error)
+	case !h.Loaded && warned:
+		return link(Broken, "RuleNotLoaded", "%s is stored, but %v", a, warning)
 	case !h.Loaded:
 		return link(Broken, "RuleNotLoaded", "%s is stored, but the ruler has not evaluated it; that takes one sync and one interval, so look in the ruler's log if it lasts", a)
 	case share.Mark.Live != part.Want.Digest:

@@ -118,7 +118,10 @@ func (o *Org) describe(*http.Request) reply {
 }
 
 func (o *Org) frontendSettings(*http.Request) reply {
-	return asJSON(http.StatusOK, map[string]string{"namespace": o.Namespace()})
+	return asJSON(http.StatusOK, struct {
+		Namespace string            `json:"namespace"`
+		BuildInfo map[string]string `json:"buildInfo"`
+	}{o.Namespace(), map[string]string{"version": o.opts.Mode.String()}})
 }
 
 // version is a hash of content, so undoing a change restores it.

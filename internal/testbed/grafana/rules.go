@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"path"
 	"slices"
 	"time"
 
@@ -32,9 +33,10 @@ type ruleGroup struct {
 }
 
 type postedGroup struct {
-	ruleGroup `yaml:",inline"`
-	Limit     int               `yaml:"limit"`
-	Labels    map[string]string `yaml:"labels"`
+	ruleGroup   `yaml:",inline"`
+	Limit       int               `yaml:"limit"`
+	Labels      map[string]string `yaml:"labels"`
+	QueryOffset *model.Duration   `yaml:"query_offset"`
 }
 
 type groupKey struct{ folder, name string }
@@ -43,16 +45,19 @@ type storedGroup struct {
 	ruleGroup
 	// hidden is set for rules that are not provisioned, like those made in the UI. The import API
 	// can overwrite them, but cannot read or delete them.
-	hidden     bool
-	dataSource string
+	hidden      bool
+	dataSource  string
+	folderUID   string
+	queryOffset *model.Duration
 	// restarts counts the writes that changed an alert's query or position.
 	restarts int
 }
 
 // A GroupState is what the server records about a group besides its rules.
 type GroupState struct {
-	Rules      []Rule
-	DataSource string
+	Rules       []Rule
+	DataSource  string
+	QueryOffset *model.Duration
 	// Restarts counts the writes on which Grafana would have resolved an alert
 	// of the group, because its query or position changed.
 	Restarts int
@@ -63,7 +68,7 @@ func (o *Org) Group(folder, name string) (GroupState, bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	g, ok := o.groups[groupKey{folder, name}]
-	return GroupState{Rules: g.Rules, DataSource: g.dataSource, Restarts: g.restarts}, ok
+	return GroupState{Rules: g.Rules, DataSource: g.dataSource, QueryOffset: g.queryOffset, Restarts: g.restarts}, ok
 }
 
 func (s *Server) serveRules() {
@@ -111,7 +116,8 @@ func (o *Org) listGroups(r *http.Request) reply {
 	defer o.mu.Unlock()
 	out := map[string][]ruleGroup{}
 	for _, k := range o.selected(r) {
-		out[k.folder] = append(out[k.folder], o.groups[k].ruleGroup)
+		// Grafana lists a folder by what follows the last slash in its title.
+		out[path.Base(k.folder)] = append(out[path.Base(k.folder)], o.groups[k].ruleGroup)
 	}
 	if len(out) == 0 && r.PathValue("folder") != "" {
 		return groupNotFound()
@@ -152,9 +158,6 @@ func (o *Org) groupRefusalReason(g postedGroup) string {
 		return "rule group name must not be empty"
 	case g.Limit != 0:
 		return "limit is not supported"
-	case g.Interval%schedulerInterval != 0:
-		return fmt.Sprintf("interval (%s) should be non-zero and divided exactly by scheduler interval: %s", g.Interval,
-			schedulerInterval)
 	}
 	for _, r := range g.Rules {
 		switch {
@@ -179,6 +182,10 @@ func (o *Org) postGroup(r *http.Request) reply {
 	if reason := o.groupRefusalReason(in); reason != "" {
 		return plainError(http.StatusBadRequest, reason)
 	}
+	if in.Interval%schedulerInterval != 0 {
+		return plainError(http.StatusInternalServerError, fmt.Sprintf("invalid alert rule: interval (%s) should be "+
+			"non-zero and divided exactly by scheduler interval: %s", in.Interval, schedulerInterval))
+	}
 	in.Interval = cmp.Or(in.Interval, model.Duration(time.Minute))
 	for i, rule := range in.Rules {
 		if len(in.Labels) > 0 {
@@ -190,9 +197,21 @@ func (o *Org) postGroup(r *http.Request) reply {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	key := groupKey{r.PathValue("folder"), in.Name}
-	old := o.groups[key]
+	old, total := o.groups[key], len(in.Rules)
+	for k, g := range o.groups {
+		if k != key {
+			total += len(g.Rules)
+		}
+	}
+	if o.opts.RuleQuota > 0 && total > o.opts.RuleQuota {
+		return plainError(http.StatusInternalServerError, "quota has been exceeded")
+	}
+	if o.movedFolder(key.folder) {
+		return groupNotFound()
+	}
 	next := storedGroup{
 		ruleGroup: in.ruleGroup, hidden: provenanceOf(r) == "", dataSource: dataSource, restarts: old.restarts,
+		queryOffset: in.QueryOffset, folderUID: o.folderUID(key.folder),
 	}
 	if restarts(old.Rules, in.Rules) {
 		next.restarts++
@@ -226,9 +245,10 @@ func (o *Org) ruleHealth(r *http.Request) reply {
 		LastEvaluation time.Time         `json:"lastEvaluation"`
 	}
 	type group struct {
-		Name  string `json:"name"`
-		File  string `json:"file"`
-		Rules []rule `json:"rules"`
+		Name      string `json:"name"`
+		File      string `json:"file"`
+		FolderUID string `json:"folderUid"`
+		Rules     []rule `json:"rules"`
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -237,7 +257,7 @@ func (o *Org) ruleHealth(r *http.Request) reply {
 		if names := r.URL.Query()["rule_group"]; names != nil && !slices.Contains(names, k.name) {
 			continue
 		}
-		g := group{Name: k.name, File: k.folder}
+		g := group{Name: k.name, File: k.folder, FolderUID: o.groups[k].folderUID}
 		for _, stored := range o.groups[k].Rules {
 			g.Rules = append(g.Rules, rule{
 				Name: stored.Record + stored.Alert, Query: stored.Expr, Labels: stored.Labels, Health: "unknown",

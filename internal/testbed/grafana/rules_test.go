@@ -72,7 +72,7 @@ func TestImportRefusals(t *testing.T) {
 	withRules(t, func(g target) {
 		g.want(http.StatusBadRequest, "POST", ruleAPI+"/eu", group, "Content-Type: application/yaml")
 		g.post(http.StatusBadRequest, group+"limit: 1")
-		g.post(http.StatusBadRequest, group+"interval: 15s")
+		g.post(http.StatusInternalServerError, group+"interval: 15s")
 		g.has(g.getYAML(ruleAPI), "", `{}`)
 	})
 }

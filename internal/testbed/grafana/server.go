@@ -40,6 +40,8 @@ type Options struct {
 	DefaultDataSource string
 	// NoRecordingRules refuses to import them.
 	NoRecordingRules bool
+	// RuleQuota is the most rules in an organisation, or zero.
+	RuleQuota int
 	// Stack makes the first organisation's namespace stacks-<Stack>, as on Grafana Cloud.
 	Stack int
 }

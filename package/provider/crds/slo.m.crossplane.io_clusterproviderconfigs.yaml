@@ -99,6 +99,26 @@ spec:
                     - fieldPath: .secretRef
                       message: 'is required with source: Secret'
                       rule: self.source != 'Secret' || has(self.secretRef)
+                  extraIntegrations:
+                    description: |-
+                      ExtraIntegrations are the types among incidentio, jira, mattermost and rocketchat
+                      that this Alertmanager does send. Beside a Mimir ruler they are otherwise refused,
+                      since Mimir stores them and notifies nobody.
+                    items:
+                      enum:
+                      - incidentio
+                      - jira
+                      - mattermost
+                      - rocketchat
+                      type: string
+                    maxItems: 16
+                    type: array
+                  prefix:
+                    description: Prefix is the server's -http.alertmanager-http-prefix,
+                      if that is not /alertmanager.
+                    maxLength: 256
+                    pattern: ^/[A-Za-z0-9._~/-]*$
+                    type: string
                   tenant:
                     description: Tenant is sent as X-Scope-OrgID. Leave it out if
                       a gateway sets it.
@@ -464,12 +484,29 @@ spec:
                           no limit.
                         minimum: 0
                         type: integer
+                      groupsByNamespace:
+                        additionalProperties:
+                          type: integer
+                        description: |-
+                          GroupsByNamespace has the ruler namespaces with a limit of their own, as Mimir
+                          allows. It replaces the tenant's, and counts only that namespace; 0 is no limit.
+                        maxProperties: 1000
+                        type: object
+                        x-kubernetes-validations:
+                        - message: must have no limit below 0
+                          rule: self.all(name, self[name] >= 0)
                       rulesPerGroup:
                         description: RulesPerGroup is the most rules in one group;
                           0 is no limit.
                         minimum: 0
                         type: integer
                     type: object
+                  prometheusPrefix:
+                    description: PrometheusPrefix is the server's -http.prometheus-http-prefix,
+                      if that is not /prometheus.
+                    maxLength: 256
+                    pattern: ^/[A-Za-z0-9._~/-]*$
+                    type: string
                   tenant:
                     description: Tenant is sent as X-Scope-OrgID. Leave it out if
                       a gateway sets it.
@@ -519,6 +556,9 @@ spec:
                 - fieldPath: .dataSourceUid
                   message: 'is only for flavor: Grafana; remove it'
                   rule: '!has(self.dataSourceUid) || self.flavor == ''Grafana'''
+                - fieldPath: .prometheusPrefix
+                  message: 'is not for flavor: Grafana; remove it'
+                  rule: '!has(self.prometheusPrefix) || self.flavor != ''Grafana'''
               tenancy:
                 description: |-
                   Tenancy puts bounds on the teams that share this config. Without it, every
