@@ -133,8 +133,9 @@ type LimitError struct {
 
 func (e *LimitError) Error() string {
 	if e.Namespace != "" {
-		return fmt.Sprintf("the tenant or its namespace %q is full (%s), and then refuses updates too; delete a group, "+
-			"or raise the ruler's max-rule-groups-per-tenant or its limit for that namespace", e.Namespace, e.Words)
+		return fmt.Sprintf("the tenant or its namespace %q is full (%s), and then refuses updates too; "+
+			"delete a group, or raise the ruler's max-rule-groups-per-tenant or its limit for that namespace",
+			e.Namespace, e.Words)
 	}
 	if e.Groups {
 		return fmt.Sprintf("the tenant is full (%s), and a full tenant refuses updates too; "+

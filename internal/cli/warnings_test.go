@@ -19,6 +19,8 @@ spec: {cluster: {name: eu}, ruler: {url: "http://ruler", flavor: %s}, alertmanag
 		keeps  = "rules: [{alert: A, expr: up, keep_firing_for: 5m}]"
 		linked = "rules: [{alert: A, expr: up, annotations: {link: '{{ $externalURL }}/graph'}}]"
 	)
+	federated := "sourceTenants: [b]}}\n" + header + "kind: ServiceLevelObjective\nmetadata: {name: b}\n" +
+		"spec: {forProvider: {target: 99, group: a, indicator: {ratio: {errors: a, total: b}}"
 	many := "rules: [" + strings.Repeat("{record: a, expr: up},", 501) + "]"
 	for _, c := range []struct {
 		flavor, alertmanager, kind, spec string
@@ -37,12 +39,14 @@ spec: {cluster: {name: eu}, ruler: {url: "http://ruler", flavor: %s}, alertmanag
 		{"Grafana", "", "RuleGroup", edit(linked, "{{ ", "", " }}", ""), 0, ""},
 		{"Mimir", "", "RuleGroup", linked, 0, ""},
 		{"Grafana", "", "RuleGroup", "namespace: a/b, " + dotted, ExitFound, "before the slash"},
+		{"Mimir", "", "RuleGroup", federated, ExitFound, "would not page"},
 		{"Grafana", "", "RuleGroup", many, 0, "free plan allows 500"},
 	} {
 		text := fmt.Sprintf(config+object, c.flavor, c.alertmanager, c.kind, c.spec)
 		got := run(t, text, "validate", "-")
 		said := got.Stdout + got.Stderr
-		if got.Code != c.code || !strings.Contains(said, c.words) || c.words == "" && strings.Contains(said, "warning:") {
+		if got.Code != c.code || !strings.Contains(said, c.words) || c.words == "" &&
+			strings.Contains(said, "warning:") {
 			t.Errorf("%s with %.80s: got %+v", c.flavor, c.spec, got)
 		}
 	}

@@ -140,7 +140,8 @@ func (c Config) load(ctx context.Context, b v1alpha1.Backend, withLock bool) (s 
 		s.Server.Driver, s.Server.DataSource = string(ruler.Flavor), ruler.DataSourceUID
 		s.Server.PathPrefix, s.Limits = ruler.PrometheusPrefix, c.Limits()
 	case b == v1alpha1.BackendAlertmanager:
-		s.Server.PathPrefix, s.Server.SilentIntegrations = c.Spec.Alertmanager.Prefix, desired.SilentIntegrations(c.Spec)
+		s.Server.PathPrefix, s.Server.SilentIntegrations = c.Spec.Alertmanager.Prefix,
+			desired.SilentIntegrations(c.Spec)
 	}
 	if s.Server.Access, err = c.access(ctx, section.field, section.access); err == nil && withLock {
 		s.Lock, err = c.lock(ctx)

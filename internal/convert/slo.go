@@ -72,13 +72,13 @@ func (u unitBuilder) addSLO(o *v1alpha1.ServiceLevelObjective, from origins) {
 }
 
 // addGroup gives an SLO a RuleGroup to take its settings from.
-func (u unitBuilder) addGroup(o *v1alpha1.ServiceLevelObjective, settings v1alpha1.RuleGroupParameters, from origins) {
+func (u unitBuilder) addGroup(o *v1alpha1.ServiceLevelObjective, settings v1alpha1.RuleGroupParameters) {
 	g := &v1alpha1.RuleGroup{
 		ObjectMeta: u.meta(v1alpha1.RuleGroupKind, cmp.Or(o.ForProvider.Group, o.Name),
 			metadata{Namespace: o.Namespace}),
 	}
 	g.ForProvider, o.ForProvider.Group = settings, g.Name
-	u.add(v1alpha1.RuleGroupKind, g, from)
+	u.add(v1alpha1.RuleGroupKind, g, nil)
 }
 
 func (u unitBuilder) duration(field, text string) time.Duration {

@@ -86,7 +86,7 @@ func (u unitBuilder) slothInterval(o *v1alpha1.ServiceLevelObjective) {
 	if interval != wanted || in.SLIError != "" || in.Metadata != "" {
 		u.warn("", "becomes one interval of %s for all of the SLO's rules", durationOf(interval))
 	}
-	u.addGroup(o, v1alpha1.RuleGroupParameters{Interval: durationOf(interval)}, nil)
+	u.addGroup(o, v1alpha1.RuleGroupParameters{Interval: durationOf(interval)})
 }
 
 func (u unitBuilder) slothExhausted(o *v1alpha1.ServiceLevelObjective) {

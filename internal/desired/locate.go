@@ -75,7 +75,8 @@ func Locate(o Object, p Place, cfg *v1alpha1.ProviderConfigSpec) (Location, erro
 	loc.Address.Namespace = cmp.Or(loc.Address.Namespace, fallback, loc.Address.Group)
 	if can.NamespaceHasNoSlash && strings.Contains(loc.Address.Namespace, "/") {
 		return loc, problem.Invalid(p.NamespaceField, "gives the ruler namespace %q, which this ruler would list "+
-			"without the part before the slash; set a namespace or a defaultNamespace without one", loc.Address.Namespace)
+			"without the part before the slash; set a namespace or a defaultNamespace without one",
+			loc.Address.Namespace)
 	}
 	if can.NamespaceIsFileName {
 		if err := rules.ValidateFileName(p.NamespaceField, loc.Address.Namespace); err != nil {

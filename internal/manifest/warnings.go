@@ -50,5 +50,6 @@ func (it Item) QuotaWarning(can backend.Capabilities, before, after int) input.P
 		return nil
 	}
 	return input.Problems{it.Doc.Problem(input.Warning, "", "brings the organisation to %d rules, and the hosted free "+
-		"plan allows %d; check your quota, since at it updates and deletions are refused too", after, can.HostedRuleQuota)}
+		"plan allows %d; check your quota, since at it updates and deletions are refused too", after,
+		can.HostedRuleQuota)}
 }

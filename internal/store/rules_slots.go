@@ -55,9 +55,9 @@ type lastSlotError struct{ groupSlots }
 
 func (e *lastSlotError) Error() string {
 	if e.namespace != "" {
-		return fmt.Sprintf("it would take the last of %d group slots for the namespace %q, and then every update there "+
-			"is refused; use an existing group, delete one, or raise the ruler's max-rule-groups-per-tenant or its "+
-			"limit for that namespace", e.limit, e.namespace)
+		return fmt.Sprintf("it would take the last of %d group slots for the namespace %q, and then every "+
+			"update there is refused; use an existing group, delete one, or raise the ruler's "+
+			"max-rule-groups-per-tenant or its limit for that namespace", e.limit, e.namespace)
 	}
 	return fmt.Sprintf("it would take the last of the tenant's %d group slots, and a full tenant refuses every "+
 		"update; use an existing group, delete one, or raise the ruler's max-rule-groups-per-tenant", e.limit)

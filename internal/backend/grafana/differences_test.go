@@ -69,7 +69,9 @@ func TestAQueryOffsetIsSentAndIsNoDrift(t *testing.T) {
 	c, org, _ := onGrafana(t, standin.Options{}, "mimir")
 	a := inFolder("eu")
 	for _, offset := range []*model.Duration{new(model.Duration(10 * time.Second)), nil} {
-		block := rules.Block{Rules: []rules.Rule{{Alert: "A", Expr: "up"}}, Settings: rules.Settings{QueryOffset: offset}}
+		block := rules.Block{
+			Rules: []rules.Rule{{Alert: "A", Expr: "up"}}, Settings: rules.Settings{QueryOffset: offset},
+		}
 		claim := rules.Claim{
 			Holder: ownership.Holder{Cluster: "eu", UID: "u", Object: ownership.Object{Kind: "RuleGroup", Name: "g"}},
 			Wants:  []rules.Want{rules.NewWant(ownership.Key{Kind: "RuleGroup", Name: "g"}, block, false)},

@@ -171,7 +171,8 @@ func explain(err error) error {
 	case err == nil:
 	case overQuota.MatchString(err.Error()):
 		return problem.Errorf(problem.ErrRejected, "Grafana refuses it (%s); "+
-			"delete rules, or raise the organisation's quota of alert rules", overQuota.FindStringSubmatch(err.Error())[1])
+			"delete rules, or raise the organisation's quota of alert rules",
+			overQuota.FindStringSubmatch(err.Error())[1])
 	case invalidRule.MatchString(err.Error()):
 		return problem.Errorf(problem.ErrRejected, "Grafana refuses it (%s); correct the rules or the interval",
 			invalidRule.FindStringSubmatch(err.Error())[1])

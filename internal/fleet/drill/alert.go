@@ -81,7 +81,8 @@ func (d *Drill) remove(ctx context.Context) {
 	holder := d.alert.claim.Holder
 	if _, err := d.rules.Ensure(ctx, d.alert.address, rules.Claim{Holder: holder}); err != nil {
 		d.report.Inconclusive = true
-		d.step("clean-up", why.Unknown, "", "%v; the alert ends by itself at %s, and a drill after that removes its rule",
+		d.step("clean-up", why.Unknown, "",
+			"%v; the alert ends by itself at %s, and a drill after that removes its rule",
 			err, d.alert.ends.UTC().Format(time.RFC3339))
 		return
 	}

@@ -82,7 +82,8 @@ func (e *tenant) route(routes ...routing.Route) {
 	e.router.Replace(routing.Config{
 		Dialect: routing.Alertmanager,
 		Root: &routing.Route{
-			Receiver: "pager", GroupBy: []string{"slo"}, GroupWait: new(model.Duration(40 * time.Second)), Routes: routes,
+			Receiver: "pager", GroupBy: []string{"slo"}, GroupWait: new(model.Duration(40 * time.Second)),
+			Routes: routes,
 		},
 		Receivers: []routing.Receiver{
 			{Name: "chat", Integrations: []routing.Integration{{Type: "webhook"}}},
@@ -142,7 +143,9 @@ func TestOutcomes(t *testing.T) {
 			e.others = models.GettableAlerts{{Alert: models.Alert{Labels: models.LabelSet{"slo": "shop/cart"}}}}
 		}, words: "group wait of 40s", seconds: 40},
 		"a route diverts drills": {
-			stage: func(e *tenant) { e.route(to("chat", "drill", "true")) }, words: `a real page goes to "pager"`, seconds: 40,
+			stage: func(e *tenant) {
+				e.route(to("chat", "drill", "true"))
+			}, words: `a real page goes to "pager"`, seconds: 40,
 		},
 		"the receiver is empty": {
 			stage: func(e *tenant) { e.route(to("nobody", "severity", "critical")) }, cause: "NoIntegration",
@@ -165,7 +168,8 @@ func TestOutcomes(t *testing.T) {
 				before := e.groups()
 				r := e.run(e.t.Context(), "shop")
 				took := r.Steps[len(r.Steps)-1].Seconds
-				if r.Cause != c.cause || r.Inconclusive != c.inconclusive || !strings.Contains(fmt.Sprint(r), c.words) ||
+				if r.Cause != c.cause || r.Inconclusive != c.inconclusive ||
+					!strings.Contains(fmt.Sprint(r), c.words) ||
 					took < c.seconds || took > c.seconds+5 {
 					e.t.Errorf("got %+v", r)
 				}

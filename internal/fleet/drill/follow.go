@@ -157,7 +157,8 @@ func (d *Drill) awaitNotifications(ctx context.Context) {
 			return
 		}
 		d.report.Receivers = append(d.report.Receivers, receiver)
-		d.step(name, why.OK, "", "it was due to %q after the route's %s of %s", receiver, w.setting, model.Duration(w.time))
+		d.step(name, why.OK, "", "it was due to %q after the route's %s of %s", receiver, w.setting,
+			model.Duration(w.time))
 	}
 }
 
