@@ -115,7 +115,7 @@ func TestAFieldThatTheFlavorDrops(t *testing.T) {
 	g := e.ruleGroup("g", record("a", "1"))
 	g.ForProvider.SourceTenants = []string{"a", "b"}
 	e.eu.create(g)
-	e.eu.unready(g, v1alpha1.ReasonInvalid, "sourceTenants", "is dropped by")
+	e.eu.unready(g, v1alpha1.ReasonInvalid, "spec.forProvider.sourceTenants", "dropped by Cortex")
 	e.must(e.compare(nil))
 }
 

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/fleet/plan"
 )
 
 // family gives two SLOs in a RuleGroup in a RuleNamespace, by reference and by selector.
@@ -73,6 +74,13 @@ func TestUsagesCountTheUsers(t *testing.T) {
 	e.eu.refused("rulegroup/shop")
 	e.must(e.compare(contents{"prod/shop": {"SLO/search@eu eu"}}))
 
+	// Crossplane repeats the deletions that it has refused, and a plan knows that.
+	p, _ := answer[plan.Plan](e.eu, e.eu.manifests(e.slo("search")), "plan", "--delete", "-")
+	e.must(equal(p.Objects, []plan.Outcome{
+		{Object: "RuleGroup " + e.name + "/shop", State: plan.Deleted},
+		{Object: "RuleNamespace " + e.name + "/prod", State: plan.Deleted},
+		{Object: "ServiceLevelObjective " + e.name + "/search", State: plan.Deleted},
+	}))
 	e.eu.remove(search)
 	e.eu.gone(g, n)
 	e.must(e.compare(nil))

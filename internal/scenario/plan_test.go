@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -39,6 +40,11 @@ func (s *testCluster) plan(verb string, o connect.ClusterOptions, objects ...cli
 		o.GetObjectKind().SetGroupVersionKind(kind)
 		document, err := yaml.Marshal(o)
 		s.must(err)
+		if m, ok := o.(resource.Managed); ok && m.GetManagementPolicies() != nil &&
+			len(m.GetManagementPolicies()) == 0 {
+			// Marshalling leaves out an empty list, which would then mean the default.
+			document = bytes.Replace(document, []byte("\nspec:\n"), []byte("\nspec:\n  managementPolicies: []\n"), 1)
+		}
 		fmt.Fprintf(&text, "---\n%s", document)
 	}
 	docs, problems := input.Parse("test.yaml", []byte(text.String()))
@@ -67,6 +73,7 @@ func (s *testCluster) apply(objects ...client.Object) {
 		next, _ := o.DeepCopyObject().(client.Object)
 		meta.AddAnnotations(stored, o.GetAnnotations())
 		next.SetAnnotations(stored.GetAnnotations())
+		meta.AddLabels(next, stored.GetLabels())
 		next.SetFinalizers(stored.GetFinalizers())
 		s.must(s.Client.Update(s.t.Context(), next))
 	}

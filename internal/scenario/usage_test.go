@@ -29,14 +29,27 @@ func (e *env) family() (
 // guards waits until the cluster's Usages guard exactly these objects, given as Kind/name.
 func (s *testCluster) guards(want ...string) {
 	s.t.Helper()
-	s.eventually(func() error {
-		var list protection.UsageList
-		s.must(s.Client.List(s.t.Context(), &list))
-		var got []string
-		for _, u := range list.Items {
-			got = append(got, u.Spec.Of.Kind+"/"+u.Spec.Of.ResourceRef.Name)
+	s.eventually(func() error { return equal(s.guarded(), want) })
+}
+
+func (s *testCluster) guarded() (ids []string) {
+	s.t.Helper()
+	var list protection.UsageList
+	s.must(s.Client.List(s.t.Context(), &list))
+	for _, u := range list.Items {
+		ids = append(ids, u.Spec.Of.Kind+"/"+u.Spec.Of.ResourceRef.Name)
+	}
+	return ids
+}
+
+// forbidUsages takes away the provider's right to manage Usages.
+func (s *testCluster) forbidUsages() {
+	s.InterceptKube(func(_ string, o runtime.Object) error {
+		switch o.(type) {
+		case *protection.Usage, *protection.UsageList:
+			return kerrors.NewForbidden(schema.GroupResource{Resource: "usages"}, "", errors.New("no role"))
 		}
-		return equal(got, want)
+		return nil
 	})
 }
 
@@ -69,13 +82,7 @@ func TestAGroupSpansNamespaces(t *testing.T) {
 
 func TestWithoutTheRightToUsages(t *testing.T) {
 	runBare(t, inmemory.Options{}, func(e *env) {
-		e.eu.InterceptKube(func(_ string, o runtime.Object) error {
-			switch o.(type) {
-			case *protection.Usage, *protection.UsageList:
-				return kerrors.NewForbidden(schema.GroupResource{Resource: "usages"}, "", errors.New("no role"))
-			}
-			return nil
-		})
+		e.eu.forbidUsages()
 		e.eu.create(e.eu.config())
 		n, g, cart, search := e.family()
 		e.eu.install(n, g, cart, search)

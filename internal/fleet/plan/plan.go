@@ -121,7 +121,8 @@ func Make(
 	p.reroutes(ctx, subjects)
 	for _, s := range slices.Concat(subjects, stuck) {
 		// What stays stuck is not the files' doing.
-		if !s.stuck || !s.outcome.Blocked() && s.outcome.State != Skipped {
+		state := s.outcome.State
+		if s.stuck == "" || !s.outcome.Blocked() && state != Skipped && state != string(s.stuck) {
 			p.Objects = append(p.Objects, s.outcome)
 		}
 		if s.item != nil && s.outcome.State == string(v1alpha1.ReasonInvalid) {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -70,6 +71,7 @@ func (c *copies) tenant(ctx context.Context, cfg connect.Config) (*tenant, error
 			t.learn(r.Observed())
 		}
 	}
+	t.enforceLimits()
 	t.store = store.NewRules(t, store.RulesOptions{Options: privateStore(id), Limits: t.limits})
 	t.store.RefreshIndex(ctx)
 	c.rulers = append(c.rulers, t)
@@ -90,6 +92,16 @@ func (t *tenant) learn(status *v1alpha1.RulerObservation) {
 	t.limits.Dropped = sorted(slices.Concat(t.limits.Dropped, status.Room.DroppedSettings))
 }
 
+// enforceLimits makes the copy refuse what the ruler would. A full tenant refuses updates
+// too, and a group that is over its limit refuses any write that leaves it so.
+func (t *tenant) enforceLimits() {
+	groups, rulesPerGroup := *cmp.Or(t.limits.Groups, new(0)), *cmp.Or(t.limits.Rules, new(0))
+	if groups > 0 {
+		groups = max(groups-len(t.unreadable), 1)
+	}
+	t.SetLimits(groups, rulesPerGroup)
+}
+
 // List implements backend.Ruler.
 func (t *tenant) List(ctx context.Context) (backend.Listing[rules.Address, rules.Group], error) {
 	all, err := t.Ruler.List(ctx)
@@ -108,6 +120,9 @@ func (t *tenant) Read(ctx context.Context, a rules.Address) (rules.Group, error)
 // Write implements backend.Ruler.
 func (t *tenant) Write(ctx context.Context, a rules.Address, g rules.Group) error {
 	old, err := t.Read(ctx, a)
+	if err == nil {
+		err = t.Ruler.Write(ctx, a, g)
+	}
 	if err != nil {
 		return err
 	}
@@ -115,7 +130,7 @@ func (t *tenant) Write(ctx context.Context, a rules.Address, g rules.Group) erro
 	if t.after[a] = g; g.Identical(t.before[a]) {
 		delete(t.after, a)
 	}
-	return t.Ruler.Write(ctx, a, g)
+	return nil
 }
 
 func (t *tenant) room(ctx context.Context) Room {

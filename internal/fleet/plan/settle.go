@@ -30,7 +30,7 @@ type copies struct {
 	trees  []*tree
 }
 
-// privateCopy describes a copy that has no other writer, and no limit of its own.
+// privateCopy describes a copy that has no other writer, and no limit that is yet to be found out.
 var privateCopy = backend.Capabilities{ConditionalWrite: true, NoGroupLimit: true}
 
 // privateStore never pauses, and its reads never grow old.
@@ -114,7 +114,7 @@ func (p *planner) settle(ctx context.Context, subjects, stuck []*subject, progre
 			}
 			progress("Planning " + s.outcome.Object)
 			wrote, err := p.take(ctx, s)
-			if again = again || wrote; err != nil && !s.stuck {
+			if again = again || wrote; err != nil && s.stuck == "" {
 				return err
 			} else if err != nil {
 				s.fix(v1alpha1.ReasonUnreachable, "")

@@ -13,7 +13,16 @@ import (
 	"github.com/provider-slo/provider-slo/internal/manifest"
 )
 
-// stuck gives the cluster's objects that are Waiting or Rejected in a backend of the
+// heldBack gives the reason why an object's version is not live, if another write can change that.
+func heldBack(o desired.Object) xpv2.ConditionReason {
+	switch reason := o.GetCondition(xpv2.TypeUpToDate).Reason; reason {
+	case v1alpha1.ReasonWaiting, v1alpha1.ReasonRejected, v1alpha1.ReasonNoRoom, v1alpha1.ReasonSuperseded:
+		return reason
+	}
+	return ""
+}
+
+// stuck gives the cluster's objects that are held back in a backend of the
 // subjects. Their specs are unchanged, but the files may unblock them.
 func (p *planner) stuck(ctx context.Context, subjects []*subject) (stuck []*subject) {
 	planned, tenants := map[string]bool{}, map[backend.Identity]bool{}
@@ -23,14 +32,13 @@ func (p *planner) stuck(ctx context.Context, subjects []*subject) (stuck []*subj
 		}
 	}
 	for _, o := range p.after.objects {
-		reason := o.GetCondition(xpv2.TypeReady).Reason
-		isStuck := reason == v1alpha1.ReasonWaiting || reason == v1alpha1.ReasonRejected
-		if !isStuck || planned[manifest.Name(o)] || meta.WasDeleted(o) {
+		reason := heldBack(o)
+		if reason == "" || planned[manifest.Name(o)] || meta.WasDeleted(o) {
 			continue
 		}
 		// An object whose config is missing waits for that.
 		if cfg, err := p.after.config(ctx, o); err == nil && tenants[cfg.IdentityOf(o).AnyAccount()] {
-			s := &subject{config: cfg, stuck: true, rejected: reason == v1alpha1.ReasonRejected}
+			s := &subject{config: cfg, stuck: reason, rejected: reason == v1alpha1.ReasonRejected}
 			s.Object, _ = o.DeepCopyObject().(desired.Object)
 			s.outcome.Object = manifest.Name(o)
 			stuck = append(stuck, s)

@@ -38,8 +38,8 @@ type subject struct {
 	config connect.Config
 	// item is set for an object of the files.
 	item *manifest.Item
-	// stuck is set for an object that is not Ready, and that the files can only set free.
-	stuck bool
+	// stuck is what holds back an object that the files can only set free.
+	stuck xpv2.ConditionReason
 	// rejected is set if the backend refuses the object now, and it would want the same.
 	rejected bool
 	// fixed is set if the outcome is known without a reconcile.
@@ -150,16 +150,21 @@ func (p *planner) load(ctx context.Context, b *manifest.Set, remove bool) ([]*su
 	rest := slices.DeleteFunc(slices.Clone(p.before.objects), func(o desired.Object) bool {
 		return others[manifest.Name(o)] == nil
 	})
-	if p.after.objects = slices.Clone(rest); remove {
-		p.after.objects = append(p.after.objects, p.inUse(ctx, subjects, rest)...)
-	} else {
-		p.after.objects = append(p.after.objects, manifest.Objects[desired.Object](b)...)
+	all, asked := slices.Clone(rest), map[string]bool{}
+	for _, s := range subjects {
+		if exists := existing[s.outcome.Object] != nil; exists || !remove {
+			all, asked[s.outcome.Object] = append(all, s.Object), remove
+		}
 	}
+	var deletions map[string]*deletion
+	deletions, p.after.objects = findDeletions(ctx, all, asked)
 	p.before.catalog, p.after.catalog = manifest.NewCatalog(p.before.objects), manifest.NewCatalog(p.after.objects)
 
 	for _, o := range rest {
 		reached := slices.Contains(near, "") || slices.Contains(near, o.GetNamespace())
-		if reached && !meta.WasDeleted(o) && p.before.summary(ctx, o) != p.after.summary(ctx, o) {
+		d := deletions[manifest.Name(o)]
+		if reached && (d != nil && d.finishes() ||
+			!meta.WasDeleted(o) && p.before.summary(ctx, o) != p.after.summary(ctx, o)) {
 			subjects = append(subjects, &subject{Object: o, outcome: Outcome{Object: manifest.Name(o)}})
 		}
 	}
@@ -167,10 +172,9 @@ func (p *planner) load(ctx context.Context, b *manifest.Set, remove bool) ([]*su
 		s.rejected = !remove && s.GetCondition(xpv2.TypeReady).Reason == v1alpha1.ReasonRejected &&
 			p.before.summary(ctx, existing[s.outcome.Object]) == p.after.summary(ctx, s.Object)
 		// The reconciles change their own copy, and the catalogs keep the original.
-		if s.Object, _ = s.DeepCopyObject().(desired.Object); remove && s.item != nil {
-			s.SetDeletionTimestamp(new(metav1.Now()))
-			// Whoever still uses it is leaving too, or has made the outcome InUse.
-			s.Related().Users = nil
+		s.Object, _ = s.DeepCopyObject().(desired.Object)
+		if d := deletions[s.outcome.Object]; d != nil {
+			d.applyTo(s, asked[s.outcome.Object])
 		}
 		var err error
 		if s.config, err = p.after.config(ctx, s.Object); err != nil && !s.fixed {
@@ -197,6 +201,10 @@ func fromFile(it manifest.Item, o, old desired.Object, remove bool) *subject {
 	}
 	o.SetUID(old.GetUID())
 	o.SetDeletionTimestamp(old.GetDeletionTimestamp())
+	o.SetFinalizers(old.GetFinalizers())
+	if guardedByUsage(old) {
+		meta.AddLabels(o, map[string]string{InUseLabel: "true"})
+	}
 	o.SetConditions(old.GetCondition(xpv2.TypeReady), old.GetCondition(xpv2.TypeUpToDate))
 	// The generation rises if the spec differs, which is all that a decision asks of it.
 	o.SetGeneration(old.GetGeneration())
@@ -205,7 +213,9 @@ func fromFile(it manifest.Item, o, old desired.Object, remove bool) *subject {
 	}
 	o.SetCreationTimestamp(old.GetCreationTimestamp())
 	// kubectl apply removes only the annotations that it has set itself.
-	for _, name := range []string{meta.AnnotationKeyExternalName, meta.AnnotationKeyReconciliationPaused} {
+	for _, name := range []string{
+		meta.AnnotationKeyExternalName, meta.AnnotationKeyReconciliationPaused, RefusedDeletionAnnotation,
+	} {
 		value, had := old.GetAnnotations()[name]
 		if _, has := o.GetAnnotations()[name]; had && !has &&
 			!strings.Contains(old.GetAnnotations()[corev1.LastAppliedConfigAnnotation], `"`+name+`"`) {
@@ -230,23 +240,4 @@ func fromFile(it manifest.Item, o, old desired.Object, remove bool) *subject {
 		s.fix(v1alpha1.ReasonInvalid, s.err.Error())
 	}
 	return s
-}
-
-// inUse holds back the deletion of what the remaining objects still refer to,
-// and returns those objects.
-func (p *planner) inUse(ctx context.Context, leaving []*subject, staying []desired.Object) []desired.Object {
-	catalog := manifest.NewCatalog(p.before.objects)
-	var kept []desired.Object
-	for queue := slices.Clone(staying); len(queue) > 0; queue = queue[1:] {
-		// A user with one broken reference still uses what the others lead to.
-		links, _ := desired.Resolve(ctx, catalog, queue[0])
-		for _, s := range leaving {
-			if s.outcome.State == "" && slices.Contains(links.Uses(), s.Object) {
-				s.fix(v1alpha1.ReasonInUse,
-					desired.ID(queue[0])+" still uses it; delete that too, or move it elsewhere")
-				kept, queue = append(kept, s.Object), append(queue, s.Object)
-			}
-		}
-	}
-	return kept
 }
