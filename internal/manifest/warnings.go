@@ -50,6 +50,6 @@ func (it Item) QuotaWarning(can backend.Capabilities, before, after int) input.P
 		return nil
 	}
 	return input.Problems{it.Doc.Problem(input.Warning, "", "brings the organisation to %d rules, and the hosted free "+
-		"plan allows %d; check your quota, since at it updates and deletions are refused too", after,
+		"plan allows %d; check your quota, since at it updates and deletions can be refused too", after,
 		can.HostedRuleQuota)}
 }

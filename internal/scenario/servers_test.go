@@ -186,3 +186,12 @@ func TestOnMimirALockedWriteIsCheckedAgain(t *testing.T) {
 		e.must(errors.Join(err, contains(e.stored("g/g").Rules[0].Expr, "2\n")))
 	}, withFlavor(v1alpha1.FlavorMimir), withLock)
 }
+
+func TestPlanWarnsOfGrafanaCloudsQuota(t *testing.T) {
+	run(t, func(e *env) {
+		e.ruler.SetLimits(0, 0)
+		e.store("eu/theirs", slices.Repeat([]rules.Rule{{Record: "b", Expr: "1"}}, 500)...)
+		p := e.eu.planned("apply", e.ruleGroup("g", record("a", "1")))
+		e.must(contains(fmt.Sprint(p.Problems), "to 501 rules", "free plan allows 500"))
+	}, withFlavor(v1alpha1.FlavorGrafana))
+}

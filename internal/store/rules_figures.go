@@ -18,6 +18,9 @@ import (
 // makes it longer, and gateways refuse more than 8 KiB by default.
 const maxQueryBytes = 4 << 10
 
+// maxQueries bounds the queries of one poll. Past it, one query for all SLOs costs less.
+const maxQueries = 5
+
 // queryFigures gives the watched SLOs' samples, by slo label. It asks for a cluster's own
 // SLOs by the cluster's label, and for the others by name, so that the cost for one
 // cluster does not grow with the fleet.
@@ -38,6 +41,9 @@ func (r *Rules) queryFigures(watches []*watch[rules.Address]) (map[string]model.
 	matchers := byName(named, (maxQueryBytes-len(r.readingsQuery))/max(len(selectors), 1))
 	for c := range clusters {
 		matchers = append(matchers, labels.MustNewMatcher(labels.MatchEqual, c.Name, c.Value))
+	}
+	if len(matchers) > maxQueries {
+		matchers = []*labels.Matcher{labels.MustNewMatcher(labels.MatchNotEqual, rules.SLOLabel, "")}
 	}
 
 	// Each selector gets one more matcher, which is set anew for each query.
