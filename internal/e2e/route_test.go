@@ -23,16 +23,16 @@ func TestASettledTreeGetsNoWrites(t *testing.T) {
 		})
 		deep := strings.Replace(nested(8, "matchers: [depth=9], receiver: by-hand"),
 			"receiver: a", "groupBy: ['...']", 1)
-		active := "activeTimings: [always]"
+		timings := "muteTimings: [weekend, never], activeTimings: [always]"
 		if strings.HasSuffix(e.t.Name(), "/old") {
 			// That Grafana has no active timings.
-			active = "activeTimings: []"
+			timings = "muteTimings: [weekend, never, always]"
 		}
 		branch := e.branch("spelling", 100, `{
 			matchers: ['alertname = Burn', 'Name=~"a|b"', 'path!="c:\\\\x \"y\" é, {z}"', 'owner!~""'],
 			receiver: dba, continue: true,
 			groupBy: [], groupWait: 0s, groupInterval: 60s, repeatInterval: 345600s,
-			muteTimings: [weekend, never], `+active+`,
+			`+timings+`,
 			routes: [`+deep+`]}`)
 		for _, s := range e.clusters() {
 			s.install(weekend, e.muteTiming("never"), e.muteTiming("always", v1alpha1.TimeInterval{}), branch)
