@@ -38,6 +38,9 @@ func Build() (dashboard.Dashboard, error) {
 		WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type("prometheus")).
 		WithVariable(dashboard.NewTextBoxVariableBuilder("cluster_label").Label("Cluster label").
 			DefaultValue(text("cluster"))).
+		// Grafana's own rules record no ALERTS, and can record the same under another name.
+		WithVariable(dashboard.NewTextBoxVariableBuilder("alerts_metric").Label("Alerts metric").
+			DefaultValue(text("ALERTS"))).
 		// A Fleet SLO has no cluster label, which .* matches too.
 		WithVariable(labelVariable("cluster", "Cluster", slo.ObjectiveSeries, "$cluster_label").Multi(true).
 			IncludeAll(true).AllValue(".*")).
@@ -77,7 +80,7 @@ func burnRate(selector, window string) string {
 		sum(slo.EventsSeries), slo.ObjectiveSeries+selector)
 }
 
-func firing(selector string) string { return `ALERTS{alertstate="firing",` + selector[1:] }
+func firing(selector string) string { return `$alerts_metric{alertstate="firing",` + selector[1:] }
 
 func text(s string) dashboard.StringOrMap { return dashboard.StringOrMap{String: &s} }
 

@@ -37,7 +37,8 @@ func TestDashboardQueries(t *testing.T) {
 	}
 	file, err := os.ReadFile(filepath.Join(stack.Root, "examples", "dashboard", "slo.json"))
 	e.must(errors.Join(err, json.Unmarshal(file, &dashboard)))
-	fill := strings.NewReplacer("$cluster_label", "cluster", "$cluster", ".*", "$slo", e.name+"/checkout").Replace
+	fill := strings.NewReplacer("$alerts_metric", "ALERTS", "$cluster_label", "cluster",
+		"$cluster", ".*", "$slo", e.name+"/checkout").Replace
 	run := func(expr string, show func(*model.Sample) string) ([]string, error) {
 		vector, err := e.tenant.Query(t.Context(), fill(expr))
 		var out []string
