@@ -91,6 +91,7 @@ bench: bench-rules bench-scale bench-files ## Measure the rules' cost beside Slo
 
 bench-rules: $(BIN)/sloth
 	go run ./internal/slo/bench -sloth $(BIN)/sloth
+	go test -count=1 -timeout 1h -v -run 'TestBudgetIsTrue|TestUpgrade' ./internal/slo -month
 
 bench-scale: tools build
 	go run ./internal/testbed/cmd/scale

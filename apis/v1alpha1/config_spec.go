@@ -34,6 +34,10 @@ type ProviderConfigSpec struct {
 	// +optional
 	Tenancy *Tenancy `json:"tenancy,omitempty"`
 
+	// Links go into the alerts of SLOs.
+	// +optional
+	Links AlertLinks `json:"links,omitzero"`
+
 	// Lock makes clusters take turns at writing a group or a tree. Without it, an
 	// update can be lost for a moment when two clusters write at once, and is then
 	// repaired. All clusters of a tenant must use the same lock.
@@ -43,6 +47,17 @@ type ProviderConfigSpec struct {
 
 // Settings implements Config.
 func (s *ProviderConfigSpec) Settings() *ProviderConfigSpec { return s }
+
+// AlertLinks are the URLs that an SLO's alerts carry.
+type AlertLinks struct {
+	// Dashboard becomes the annotation dashboard_url. It may use ${slo} and ${cluster},
+	// as in https://grafana.example.org/d/provider-slo?var-slo=${slo}.
+	// +kubebuilder:validation:MaxLength=2048
+	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://[^[:space:]]+$')",message="must be an http or https URL without spaces"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([^$]|[$]+([^{$]|$)|[$]+[{](cluster|slo)[}])*$')",message="may use only ${slo} and ${cluster}"
+	// +optional
+	Dashboard string `json:"dashboard,omitempty"`
+}
 
 // ClusterIdentity identifies a cluster.
 type ClusterIdentity struct {

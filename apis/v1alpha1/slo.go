@@ -63,7 +63,7 @@ type SLOParameters struct {
 	// +optional
 	Target *float64 `json:"target,omitempty"`
 
-	// Window is the rolling period of the error budget, from 1d to 90d.
+	// Window is the rolling period of the error budget, from 1d to 366d.
 	// +kubebuilder:default="30d"
 	// +optional
 	Window Duration `json:"window,omitempty"`
@@ -96,9 +96,9 @@ type SLOParameters struct {
 	Scope Scope `json:"scope,omitempty"`
 
 	// Accuracy Recorded reads raw series over five minutes only, and builds
-	// long windows from the recorded rates. Exact reads raw series over every
-	// window, at far greater cost. The default is Recorded, except for a query
-	// that is not a plain sum of rates.
+	// long windows from running totals. Exact reads raw series over every
+	// window, at far greater cost. The default is Recorded. Up to a window of 90d,
+	// it is Exact for a query that is not a plain sum of rates.
 	// +kubebuilder:validation:Enum=Recorded;Exact
 	// +optional
 	Accuracy string `json:"accuracy,omitempty"`
@@ -140,6 +140,11 @@ type ServiceLevelObjectiveStatus struct {
 type SLOObservation struct {
 	RulerObservation `json:",inline"`
 	SLOFigures       `json:",inline"`
+
+	// SumsRatesUntil is set on an SLO that a provider without running totals has
+	// written. Until then its rules add up the whole window at each evaluation.
+	// +optional
+	SumsRatesUntil *metav1.Time `json:"sumsRatesUntil,omitempty"`
 }
 
 // SLOFigures say how an SLO is doing. With groupBy, they are the worst group's.
@@ -153,6 +158,16 @@ type SLOFigures struct {
 	// exactly the window. It is rounded.
 	// +optional
 	BurnRate *float64 `json:"burnRate,omitempty"`
+
+	// ExhaustsAt is when the budget will be spent at that burn rate. It is left
+	// out if the budget is spent already, or lasts for more than another window.
+	// +optional
+	ExhaustsAt *metav1.Time `json:"exhaustsAt,omitempty"`
+
+	// Coverage is the share of the window that has data, from 0 to 1. Below 1, the
+	// budget does not know what happened in the rest. It is rounded.
+	// +optional
+	Coverage *float64 `json:"coverage,omitempty"`
 }
 
 // KindName implements RuleResource.

@@ -22,8 +22,8 @@ import (
 	"github.com/provider-slo/provider-slo/internal/slo"
 )
 
-// longestBacktest is two of the longest windows.
-const longestBacktest = 180 * 24 * time.Hour
+// longestBacktest is the longest window.
+const longestBacktest = 366 * 24 * time.Hour
 
 type backtestFlags struct {
 	*connect.ClusterOptions
@@ -82,7 +82,7 @@ func (f backtestFlags) span(spec slo.Spec, now time.Time) (from, to time.Time, e
 		from, err = moment("since", f.since, now)
 	}
 	if length := to.Sub(from); err == nil && (length < 5*time.Minute || length > longestBacktest) {
-		err = errors.New("--since must be from 5m to 180d before --until")
+		err = errors.New("--since must be from 5m to 366d before --until")
 	}
 	return from, to, err
 }

@@ -30,7 +30,7 @@ func TestConvertTracesProblemsToTheSource(t *testing.T) {
 	const badRule = "groups:\n- name: a\n  rules:\n  - record: a\n    expr: sum(\n"
 	other := edit(pyrra, "checkout", "other")
 	for want, text := range map[string]string{
-		`<stdin>:6: error: spec.window: is "1y"; use a duration`:                           edit(pyrra, "4w", "1y"),
+		`<stdin>:6: error: spec.window: is "2y"; use a duration`:                           edit(pyrra, "4w", "2y"),
 		"<stdin>:5: error: spec.target: is 100, but must be above 0 and below 100":         edit(pyrra, "99.9", "100"),
 		"<stdin>:5: error: groups[0].rules[0].expr: is not valid PromQL":                   badRule,
 		"<stdin>:12: error: metadata.name: repeats ServiceLevelObjective default/checkout": docs(pyrra, pyrra),

@@ -30,7 +30,8 @@ func TestRenderGivesARuleFile(t *testing.T) {
 		names = append(names, r.Record+r.Alert)
 	}
 	want := []string{
-		"a", "b", "slo:events:rate5m", "slo:errors:rate5m", "slo:objective:ratio", "slo:error_budget_remaining:ratio",
+		"a", "b", "slo:events:rate5m", "slo:errors:rate5m", "slo:objective:ratio",
+		"slo:running:total", "slo:burn_rate:ratio", "slo:error_budget_remaining:ratio",
 		"ErrorBudgetBurn", "ErrorBudgetBurn", "SLOMetricAbsent",
 	}
 	if diff := cmp.Diff(want, names); diff != "" || len(groups) != 1 || groups[0].Interval.String() != "2m" {

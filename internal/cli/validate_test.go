@@ -37,7 +37,7 @@ kind: ClusterProviderConfig
 metadata: {name: default}
 spec:
   cluster: {name: ap, label: region}
-  ruler: {url: "https://mimir.example.org", defaultNamespace: "${cluster}", limits: {rulesPerGroup: 8}}
+  ruler: {url: "https://mimir.example.org", defaultNamespace: "${cluster}", limits: {rulesPerGroup: 10}}
 `
 )
 
@@ -99,8 +99,8 @@ func TestValidateNamesLineFieldAndFix(t *testing.T) {
 			`:4: error: metadata.name: is "Check_out"; use lower-case`,
 		},
 		"controller": {
-			checkout + "    window: 1y\n",
-			`:13: error: spec.forProvider.window: is "1y"; use a duration of whole minutes`,
+			checkout + "    window: 2y\n",
+			`:13: error: spec.forProvider.window: is "2y"; use a duration of whole minutes`,
 		},
 		"PromQL": {
 			edit(ruleGroup, "expr: 1", "expr: 'sum('"),
@@ -112,7 +112,7 @@ func TestValidateNamesLineFieldAndFix(t *testing.T) {
 		},
 		"group too full": {
 			docs(edit(config, "${cluster}", "x"), ruleGroup, inShared),
-			"would have 9 rules, and the tenant's limit is 8",
+			"would have 11 rules, and the tenant's limit is 10",
 		},
 		"config's cluster": {
 			docs(config, edit(checkout, `job="checkout"`, `region="eu"`)), "leaves out this cluster, ap",

@@ -102,7 +102,13 @@ func (p *Pass) want(ctx context.Context) error {
 	if meta.WasDeleted(p.object) {
 		return nil
 	}
-	in := desired.Input{Config: p.input.Config, Catalog: p.opts.Catalog, Secrets: p.opts.Secrets}
+	in := desired.Input{Config: p.input.Config, Catalog: p.opts.Catalog, Secrets: p.opts.Secrets, Now: time.Now()}
+	if p.rules != nil {
+		in.ReadGroup = func(a rules.Address) (rules.Document, bool) {
+			read := p.readGroup(ctx, a, "")
+			return read.Document, read.Err == nil
+		}
+	}
 	wanted, err := kinds.Want(ctx, p.object, &in)
 	if err == nil {
 		p.input.Twins, err = desired.Twins(ctx, p.opts.Catalog, p.object)
@@ -139,12 +145,19 @@ func (p *Pass) gatherRules(ctx context.Context, o v1alpha1.RuleResource, conn Co
 		if slices.Contains(old, a) {
 			leaving = a.String()
 		}
-		p.groupReads[a] = p.rules.Read(ctx, a, p.readAfter(leaving, p.rules.Recently()))
-		if err := p.groupReads[a].Err; err != nil {
+		if err := p.readGroup(ctx, a, leaving).Err; err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// readGroup reads a group once in a pass. leaving is as for readAfter.
+func (p *Pass) readGroup(ctx context.Context, a rules.Address, leaving string) observed.Read[rules.Document] {
+	if _, done := p.groupReads[a]; !done {
+		p.groupReads[a] = p.rules.Read(ctx, a, p.readAfter(leaving, p.rules.Recently()))
+	}
+	return p.groupReads[a]
 }
 
 func (p *Pass) gatherTree(ctx context.Context, o v1alpha1.RoutingResource, conn Connection) (err error) {

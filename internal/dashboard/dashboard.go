@@ -58,16 +58,34 @@ func Build() (dashboard.Dashboard, error) {
 	b.WithRow(dashboard.NewRowBuilder("$slo")).
 		WithPanel(graphPanel("Error budget remaining", units.PercentUnit, rangeQuery(budget(chosenSLO), "budget")).
 			Span(24).AxisSoftMin(0).AxisSoftMax(1)).
-		WithPanel(graphPanel("Burn rate", units.NoUnit, rangeQuery(burnRate(chosenSLO, "1h"), "1h"),
-			rangeQuery(burnRate(chosenSLO, "6h"), "6h")).
-			Description("At 1, the budget lasts exactly the window.")).
+		WithPanel(burnPanel()).
 		WithPanel(graphPanel("Events and errors", units.OpsPerSecond,
 			rangeQuery("sum"+bySLO+"("+slo.EventsSeries+chosenSLO+")", "events"),
-			rangeQuery("sum"+bySLO+"("+slo.ErrorsSeries+chosenSLO+")", "errors"))).
+			rangeQuery("sum"+bySLO+"("+slo.ErrorsSeries+chosenSLO+")", "errors")).Span(12)).
 		WithPanel(graphPanel("Firing alerts", units.NoUnit,
 			rangeQuery("count by (alertname, severity, $cluster_label) ("+firing(chosenSLO)+")",
-				"{{alertname}} {{severity}}")))
+				"{{alertname}} {{severity}}")).Span(12))
 	return b.Build()
+}
+
+// burnPanel shows the burn rates that the alerts compare, and the default thresholds as dashed lines.
+func burnPanel() *timeseries.PanelBuilder {
+	const bySLOAndWindow = " by (slo, $cluster_label, " + slo.WindowLabel + ") "
+	queries := []*prometheus.DataqueryBuilder{
+		rangeQuery("max"+bySLOAndWindow+"("+slo.BurnRateSeries+chosenSLO+")", "{{"+slo.WindowLabel+"}}"),
+	}
+	for _, t := range slo.DefaultThresholds() {
+		queries = append(queries, prometheus.NewDataqueryBuilder().Range().
+			Expr(fmt.Sprintf("vector(%.3g)", t.BurnRate)).LegendFormat("threshold: "+t.Name))
+	}
+	dashed := common.LineStyle{Fill: new(common.LineStyleFillDash), Dash: []float64{10, 10}}
+	return graphPanel("Burn rates and thresholds", units.NoUnit, queries...).Span(24).FillOpacity(0).
+		Description("At 1, the budget lasts exactly the window. An alert fires when both windows of a pair are "+
+			"above their threshold. The thresholds shown are the defaults for 30 days.").
+		ScaleDistribution(common.NewScaleDistributionConfigBuilder().Type(common.ScaleDistributionSymlog).Log(10)).
+		OverrideByRegexp("/^threshold: /", []dashboard.DynamicConfigValue{
+			{Id: "custom.lineStyle", Value: dashed},
+		})
 }
 
 // budget gives each SLO's remaining budget. With groupBy it is the lowest one, as in the object's

@@ -95,6 +95,7 @@ type Outcome struct {
 
 	ruler   *v1alpha1.RulerObservation
 	details kinds.Details
+	wanted  *desired.Wanted
 	routing *v1alpha1.RoutingObservation
 }
 
@@ -106,6 +107,9 @@ func (out Outcome) Record(o desired.Object) {
 	if r, ok := o.(v1alpha1.RuleResource); ok && out.ruler != nil {
 		*r.Observed() = *out.ruler.DeepCopy()
 		out.details.Record(o)
+		if remember := kinds.Of(o).Rules.Remember; remember != nil && out.wanted != nil {
+			remember(o, *out.wanted)
+		}
 	}
 	if r, ok := o.(v1alpha1.RoutingResource); ok && out.routing != nil {
 		*r.Observed() = *out.routing.DeepCopy()

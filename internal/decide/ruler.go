@@ -61,7 +61,7 @@ func (g groupState) share() rules.Share {
 
 func (d *decider) inRuler(o v1alpha1.RuleResource) {
 	status := o.Observed().DeepCopy()
-	d.out.ruler, d.out.details = status, d.kind.Rules.Details(o)
+	d.out.ruler, d.out.details, d.out.wanted = status, d.kind.Rules.Details(o), d.Wanted
 	for i, p := range status.Placements {
 		status.Placements[i].SpecDigest = d.specDigestOf(p.Key, p.SpecDigest)
 	}

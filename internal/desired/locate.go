@@ -3,6 +3,7 @@ package desired
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/backend"
@@ -26,6 +27,8 @@ type Place struct {
 	// GroupField and NamespaceField are the paths of the fields that give the
 	// address. An object with groups of several names has no GroupField.
 	GroupField, NamespaceField string
+	// Window is copied to the Location.
+	Window time.Duration
 }
 
 // A Location is where an object's rules go, and under what identity.
@@ -34,6 +37,8 @@ type Location struct {
 	Address rules.Address
 	Key     ownership.Key
 	Cluster slo.Cluster
+	// Window is the period of an SLO's budget. It is zero if the object gives none.
+	Window time.Duration
 }
 
 // NamespacedKey gives the key of an object that only its namesakes can share.
@@ -54,7 +59,7 @@ func Fleet(cfg *v1alpha1.ProviderConfigSpec) slo.Cluster {
 
 // Locate completes a place with the config's cluster and defaults, and checks it.
 func Locate(o Object, p Place, cfg *v1alpha1.ProviderConfigSpec) (Location, error) {
-	loc := Location{Address: p.Address, Key: p.Key, Cluster: Fleet(cfg)}
+	loc := Location{Address: p.Address, Key: p.Key, Cluster: Fleet(cfg), Window: p.Window}
 	if p.Scope == v1alpha1.ScopeCluster {
 		loc.Cluster.Name, loc.Key.Cluster = cfg.Cluster.Name, cfg.Cluster.Name
 	}

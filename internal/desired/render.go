@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
@@ -24,6 +25,8 @@ type Part struct {
 	Field string
 	// SLO is what an SLO's rules were generated from.
 	SLO *slo.Spec
+	// SumsRatesUntil is the time for an SLO's status field of that name, or zero.
+	SumsRatesUntil time.Time
 }
 
 // A Renderer turns an object's spec into rules. Bad input gives a problem.InvalidError.

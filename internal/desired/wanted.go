@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +17,7 @@ import (
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/routing"
+	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
 // A SecretReader reads a Secret, or gives the API server's error.
@@ -34,6 +36,10 @@ type Input struct {
 	// Preview is set for rules that are never written. They get no digest, which
 	// saves most of the time.
 	Preview bool
+	// ReadGroup is optional. It gives a group as it is stored at the time Now, for rules
+	// that depend on those that they replace. ok is false if the group cannot be read.
+	ReadGroup func(rules.Address) (group rules.Document, ok bool)
+	Now       time.Time
 }
 
 // Wanted is what an object wants in its backend. One that only observes has a
@@ -108,6 +114,8 @@ func SpecDigest(o Object, in Input) string {
 		// Bounds change a team's content as an edit does, so the first cluster that has them applies them.
 		fmt.Fprintf(&text, "\nteam %q", t.SeriesMatcher)
 	}
+
+	text.WriteString(in.Config.Links.Dashboard)
 	return ownership.Hash(text.String())
 }
 

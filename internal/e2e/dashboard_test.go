@@ -51,11 +51,11 @@ func TestDashboardQueries(t *testing.T) {
 	// Each pattern is one query's results, as cluster=value.
 	want := map[string][]string{
 		"SLOs": {"=2"}, "Out of budget": {"=1"}, "Burning too fast": {"=1"}, "Alerting": {"=1"},
-		"Objectives":             {"eu=0.999 us=0.999", `eu=1 us=-[\d.]+`, "eu=0 us=500"},
-		"Error budget remaining": {`eu=1 us=-[\d.]+`},
-		"Burn rate":              {"eu=0 us=500", "eu=0 us=500"},
-		"Events and errors":      {"eu=100 us=100", "eu=0 us=50"},
-		"Firing alerts":          {"us=1"},
+		"Objectives":                {"eu=0.999 us=0.999", `eu=1 us=-[\d.]+`, "eu=0 us=500"},
+		"Error budget remaining":    {`eu=1 us=-[\d.]+`},
+		"Burn rates and thresholds": {`eu=0 (us=[\d.]+ )*us=500( us=[\d.]+)*`, "=14.4", "=6", "=3", "=1"},
+		"Events and errors":         {"eu=100 us=100", "eu=0 us=50"},
+		"Firing alerts":             {"us=1"},
 	}
 	for _, p := range dashboard.Panels {
 		e.must(equal(len(p.Targets), len(want[p.Title])))

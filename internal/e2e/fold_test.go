@@ -94,7 +94,9 @@ func TestBudgetInStatus(t *testing.T) {
 	e.eu.install(o)
 	e.us.install(o)
 	e.eu.await(o, func() error {
-		return equal(o.AtProvider.SLOFigures, v1alpha1.SLOFigures{BudgetRemaining: new(1.0), BurnRate: new(0.0)})
+		return equal(o.AtProvider.SLOFigures, v1alpha1.SLOFigures{
+			BudgetRemaining: new(1.0), BurnRate: new(0.0), Coverage: new(0.0),
+		})
 	})
 	e.us.await(o, func() error { return equal(o.AtProvider.BurnRate, new(10.0)) })
 	table, err := e.us.kubectl("", "get", "slo")

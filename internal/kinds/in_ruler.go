@@ -25,6 +25,7 @@ type ruleKind[T v1alpha1.RuleResource, D any] struct {
 	exists            func(desired.Location, observed.Ruler) bool
 	hasData           func(desired.Location, observed.Ruler) bool
 	page              func(T, desired.Wanted, *v1alpha1.ProviderConfigSpec) map[string]string
+	remember          func(T, desired.Wanted)
 	independentGroups bool
 }
 
@@ -39,6 +40,8 @@ type Rules struct {
 	// Page is set for a kind that pages. It gives the page's labels, or nil if the
 	// object has switched its page off.
 	Page func(desired.Object, desired.Wanted, *v1alpha1.ProviderConfigSpec) map[string]string
+	// Remember is optional. It puts in an object's status what the next Want must know of this one.
+	Remember func(desired.Object, desired.Wanted)
 	// IndependentGroups is set if one of an object's groups does not replace another,
 	// so that it may leave one while another is still held up.
 	IndependentGroups bool
@@ -59,6 +62,9 @@ func registerRules[T v1alpha1.RuleResource, D any](k ruleKind[T, D]) *Kind {
 	r := &Rules{
 		Details: func(o desired.Object) Details { return details[T, D]{&k, *k.details(as[T](o))} },
 		Exists:  k.exists, HasData: k.hasData, IndependentGroups: k.independentGroups,
+	}
+	if k.remember != nil {
+		r.Remember = func(o desired.Object, w desired.Wanted) { k.remember(as[T](o), w) }
 	}
 	if k.page != nil {
 		r.Page = func(o desired.Object, w desired.Wanted, cfg *v1alpha1.ProviderConfigSpec) map[string]string {

@@ -35,15 +35,8 @@ var _ = registerRules(ruleKind[*objective, v1alpha1.SLOFigures]{
 	hasData: func(loc desired.Location, v observed.Ruler) bool {
 		return slo.Read(v.Samples, loc.Cluster).HasData && !v.AlertIsActive(slo.AbsentAlert, loc.Key.Name)
 	},
+	remember: rememberSLO,
 })
-
-func measureSLO(loc desired.Location, v observed.Ruler, shown v1alpha1.SLOFigures) v1alpha1.SLOFigures {
-	if !v.Polled {
-		return shown
-	}
-	r := slo.Read(v.Samples, loc.Cluster).Steady(slo.Reading{Budget: shown.BudgetRemaining, BurnRate: shown.BurnRate})
-	return v1alpha1.SLOFigures{BudgetRemaining: r.Budget, BurnRate: r.BurnRate}
-}
 
 // placeSLO takes the ruler namespace from the SLO's RuleGroup, unless the SLO names one.
 func placeSLO(ctx context.Context, o *objective, in desired.Input) (desired.Place, error) {
@@ -51,6 +44,7 @@ func placeSLO(ctx context.Context, o *objective, in desired.Input) (desired.Plac
 		Key: ownership.Key{Kind: SLOShare, Name: desired.ExternalName(o)}, Scope: o.ForProvider.Scope,
 		Address:    rules.Address{Namespace: in.Links.Namespace.Name, Group: in.Links.Group.Name},
 		GroupField: desired.ForProvider + ".group", NamespaceField: desired.ForProvider + ".namespace",
+		Window: sloWindow(o),
 	}
 	if group := in.Links.Group.Object; group != nil && p.Address.Namespace == "" {
 		inherited, err := desired.Resolve(ctx, in.Catalog, group)
@@ -67,14 +61,15 @@ func renderSLO(o *objective, r desired.Renderer) ([]desired.Part, error) {
 	spec := slo.Spec{
 		Name: desired.ExternalName(o), Namespace: o.Namespace, Cluster: r.Location.Cluster,
 		Window: string(p.Window), Description: p.Description, Accuracy: slo.Accuracy(p.Accuracy),
-		GroupBy: p.GroupBy, Labels: p.Labels, Alerting: alerting(p.Alerting),
+		GroupBy: p.GroupBy, Labels: p.Labels, Alerting: alerting(p.Alerting), Dashboard: r.Config.Links.Dashboard,
 	}
 	if p.Target != nil {
 		spec.Target = *p.Target
 	}
 	if in := p.Indicator; in != nil {
 		spec.Indicator = slo.Indicator{
-			Ratio: (*slo.Ratio)(in.Ratio), Latency: (*slo.Latency)(in.Latency), Probe: (*slo.Probe)(in.Probe), Query: (*slo.Query)(in.Query),
+			Ratio: (*slo.Ratio)(in.Ratio), Latency: (*slo.Latency)(in.Latency), Probe: (*slo.Probe)(in.Probe),
+			Query: (*slo.Query)(in.Query),
 		}
 	}
 
@@ -92,13 +87,20 @@ func renderSLO(o *objective, r desired.Renderer) ([]desired.Part, error) {
 		spec.Interval, spec.GroupLabels = time.Duration(settings.Interval), group.ForProvider.Labels
 	}
 
+	// An invalid SLO is refused before the ruler is read.
 	block, err := slo.Generate(spec)
 	if err != nil {
 		return nil, err
 	}
+	until := sumsRatesUntil(o, r)
+	if spec.HasOlderRates = !until.IsZero() && r.Now.Before(until); spec.HasOlderRates {
+		if block, err = slo.Generate(spec); err != nil {
+			return nil, err
+		}
+	}
 	block.Settings = settings
 	part, err := r.Part(r.Location.Address.Group, block, p.Adopt)
-	part.SLO = &spec
+	part.SLO, part.SumsRatesUntil = &spec, until
 	return []desired.Part{part}, err
 }
 
@@ -122,14 +124,17 @@ func pageLabels(o *objective, w desired.Wanted, cfg *v1alpha1.ProviderConfigSpec
 func alerting(a v1alpha1.Alerting) slo.Alerting {
 	return slo.Alerting{
 		Name: a.Name, Labels: a.Labels, Annotations: a.Annotations, MinErrors: a.MinErrors,
-		Page: burnTier(a.Page), Ticket: burnTier(a.Ticket), Absent: slo.Tier(a.Absent), Exhausted: (*slo.Tier)(a.Exhausted),
+		Page: burnTier(a.Page), Ticket: burnTier(a.Ticket), Absent: slo.Tier(a.Absent),
+		Exhausted: (*slo.Tier)(a.Exhausted),
 	}
 }
 
 func burnTier(t v1alpha1.BurnTier) slo.BurnTier {
 	out := slo.BurnTier{Tier: slo.Tier(t.Tier)}
 	for _, w := range t.Windows {
-		out.Windows = append(out.Windows, slo.BurnWindow{Short: string(w.Short), Long: string(w.Long), BudgetPercent: w.BudgetPercent})
+		out.Windows = append(out.Windows, slo.BurnWindow{
+			Short: string(w.Short), Long: string(w.Long), BudgetPercent: w.BudgetPercent,
+		})
 	}
 	return out
 }

@@ -44,7 +44,7 @@ func schema() ([]byte, error) {
 	}
 	spec["providerConfigRef"] = config
 
-	for _, name := range []string{"budgetRemaining", "burnRate"} {
+	for _, name := range []string{"budgetRemaining", "burnRate", "exhaustsAt", "coverage"} {
 		field(root, "status", "slos").Items.Schema.Properties[name] = field(slo, "status", "atProvider", name)
 	}
 	return json.Marshal(root)

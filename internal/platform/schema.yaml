@@ -52,3 +52,5 @@ properties:
             ready: {type: boolean, description: Ready is true while its rules are in the ruler.}
             budgetRemaining: {}
             burnRate: {}
+            exhaustsAt: {}
+            coverage: {}

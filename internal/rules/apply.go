@@ -188,7 +188,8 @@ func versionOf(s Share, k ownership.Key) bool {
 }
 
 // postpone redoes a decision without new blocks for foldable shares: each
-// stays in, or joins, a block that other clusters keep alive.
+// stays in, or joins, a block that other clusters keep alive. Generated rules
+// that have grown keep their own old block too.
 func (d Document) postpone(c Claim, decision ownership.Decision[Block], verdicts []Verdict) Document {
 	next := d
 	next.owned = ownership.Document[Block]{Shares: slices.Clone(decision.Document.Shares), Foreign: decision.Document.Foreign}
@@ -204,7 +205,7 @@ func (d Document) postpone(c Claim, decision ownership.Decision[Block], verdicts
 				slices.ContainsFunc(s.Mark.Holders, func(e ownership.Entry) bool { return e.Object == c.Holder.Object })
 			return versionOf(s, v.Key) && s.Key != v.Key && (had && idOf(s) == idOf(own) || !had && joins)
 		})
-		if host < 0 {
+		if host < 0 && (!had || !c.Wants[i].Content.Body.Generated) {
 			continue
 		}
 		if !had {

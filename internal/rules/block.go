@@ -38,6 +38,10 @@ type Block struct {
 	Alone      bool
 	DataSource string
 
+	// Generated is set if the provider, and not a user, chose how many rules there are. If
+	// a new version has no room, the old one stays and the object is still Ready.
+	Generated bool
+
 	// wanted tells an object's own block from one that was read.
 	wanted bool
 }
@@ -50,7 +54,7 @@ func (b Block) For(clusters []string) Block {
 	}
 	b.Clusters, b.Rules = clusters, slices.Clone(b.Rules)
 	for i, r := range b.Rules {
-		if expr, err := rebind(r.Expr, b.FoldLabel, clusters); err == nil {
+		if expr, err := forClusters(r.Expr, b.FoldLabel, clusters); err == nil {
 			b.Rules[i].Expr = expr
 		}
 	}
@@ -78,12 +82,14 @@ func (b Block) content() ownership.Content[Block] {
 // clusters. Digests are stored in marks, so what goes into it must not change.
 func (b Block) digest() string {
 	var text strings.Builder
-	for _, r := range b.For([]string{"*"}).Rules {
-		// For has printed a foldable block's expressions already.
+	for _, r := range b.Rules {
 		if b.FoldLabel == "" {
 			r.Expr = normal(r.Expr)
+		} else {
+			r.Expr = normalForAnyCluster(r.Expr, b.FoldLabel)
 		}
-		fmt.Fprintf(&text, "%q %q %q %s %s %q %q\n", r.Record, r.Alert, r.Expr, r.For, r.KeepFiringFor, r.Labels, r.Annotations)
+		fmt.Fprintf(&text, "%q %q %q %s %s %q %q\n",
+			r.Record, r.Alert, r.Expr, r.For, r.KeepFiringFor, r.Labels, r.Annotations)
 	}
 	fmt.Fprintf(&text, "%q %q", b.FoldLabel, b.Settings.fields())
 	// Without this, a change of data source would never be written.

@@ -7,8 +7,11 @@ import (
 	"github.com/provider-slo/provider-slo/internal/ownership"
 )
 
-// unfold gives the shares that one stored block stands for: one for each
-// cluster if it is folded, so that ownership never sees folding.
+// Folding stores several clusters' copies of an SLO as one block of rules, which
+// selects all of those clusters.
+
+// unfold gives the shares that one stored block stands for. A folded block gives one
+// for each cluster, so package ownership need not know about folding.
 func unfold(id blockID, h *head, rules []Rule) []Share {
 	if h == nil {
 		h = &head{mark: ownership.Mark{Live: id.digest}}
@@ -37,9 +40,10 @@ func unfold(id blockID, h *head, rules []Rule) []Share {
 	}
 	block.Clusters = slices.Sorted(maps.Keys(marks))
 	if len(block.Clusters) == 0 {
-		// Nothing says whose these rules are. They are kept for a person to judge.
+		// Neither a mark nor a matcher names a cluster, so the rules are kept until a person removes them.
 		block.FoldLabel = ""
-		return []Share{{Key: ownership.Key{Kind: id.key.Kind, Name: id.key.Name, Cluster: "?" + id.digest}, Content: block.content()}}
+		unknown := ownership.Key{Kind: id.key.Kind, Name: id.key.Name, Cluster: "?" + id.digest}
+		return []Share{{Key: unknown, Content: block.content()}}
 	}
 	content := block.content()
 	shares := make([]Share, len(block.Clusters))
@@ -64,14 +68,14 @@ func fold(shares []Share) ([]blockID, map[blockID][]Share) {
 	return order, blocks
 }
 
-// representative picks the copy of a block to store. One that an object has
-// just given is right; one that was read may have drifted.
+// representative picks the copy of a block to store. It prefers one that an object
+// has just generated, since somebody may have edited one that was read from the ruler.
 func representative(shares []Share) Block {
 	i := slices.IndexFunc(shares, func(s Share) bool { return s.Content.Body.wanted })
 	return shares[max(i, 0)].Content.Body
 }
 
-// marked gives the stored rules of one block.
+// marked gives the rules of one block as they are stored, with their ownership marks.
 func marked(id blockID, shares []Share) []Rule {
 	block := representative(shares)
 	h := head{mark: ownership.Mark{Live: shares[0].Mark.Live}, settings: block.Settings}

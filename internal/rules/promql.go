@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"regexp"
@@ -8,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
 
@@ -26,7 +28,8 @@ var PromQL = parser.NewParser(parser.Options{EnableExperimentalFunctions: true})
 // ParseInput parses an expression that a user wrote.
 func ParseInput(text string) (parser.Expr, error) {
 	if len(text) > MaxExprBytes {
-		return nil, fmt.Errorf("is %d bytes long, and the limit is %d; split it into recording rules", len(text), MaxExprBytes)
+		return nil,
+			fmt.Errorf("is %d bytes long, and the limit is %d; split it into recording rules", len(text), MaxExprBytes)
 	}
 	if strings.Contains(text, markPrefix) {
 		return nil, fmt.Errorf("contains %q, which starts an ownership mark; remove that line", markPrefix)
@@ -41,13 +44,35 @@ func ParseInput(text string) (parser.Expr, error) {
 	return expr, nil
 }
 
+// deeper reports whether the expression nests more than that many levels.
 func deeper(n parser.Node, levels int) bool {
-	return levels == 0 || slices.ContainsFunc(parser.Children(n), func(c parser.Node) bool { return deeper(c, levels-1) })
+	return levels == 0 || slices.ContainsFunc(parser.Children(n), func(c parser.Node) bool {
+		return deeper(c, levels-1)
+	})
 }
 
 // SameExpr reports whether two expressions differ in layout and comments only.
-func SameExpr(a, b string) bool { return a == b || normal(a) == normal(b) }
+func SameExpr(a, b string) bool { return a == b || normalSum(a) == normalSum(b) }
 
+type checksum = [sha256.Size]byte
+
+// normalSums remembers the results of normalSum. Every poll compares each stored rule with
+// the ruler's reprint of it, and parsing both would take most of the provider's time.
+// There is room for the nine rules of 10,000 SLOs in both forms.
+var normalSums, _ = lru.New[checksum, checksum](200_000)
+
+// normalSum gives the checksum of an expression's normal form.
+func normalSum(text string) checksum {
+	key := sha256.Sum256([]byte(text))
+	sum, known := normalSums.Get(key)
+	if !known {
+		sum = sha256.Sum256([]byte(normal(text)))
+		normalSums.Add(key, sum)
+	}
+	return sum
+}
+
+// normal prints an expression without its layout and comments.
 func normal(text string) string {
 	expr, err := PromQL.ParseExpr(text)
 	if err != nil {
@@ -101,7 +126,9 @@ func (r Rule) ForCluster(label, cluster string, filter bool) (Rule, error) {
 // namedClusters gives the clusters that a selector can read, if its matchers list
 // them: "a" and "b" for cluster=~"a|b", and none for cluster="".
 func namedClusters(s *parser.VectorSelector, label string) (names []string, listed bool) {
-	matchers := slices.DeleteFunc(slices.Clone(s.LabelMatchers), func(m *labels.Matcher) bool { return m.Name != label })
+	matchers := slices.DeleteFunc(slices.Clone(s.LabelMatchers), func(m *labels.Matcher) bool {
+		return m.Name != label
+	})
 	for _, m := range matchers {
 		switch {
 		case m.Type == labels.MatchEqual:
@@ -132,11 +159,11 @@ func (b Block) OtherClusters() []string {
 			confined := slices.ContainsFunc(s.LabelMatchers, func(m *labels.Matcher) bool { return m.String() == ours })
 			switch {
 			case len(names) == 0 && confined:
-				found = append(found, fmt.Sprintf("rule %s reads nothing from %s, whose matchers leave out this cluster",
-					r.Name(), s))
+				const format = "rule %s reads nothing from %s, whose matchers leave out this cluster"
+				found = append(found, fmt.Sprintf(format, r.Name(), s))
 			case len(names) > 0 && !slices.Contains(names, b.Cluster.Value):
-				found = append(found, fmt.Sprintf("rule %s reads another cluster's series, %s, and labels its result %s",
-					r.Name(), s, ours))
+				const format = "rule %s reads another cluster's series, %s, and labels its result %s"
+				found = append(found, fmt.Sprintf(format, r.Name(), s, ours))
 			}
 		}
 	}
@@ -154,9 +181,9 @@ func clusterMatcher(label string, clusters []string) *labels.Matcher {
 	return labels.MustNewMatcher(labels.MatchRegexp, label, strings.Join(quoted, "|"))
 }
 
-// Roster is an expression with one series of value 1 for each cluster, whether
+// Roster lists clusters in PromQL. It is an expression with one series of value 1 for each cluster, whether
 // or not that cluster sends data. In a foldable block, a rule that starts with
-// a roster has it kept in step with the block's clusters.
+// a roster has it rewritten when the block's clusters change.
 func Roster(label string, clusters ...string) string {
 	terms := make([]string, len(clusters))
 	for i, c := range clusters {
@@ -166,14 +193,45 @@ func Roster(label string, clusters ...string) string {
 	return "(" + strings.Join(terms, " or ") + ")"
 }
 
-// rebind rewrites an expression of a foldable block for other clusters. Every
-// matcher on the label in such a block is ours.
-func rebind(text, label string, clusters []string) (string, error) {
+// forClusters rewrites an expression of a foldable block for other clusters, and
+// keeps its layout and comments. Every matcher on the label in such a block is ours.
+func forClusters(text, label string, clusters []string) (string, error) {
 	expr, err := PromQL.ParseExpr(text)
 	if err != nil {
 		return "", err
 	}
-	matcher := clusterMatcher(label, clusters)
+	if top, ok := expr.(*parser.BinaryExpr); ok && isRoster(top.LHS) {
+		at := top.LHS.PositionRange()
+		text = text[:at.Start] + Roster(label, clusters...) + text[at.End:]
+	}
+
+	matcher := clusterMatcher(label, clusters).String()
+	var out strings.Builder
+	// A matcher is three tokens in a row: its label, an operator and a value.
+	var name, operator, value parser.Item
+	copied, inBraces := 0, false
+	for lexer := parser.Lex(text); value.Typ != parser.EOF && value.Typ != parser.ERROR; {
+		name, operator = operator, value
+		lexer.NextItem(&value)
+		inBraces = value.Typ == parser.LEFT_BRACE || inBraces && value.Typ != parser.RIGHT_BRACE
+		operators := []parser.ItemType{parser.EQL, parser.NEQ, parser.EQL_REGEX, parser.NEQ_REGEX}
+		isOurs := name.Val == label || name.Val == strconv.Quote(label)
+		if inBraces && isOurs && slices.Contains(operators, operator.Typ) {
+			out.WriteString(text[copied:name.Pos] + matcher)
+			copied = int(value.Pos) + len(value.Val)
+		}
+	}
+	return out.String() + text[copied:], nil
+}
+
+// normalForAnyCluster prints an expression of a foldable block in a form that
+// depends on neither its layout nor its clusters.
+func normalForAnyCluster(text, label string) string {
+	expr, err := PromQL.ParseExpr(text)
+	if err != nil {
+		return text
+	}
+	matcher := clusterMatcher(label, []string{"*"})
 	for _, s := range Selectors(expr) {
 		for i, m := range s.LabelMatchers {
 			if m.Name == label {
@@ -182,11 +240,11 @@ func rebind(text, label string, clusters []string) (string, error) {
 		}
 	}
 	if top, ok := expr.(*parser.BinaryExpr); ok && isRoster(top.LHS) {
-		if top.LHS, err = PromQL.ParseExpr(Roster(label, clusters...)); err != nil {
-			return "", fmt.Errorf("cannot list the clusters: %w", err)
+		if top.LHS, err = PromQL.ParseExpr(Roster(label, "*")); err != nil {
+			return text
 		}
 	}
-	return expr.String(), nil
+	return expr.String()
 }
 
 func isRoster(e parser.Expr) bool {
@@ -217,7 +275,9 @@ func (r Rule) excludes(cluster labels.Label) bool {
 		return len(roster) > 0 && !slices.Contains(roster, cluster.Value)
 	}
 	return !slices.ContainsFunc(selectors, func(s *parser.VectorSelector) bool {
-		return !slices.ContainsFunc(s.LabelMatchers, func(m *labels.Matcher) bool { return m.Name == cluster.Name && !m.Matches(cluster.Value) })
+		return !slices.ContainsFunc(s.LabelMatchers, func(m *labels.Matcher) bool {
+			return m.Name == cluster.Name && !m.Matches(cluster.Value)
+		})
 	})
 }
 

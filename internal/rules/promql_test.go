@@ -38,7 +38,8 @@ func TestForClusterReadsItsOwnCluster(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		warnings := rules.Block{Rules: []rules.Rule{rule}, Cluster: labels.Label{Name: "cluster", Value: "eu"}}.OtherClusters()
+		block := rules.Block{Rules: []rules.Rule{rule}, Cluster: labels.Label{Name: "cluster", Value: "eu"}}
+		warnings := block.OtherClusters()
 		if (len(warnings) > 0) != (c.warning != "") || !strings.Contains(strings.Join(warnings, ""), c.warning) {
 			t.Errorf("{%s} warns %q, want %q", matchers, warnings, c.warning)
 		}

@@ -2,9 +2,7 @@ package slo
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
-	"strconv"
 	"strings"
 	"time"
 
@@ -19,8 +17,9 @@ const absentFor = model.Duration(2 * time.Minute)
 
 func (g *generator) alerts() ([]rules.Rule, error) {
 	a := g.Alerting
-	if a.MinErrors > 0 && g.src.countless {
-		return nil, problem.Invalid("minErrors", "needs a count of events, which errorRatio does not give; remove it, or use errors and total")
+	if a.MinErrors > 0 && g.src.ratioOnly {
+		return nil, problem.Invalid("minErrors", "needs a count of events, which errorRatio does not give; "+
+			"remove it, or use errors and total")
 	}
 	exhausted := Tier{Disabled: true}
 	if a.Exhausted != nil {
@@ -35,16 +34,11 @@ func (g *generator) alerts() ([]rules.Rule, error) {
 	); err != nil {
 		return nil, err
 	}
-	page, err := g.burnAlert(a.Page, pageStandards, "critical")
-	if err != nil {
-		return nil, problem.Within("page", err)
-	}
-	ticket, err := g.burnAlert(a.Ticket, ticketStandards, "warning")
-	if err != nil {
-		return nil, problem.Within("ticket", err)
-	}
+	page, ticket := g.burnAlert(a.Page.Tier, g.page, "critical"), g.burnAlert(a.Ticket.Tier, g.ticket, "warning")
 	if !a.Page.Disabled && !a.Ticket.Disabled && maps.Equal(page.Labels, ticket.Labels) {
-		return nil, problem.Invalid("ticket.labels", "are the same as the page's, so each alert would resolve the other; give them different severities")
+		return nil,
+			problem.Invalid("ticket.labels", "are the same as the page's, so each alert would resolve the other; "+
+				"give them different severities")
 	}
 
 	var out []rules.Rule
@@ -60,66 +54,49 @@ func (g *generator) alerts() ([]rules.Rule, error) {
 	return out, nil
 }
 
-func (g *generator) alert(name string, t Tier, severity, summary, expr string) rules.Rule {
-	annotations := map[string]string{"summary": summary}
+// alert completes a rule. The user's annotations replace ours of the same name.
+func (g *generator) alert(name string, t Tier, severity, expr string, annotations map[string]string) rules.Rule {
 	if text := strings.TrimSpace(g.Description); text != "" {
 		annotations["description"] = rules.Literal(text)
 	}
+	if g.Dashboard != "" {
+		annotations["dashboard_url"] = g.dashboardURL()
+	}
 	maps.Copy(annotations, g.Alerting.Annotations)
 	maps.Copy(annotations, t.Annotations)
-	labels := g.labels(g.Alerting.Labels, map[string]string{"severity": severity}, t.Labels)
-	return rules.Rule{Alert: name, Expr: expr, Labels: literals(labels), Annotations: annotations}
+	return rules.Rule{Alert: name, Expr: expr, Labels: literals(g.alertLabels(t, severity)), Annotations: annotations}
 }
 
-// subject names what an alert is about, as a template.
-func (g *generator) subject(groupBy []string) string {
-	value := func(label string) string { return "{{ index $labels " + strconv.Quote(label) + " }}" }
-	s := "SLO " + rules.Literal(g.Name)
-	for _, label := range groupBy {
-		s += " " + rules.Literal(label) + "=" + value(label)
+// burnAlert's value is the burn rate over the long window of the first pair that
+// fires. The window is left out of its labels, so it stays one alert when another pair takes over.
+func (g *generator) burnAlert(t Tier, burns []burn, severity string) rules.Rule {
+	ignoring := "ignoring (" + g.windowLabel() + ")"
+	above := func(window time.Duration, factor float64) string {
+		return g.recorded(BurnRateSeries, oneOf(g.windowLabel(), dur(window))) + " > " + num(factor)
 	}
-	switch {
-	case g.folds:
-		return s + " in cluster " + value(g.Cluster.Label)
-	case g.Cluster.Name != "":
-		return s + " in cluster " + rules.Literal(g.Cluster.Name)
-	default:
-		return s
-	}
-}
-
-// burnAlert's value is the burn rate over the first long window that fires.
-func (g *generator) burnAlert(t BurnTier, defaults []standard, severity string) (rules.Rule, error) {
-	burns, err := g.burns(t.Windows, defaults)
-	if err != nil {
-		return rules.Rule{}, err
-	}
-	terms := make([]string, len(burns))
+	pairs := make([]string, len(burns))
 	for i, b := range burns {
-		term := fmt.Sprintf("%s / %s > %s and %s > %s",
-			g.longRatio(b.long), num(g.budget), num(b.factor), g.shortRatio(b.short), num(b.factor*g.budget))
+		pairs[i] = lines(above(b.long, b.factor), "and "+ignoring+" "+above(b.short, b.factor))
 		if n := g.Alerting.MinErrors; n > 0 {
 			// The count is an estimate from rates, so it is rounded.
-			term += " and " + g.errorCount(b.long) + " > " + num(float64(n)-0.5)
+			pairs[i] = lines(pairs[i], "and "+g.on()+g.errorCount(b.long)+" > "+num(float64(n)-0.5))
 		}
-		terms[i] = "(" + term + ")"
 	}
-	summary := fmt.Sprintf(`%s is burning its %s error budget {{ printf "%%.1f" $value }} times as fast as its %s%% target allows`,
-		g.subject(g.GroupBy), g.Window, num(g.Target))
-	return g.alert(cmp.Or(g.Alerting.Name, BurnAlert), t.Tier, severity, summary, strings.Join(terms, " or ")), nil
+	expr := call("max without ("+g.windowLabel()+") ", strings.Join(pairs, "\nor "+ignoring+"\n"))
+	return g.alert(cmp.Or(g.Alerting.Name, BurnAlert), t, severity, expr, g.burnAnnotations(burns))
 }
 
 // absentAlert starts from the objective, which is recorded for every holder
 // whether or not it has ever sent data.
 func (g *generator) absentAlert(t Tier) rules.Rule {
-	by := labelList(g.clusterBy())
-	expr := fmt.Sprintf("max by %s (%s) unless on %[1]s %[3]s", by, g.recorded(ObjectiveSeries), g.src.present)
-	r := g.alert(AbsentAlert, t, "warning", g.subject(nil)+" has no data, so it cannot alert on errors", expr)
+	clusters := call("max by "+labelList(g.clusterBy())+" ", g.recorded(ObjectiveSeries))
+	r := g.alert(AbsentAlert, t, "warning", lines(clusters, "unless "+g.onCluster()+g.src.present),
+		map[string]string{"summary": g.subject(nil) + " has no data, so it cannot alert on errors"})
 	r.For = absentFor
 	return r
 }
 
 func (g *generator) exhaustedAlert(t Tier) rules.Rule {
-	expr := fmt.Sprintf("min by %s (%s) <= 0", labelList(g.by()), g.recorded(BudgetSeries))
-	return g.alert(ExhaustedAlert, t, "warning", g.subject(g.GroupBy)+" has spent all of its "+g.Window+" error budget", expr)
+	return g.alert(ExhaustedAlert, t, "warning", g.aggregate("min", g.recorded(BudgetSeries))+" <= 0",
+		map[string]string{"summary": g.subject(g.GroupBy) + " has spent all of its " + g.Window + " error budget"})
 }

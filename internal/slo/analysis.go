@@ -6,8 +6,8 @@ import (
 	"github.com/prometheus/prometheus/promql/parser"
 )
 
-// This file answers questions about a user's query from its syntax tree. Each
-// answer errs on the safe side.
+// This file answers questions about a user's query from its syntax tree. Where
+// it cannot tell, it gives the answer that costs more but is always correct.
 
 func anyNode(expr parser.Expr, test func(parser.Node) bool) bool {
 	found := false
@@ -130,7 +130,8 @@ func separable(expr parser.Expr, label string) bool {
 			return m != nil && (slices.Contains(m.Include, label) || !m.On && slices.Contains(m.MatchingLabels, label))
 		case *parser.Call:
 			makesSeries := n.Type() == parser.ValueTypeVector && len(n.Args) == 0
-			return makesSeries || writes(n, label) || slices.Contains([]string{"vector", "scalar", "absent", "absent_over_time", "info"}, n.Func.Name)
+			return makesSeries || writes(n, label) ||
+				slices.Contains([]string{"vector", "scalar", "absent", "absent_over_time", "info"}, n.Func.Name)
 		}
 		return false
 	})

@@ -1,10 +1,9 @@
 package slo
 
-import (
-	"time"
-)
+import "time"
 
-// An Anatomy is the parts of an SLO's rules, as queries of their own.
+// An Anatomy is the parts of an SLO's rules, as queries of their own. It serves
+// the commands that explain or replay an SLO.
 type Anatomy struct {
 	Window time.Duration
 	// Data has a result while the indicator's series exist.
@@ -13,35 +12,54 @@ type Anatomy struct {
 	Objective string
 	// Page lists the conditions of the page, any of which is enough.
 	Page []Condition
+	// Counted lists the windows that the TotalsSeries provides. The last is the budget's.
+	Counted []CountedWindow
 }
 
 // A Condition holds when the burn rate exceeds Factor over both windows.
 type Condition struct {
 	Short, Long time.Duration
 	Factor      float64
-	// ShortRate and LongRate give the burn rates.
+	// ShortRate and LongRate give the burn rates as the BurnRateSeries would have them.
+	// They also work for a time at which that series was not recorded.
 	ShortRate, LongRate string
 	// Errors gives the number that minErrors applies to, if that is set.
 	Errors string
 }
 
-// Dissect takes an SLO apart, or gives a problem.InvalidError.
+// A CountedWindow says how the TotalsSeries provides one window.
+type CountedWindow struct {
+	// Query gives the window's series under accuracy: Exact. Otherwise it is empty, and
+	// the series with the PartLabel StartPart is minus the running total of StartOffset
+	// ago, once the totals are older than Length.
+	Query               string
+	StartPart           string
+	StartOffset, Length time.Duration
+}
+
+// Dissect gives the parts of an SLO's rules, or gives a problem.InvalidError.
 func Dissect(spec Spec) (Anatomy, error) {
-	g := newGenerator(spec)
-	if err := g.prepare(); err != nil {
+	g, err := newGenerator(spec)
+	if err != nil {
 		return Anatomy{}, err
 	}
 	a := Anatomy{Window: g.window, Data: g.src.present, Objective: g.recorded(ObjectiveSeries)}
-	burns, err := g.burns(g.Alerting.Page.Windows, pageStandards)
-	for _, b := range burns {
-		c := Condition{
-			Short: b.short, Long: b.long, Factor: b.factor,
-			ShortRate: "(" + g.shortRatio(b.short) + ") / " + num(g.budget), LongRate: "(" + g.longRatio(b.long) + ") / " + num(g.budget),
-		}
+	rate := func(window time.Duration) string {
+		return g.aggregate("max", call("clamp_max", g.errorRatioOver(window), "1")) + " / " + num(g.budget)
+	}
+	for _, b := range g.page {
+		c := Condition{Short: b.short, Long: b.long, Factor: b.factor, ShortRate: rate(b.short), LongRate: rate(b.long)}
 		if g.Alerting.MinErrors > 0 {
-			c.Errors = g.errorCount(b.long)
+			c.Errors = g.aggregate("max", g.errorCount(b.long))
 		}
 		a.Page = append(a.Page, c)
 	}
-	return a, err
+	for _, w := range g.countedWindows() {
+		c := CountedWindow{StartPart: "-" + w.name, StartOffset: w.startOffset(), Length: w.length}
+		if g.Accuracy == Exact {
+			c.Query = g.exactCounts(w)
+		}
+		a.Counted = append(a.Counted, c)
+	}
+	return a, nil
 }

@@ -100,7 +100,9 @@ func wholeBucket(s *parser.VectorSelector, totals []*parser.VectorSelector) *par
 		shared := slices.ContainsFunc(totals, func(total *parser.VectorSelector) bool { return has(total, m) })
 		return m.Name != model.BucketLabel && m.Name != model.MetricNameLabel && len(totals) > 0 && !shared
 	}
-	return &parser.VectorSelector{Name: s.Name, LabelMatchers: slices.DeleteFunc(slices.Clone(s.LabelMatchers), narrows)}
+	return &parser.VectorSelector{
+		Name: s.Name, LabelMatchers: slices.DeleteFunc(slices.Clone(s.LabelMatchers), narrows),
+	}
 }
 
 // wholeBuckets is wholeBucket for every bound in an indicator's queries.
@@ -112,7 +114,8 @@ func wholeBuckets(queries ...parser.Expr) []*parser.VectorSelector {
 	totals := slices.DeleteFunc(slices.Clone(all), selectsBound)
 	for _, s := range all {
 		b := wholeBucket(s, totals)
-		if b != nil && !slices.ContainsFunc(out, func(o *parser.VectorSelector) bool { return o.String() == b.String() }) {
+		isSame := func(other *parser.VectorSelector) bool { return other.String() == b.String() }
+		if b != nil && !slices.ContainsFunc(out, isSame) {
 			out = append(out, b)
 		}
 	}

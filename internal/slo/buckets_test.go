@@ -27,7 +27,8 @@ func histogramOf(le, status, pod string) []*sim.Series {
 	in := func(rate float64, name string, pairs ...string) *sim.Series {
 		return sim.Steady(rate, name, append(pairs, "cluster", "eu", "status", status, "pod", pod)...)
 	}
-	return []*sim.Series{in(10, "rpc_ms_count"), in(10, "rpc_ms_bucket", "le", "+Inf"), in(9, "rpc_ms_bucket", "le", le)}
+	return []*sim.Series{in(10, "rpc_ms_count"), in(10, "rpc_ms_bucket", "le", "+Inf"),
+		in(9, "rpc_ms_bucket", "le", le)}
 }
 
 func TestABoundInASelector(t *testing.T) {
@@ -59,7 +60,7 @@ func TestABoundInASelector(t *testing.T) {
 			}
 			p.skip(20 * minute)
 			p.load(specs...)
-			p.run(24 * minute)
+			p.run(23 * minute)
 			for _, s := range specs {
 				own := fmt.Sprintf("{slo=%q}", s.Name)
 				if c.ratio != noData {

@@ -23,3 +23,11 @@ func BenchmarkReconcile(b *testing.B) {
 		})
 	}
 }
+
+// kubectl slo does this for every SLO in its files.
+func BenchmarkGenerate(b *testing.B) {
+	b.ReportAllocs()
+	for b.Loop() {
+		generate(b, checkout())
+	}
+}

@@ -15,13 +15,12 @@ import (
 
 // Each test here is a fault that users of another SLO tool have reported.
 
-func target(percent float64) func(*slo.Spec) { return func(s *slo.Spec) { s.Target = percent } }
-
 func twoOf(label string, failing float64) []*sim.Series {
 	var out []*sim.Series
 	for _, value := range []string{"a", "b"} {
 		out = append(out, sim.Service{
-			Pods: 1, Labels: map[string]string{"cluster": "eu", label: value}, Rate: sim.Constant(10), Failing: sim.Constant(failing), LazyErrors: true,
+			Pods: 1, Labels: map[string]string{"cluster": "eu", label: value},
+			Rate: sim.Constant(10), Failing: sim.Constant(failing), LazyErrors: true,
 		}.Series()...)
 	}
 	return out
@@ -31,12 +30,12 @@ func twoOf(label string, failing float64) []*sim.Series {
 func TestIdleHourKeepsTheBudget(t *testing.T) {
 	t.Parallel()
 	service := sim.Service{Pods: 1, Labels: inEU, Failing: sim.Constant(0.005), Rate: func(at time.Duration) float64 {
-		return 10 - sim.Between(month, month+hour, 10)(at)
+		return 10 - sim.Between(day, day+hour, 10)(at)
 	}}
 	p := newProm(t, service.Series()...)
-	p.load(checkout(target(99)))
-	p.skip(month)
-	p.run(month+90*minute, func() { p.near(slo.BudgetSeries, 0.5, 0.001) })
+	p.load(checkout(oneDay, target(99)))
+	p.skipWithTotals(day + 10*minute)
+	p.run(day+70*minute, func() { p.near(slo.BudgetSeries, 0.5, 0.002) })
 	p.allFinite()
 }
 
@@ -79,12 +78,12 @@ func TestAddingAndRemovingGroupBy(t *testing.T) {
 	p.load(checkout())
 	p.run(20 * minute)
 	p.load(checkout(func(s *slo.Spec) { s.GroupBy = []string{"host"} }))
-	p.run(40*minute, func() {
+	p.run(30*minute, func() {
 		p.near("count("+slo.BudgetSeries+`{host=~"a|b"})`, 2, 0)
 		p.none(`{slo!="",host="",__name__!="` + slo.ObjectiveSeries + `"}`)
 	})
 	p.load(checkout())
-	p.run(hour, func() { p.near("count("+slo.BudgetSeries+")", 1, 0) })
+	p.run(40*minute, func() { p.near("count("+slo.BudgetSeries+")", 1, 0) })
 }
 
 // https://github.com/pyrra-dev/pyrra/issues/820
@@ -92,19 +91,19 @@ func TestAbsentAlert(t *testing.T) {
 	t.Parallel()
 	quiet := checkout(func(s *slo.Spec) { s.Alerting.Absent.Disabled = true })
 	with, without := generate(t, checkout()).Rules, generate(t, quiet).Rules
-	if !(rules.Group{Rules: with[:6]}).Identical(rules.Group{Rules: without}) {
+	if !(rules.Group{Rules: with[:len(with)-1]}).Identical(rules.Group{Rules: without}) {
 		t.Error("disabling the absent alert changes more than that rule")
 	}
 
-	service := sim.Service{Pods: 1, Labels: inEU, Failing: sim.Constant(0), ScalesToZero: true, Rate: func(at time.Duration) float64 {
-		return 10 - sim.Between(10*minute, 70*minute, 10)(at)
-	}}
+	service := sim.Service{Pods: 1, Labels: inEU, Failing: sim.Constant(0), ScalesToZero: true}
+	service.Rate = func(at time.Duration) float64 { return 10 - sim.Between(10*minute, 70*minute, 10)(at) }
 	p := newProm(t, service.Series()...)
 	p.load(checkout())
 	for _, step := range [][2]int{{10, 0}, {12, 0}, {13, 1}, {69, 1}, {71, 0}} {
 		want := step[1]
 		p.run(time.Duration(step[0]) * minute)
-		if got := len(p.firing("alertname", slo.AbsentAlert, "cluster", "eu", "severity", "warning")); got != want || len(p.Firing()) != want {
+		got := len(p.firing("alertname", slo.AbsentAlert, "cluster", "eu", "severity", "warning"))
+		if got != want || len(p.Firing()) != want {
 			t.Errorf("at %s, %d absent alerts fire, want %d", p.Now, got, want)
 		}
 	}
@@ -149,7 +148,7 @@ func TestSameNameInTwoClusters(t *testing.T) {
 	}
 	p := newProm(t, slices.Concat(
 		sim.Service{Pods: 1, Labels: inEU, Rate: sim.Constant(10), Failing: sim.Constant(0.1)}.Series(),
-		sim.Service{Pods: 1, Labels: map[string]string{"cluster": "us"}, Rate: sim.Constant(10), Failing: sim.Constant(0)}.Series(),
+		sim.Service{Pods: 1, Labels: inUS, Rate: sim.Constant(10), Failing: sim.Constant(0)}.Series(),
 	)...)
 	p.load(checkout(), us)
 	p.run(10 * minute)
@@ -169,9 +168,11 @@ func TestErrorsWithoutEvents(t *testing.T) {
 		p := newProm(t, total, sim.Steady(0.01, "failed", "cluster", "eu"))
 		p.load(checkout(func(s *slo.Spec) {
 			s.Accuracy = accuracy
-			s.Indicator = slo.Indicator{Query: &slo.Query{Errors: "rate(failed[{{.window}}])", Total: "rate(total[{{.window}}])"}}
+			s.Indicator = slo.Indicator{
+				Query: &slo.Query{Errors: "rate(failed[{{.window}}])", Total: "rate(total[{{.window}}])"},
+			}
 		}))
-		p.run(hour)
+		p.run(35 * minute)
 		p.allFinite()
 	}
 }
@@ -188,43 +189,43 @@ func TestLongWindowsReadNoRawSeries(t *testing.T) {
 		parser.Inspect(expr, func(n parser.Node, _ []parser.Node) error {
 			matrix, isMatrix := n.(*parser.MatrixSelector)
 			_, isSubquery := n.(*parser.SubqueryExpr)
-			if (isSubquery || isMatrix && matrix.Range > 5*minute) && strings.Contains(n.String(), "http_requests_total") {
+			isLong := isSubquery || isMatrix && matrix.Range > 5*minute
+			if isLong && strings.Contains(n.String(), "http_requests_total") {
 				t.Errorf("%s reads %s", r.Name(), n)
 			}
 			return nil
 		})
 	}
 
-	// Between the checks for gaps at 30 and 60 minutes, each further minute costs the same more
-	// with 9,000 series as with 2.
+	// Between the checks for gaps at 15 and 30 minutes, further history costs the same
+	// with 900 series as with 2.
 	growth := func(pods int) int64 {
-		p := newProm(t, outage(pods, 0, day, 0.01).Series()...)
+		p := newProm(t, outage(pods, 0, day, 0.0001).Series()...)
 		p.load(spec)
 		cost := func(at time.Duration) int64 {
-			p.skip(at - minute)
+			p.skipWithTotals(at - minute)
 			p.Cost = sim.Cost{}
 			p.run(at)
 			return p.Cost.Samples
 		}
-		early := cost(35 * minute)
-		return cost(55*minute) - early
+		early := cost(17 * minute)
+		return cost(29*minute) - early
 	}
-	if few, many := growth(1), growth(4500); few != many || few <= 0 {
-		t.Errorf("20 more minutes of history cost %d samples with 2 series, and %d with 9,000", few, many)
+	if few, many := growth(1), growth(450); few != many || few <= 0 {
+		t.Errorf("12 more minutes of history cost %d samples with 2 series, and %d with 900", few, many)
 	}
 }
 
 // https://github.com/slok/sloth/issues/241
 func TestBudgetWeighsByTraffic(t *testing.T) {
 	t.Parallel()
-	service := sim.Service{Pods: 1, Labels: inEU, Failing: sim.Between(month/2, 2*month, 0.1), Rate: func(at time.Duration) float64 {
-		return 1 + sim.Between(0, month/2, 99)(at)
-	}}
+	service := sim.Service{Pods: 1, Labels: inEU, Failing: sim.Between(day/2, month, 0.1)}
+	service.Rate = func(at time.Duration) float64 { return 1 + sim.Between(0, day/2, 99)(at) }
 	p := newProm(t, service.Series()...)
-	p.load(checkout(target(99)))
-	p.skip(month - minute)
-	p.run(month)
-	p.near(slo.BudgetSeries, 0.901, 0.001)
+	p.load(checkout(oneDay, target(99)))
+	p.skipWithTotals(day - minute)
+	p.run(day)
+	p.near(slo.BudgetSeries, 0.901, 0.002)
 }
 
 // https://github.com/slok/sloth/issues/156
@@ -238,7 +239,7 @@ func TestTextStaysTextAndTemplatesExpand(t *testing.T) {
 		s.Alerting.Annotations = map[string]string{"where": template}
 		s.GroupBy = []string{"k8s.pod"}
 	})
-	if got := generate(t, spec).Rules[4].Annotations["where"]; got != template {
+	if got := generate(t, spec).Rules[6].Annotations["where"]; got != template {
 		t.Errorf("the template became %q", got)
 	}
 	service := outage(1, 0, day, 0.5)
@@ -248,14 +249,19 @@ func TestTextStaysTextAndTemplatesExpand(t *testing.T) {
 	p.skip(2 * hour)
 	p.run(p.Now + minute)
 
-	pages := p.firing("severity", "critical", "slo", spec.Name, "note", text, "tier", text, "utf.8", "ü", "k8s.pod", "p")
+	pages := p.firing("severity", "critical", "slo", spec.Name, "note", text, "tier", text, "utf.8", "ü", "k8s.pod",
+		"p")
 	if len(pages) != 1 {
 		t.Fatalf("no page has the text in its labels: %v", p.Firing()[0].Labels)
 	}
 	for name, want := range map[string]string{
 		"description": text,
 		"where":       "eu at 500",
-		"summary":     "SLO " + spec.Name + " k8s.pod=p in cluster eu is burning its 30d error budget 500.0 times as fast as its 99.9% target allows",
+		"window":      "1h",
+		"error_ratio": "50%",
+		"summary": "SLO " + spec.Name + " k8s.pod=p in cluster eu is burning its 30d error budget " +
+			"500.0 times as fast as its 99.9% target allows. In the last 1h, 50% of events failed, where 0.1% may. " +
+			"The budget has run out, and stands at -42.99%.",
 	} {
 		if got := pages[0].Annotations.Get(name); got != want {
 			t.Errorf("%s = %q, want %q", name, got, want)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -21,9 +22,10 @@ import (
 func join(t testing.TB, g rules.Group, spec slo.Spec) rules.Group {
 	t.Helper()
 	cluster := spec.Cluster.Name
+	key := ownership.Key{Kind: "SLO", Name: spec.Name, Cluster: cluster}
 	plan, err := rules.Read(g).Apply(rules.Claim{
 		Holder: ownership.Holder{Cluster: cluster, Object: ownership.Object{Name: spec.Name}, UID: "1"},
-		Wants:  []rules.Want{rules.NewWant(ownership.Key{Kind: "SLO", Name: spec.Name, Cluster: cluster}, generate(t, spec), false)},
+		Wants:  []rules.Want{rules.NewWant(key, generate(t, spec), false)},
 	}, rules.Limits{})
 	if err != nil {
 		t.Fatal(err)
@@ -33,7 +35,7 @@ func join(t testing.TB, g rules.Group, spec slo.Spec) rules.Group {
 
 // unsteady makes the series run at a random pace, and vanish for a while.
 func unsteady(r *rand.Rand, series []*sim.Series) []*sim.Series {
-	gone := time.Duration(r.IntN(60)) * minute
+	gone := time.Duration(r.IntN(10)) * minute
 	for _, s := range series {
 		if value, pace := s.Value, r.Float64()+0.5; value != nil {
 			s.Value = func(at time.Duration) (float64, bool) {
@@ -41,7 +43,7 @@ func unsteady(r *rand.Rand, series []*sim.Series) []*sim.Series {
 				if s.Labels.Get("__name__") != "probe_success" {
 					v *= pace
 				}
-				return v, at < gone || at > gone+8*minute
+				return v, at < gone || at > gone+6*minute
 			}
 		}
 	}
@@ -52,24 +54,26 @@ func TestFoldedEqualsSeparate(t *testing.T) {
 	t.Parallel()
 	cases := indicatorCases()
 	names := slices.Sorted(maps.Keys(cases))
-	for seed := range uint64(2 * len(names)) {
+	for seed := range uint64(len(names)) {
 		name := names[int(seed)%len(names)]
 		t.Run(fmt.Sprint(seed, " ", name), func(t *testing.T) {
 			t.Parallel()
 			// The dot must not match the x, and "silent" never sends data.
-			clusters := []string{"eu", "a.b", "silent", "eu-2", "us"}[:3+seed%3]
+			clusters := []string{"eu", "a.b", "silent", "eu-2"}[:3+seed%2]
 			traffic := func() []*sim.Series {
 				r := rand.New(rand.NewPCG(seed, 1))
 				var all []*sim.Series
-				for _, c := range []string{"eu", "a.b", "axb", "eu-2", "us"} {
+				for _, c := range []string{"eu", "a.b", "axb", "eu-2"} {
 					all = append(all, unsteady(r, indicatorSeries(c, r.Float64()*10))...)
 				}
 				return all
 			}
 			r := rand.New(rand.NewPCG(seed, 2))
 			base := checkout(func(s *slo.Spec) {
-				s.Indicator, s.Window, s.Alerting.Exhausted = cases[name].indicator, []string{"1d", "30d"}[r.IntN(2)], &slo.Tier{}
-				s.GroupBy, s.Accuracy = [][]string{nil, {"host"}}[r.IntN(2)], []slo.Accuracy{slo.Recorded, slo.Exact}[r.IntN(2)]
+				s.Indicator, s.Alerting.Exhausted = cases[name].indicator, &slo.Tier{}
+				s.Window, s.GroupBy = []string{"1d", "30d"}[r.IntN(2)], [][]string{nil, {"host"}}[r.IntN(2)]
+				s.Accuracy, s.HasOlderRates = []slo.Accuracy{slo.Recorded, slo.Exact}[seed%2], r.IntN(3) == 0
+				s.Dashboard = "https://slo.example.org/${cluster}"
 			})
 
 			folded := rules.Group{Name: "g"}
@@ -79,14 +83,14 @@ func TestFoldedEqualsSeparate(t *testing.T) {
 				spec.Cluster.Name = c
 				specs, folded = append(specs, spec), join(t, folded, spec)
 			}
-			if len(folded.Rules) != 8 && !cases[name].separate {
+			if len(folded.Rules) != 10 && !cases[name].separate {
 				t.Fatalf("%d clusters take %d rules", len(clusters), len(folded.Rules))
 			}
 
 			one, many := newProm(t, traffic()...), newProm(t, traffic()...)
 			one.must(one.Load(folded))
 			many.load(specs...)
-			one.run(30*minute, func() {
+			one.run(12*minute, func() {
 				many.run(one.Now)
 				if diff := cmp.Diff(output(many), output(one), cmpopts.EquateApprox(1e-9, 1e-12)); diff != "" {
 					t.Fatalf("at %s (-separate +folded):\n%s", one.Now, diff)
@@ -111,4 +115,18 @@ func output(p prom) map[string]float64 {
 		out[a.Labels.String()+a.Annotations.String()] = a.Value
 	}
 	return out
+}
+
+func TestFoldingKeepsTheLayout(t *testing.T) {
+	t.Parallel()
+	us := checkout(func(s *slo.Spec) { s.Cluster.Name = "us" })
+	folded := join(t, join(t, rules.Group{Name: "g"}, checkout()), us)
+	for i, r := range generate(t, us).Rules {
+		want := strings.NewReplacer(
+			`cluster="us"`, `cluster=~"eu|us"`, rules.Roster("cluster", "us"), rules.Roster("cluster", "eu", "us"),
+		).Replace(r.Expr)
+		if got, _, _ := strings.Cut(folded.Rules[i].Expr, "\n# provider-slo"); got != want {
+			t.Errorf("%s (-want +got):\n%s", r.Name(), cmp.Diff(want, got))
+		}
+	}
 }

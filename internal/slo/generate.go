@@ -1,6 +1,7 @@
 package slo
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -14,11 +15,17 @@ import (
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
-// baseWindow is the only window over which a Recorded SLO reads raw series.
+// baseWindow is the range over which the two rates read raw series.
 const baseWindow = 5 * time.Minute
 
-// maxInterval is the slowest evaluation whose base windows leave no gaps.
+// maxInterval is the slowest evaluation at which consecutive rates still overlap.
 const maxInterval = 4 * time.Minute
+
+const (
+	maxWindow = 366 * day
+	// maxDefaultExactWindow is the longest window for which Exact can be the default.
+	maxDefaultExactWindow = 90 * day
+)
 
 type generator struct {
 	Spec
@@ -28,16 +35,16 @@ type generator struct {
 	// folds is set while the rules can serve several clusters at once.
 	folds bool
 	src   source
-}
-
-func newGenerator(spec Spec) *generator {
-	return &generator{Spec: spec, folds: spec.Cluster.Name != "" && spec.Cluster.Filter}
+	// page and ticket are the conditions of the two burn alerts.
+	page, ticket []burn
+	// matchers remembers those of each recorded series, which the rules need a hundred times.
+	matchers map[string]string
 }
 
 // Generate gives an SLO's rules, or a problem.InvalidError.
 func Generate(spec Spec) (rules.Block, error) {
-	g := newGenerator(spec)
-	if err := g.prepare(); err != nil {
+	g, err := newGenerator(spec)
+	if err != nil {
 		return rules.Block{}, err
 	}
 	alerts, err := g.alerts()
@@ -45,13 +52,24 @@ func Generate(spec Spec) (rules.Block, error) {
 		return rules.Block{}, problem.Within("alerting", err)
 	}
 
-	b := rules.Block{Rules: append(g.records(), alerts...)}
-	for i, r := range b.Rules {
-		expr, err := rules.PromQL.ParseExpr(r.Expr)
-		if err != nil {
-			return rules.Block{}, problem.Invalid("indicator", "gives an invalid %s rule: %v; simplify it", r.Name(), err)
+	// Each rule reads what the rules before it have just recorded.
+	b := rules.Block{Generated: true, Rules: append([]rules.Rule{
+		g.record(EventsSeries, g.eventsRate()),
+		g.record(ErrorsSeries, g.errorsRate()),
+		g.record(ObjectiveSeries, g.objective()),
+		g.record(TotalsSeries, g.totals()),
+		g.record(BurnRateSeries, g.burnRates()),
+		g.record(BudgetSeries, g.remainingBudget()),
+	}, alerts...)}
+	// The rates wrap a free query, which might not survive that. A selector always does.
+	for _, r := range b.Rules[:2] {
+		if g.Indicator.Query == nil {
+			break
 		}
-		b.Rules[i].Expr = expr.String()
+		if _, err := rules.PromQL.ParseExpr(r.Expr); err != nil {
+			const format = "gives an invalid %s rule: %v; simplify it"
+			return rules.Block{}, problem.Invalid("indicator", format, r.Name(), err)
+		}
 	}
 	if g.folds {
 		b.FoldLabel, b.Clusters = g.Cluster.Label, []string{g.Cluster.Name}
@@ -59,42 +77,55 @@ func Generate(spec Spec) (rules.Block, error) {
 	return b, nil
 }
 
-func (g *generator) prepare() (err error) {
+func (g *generator) record(series, expr string) rules.Rule {
+	return rules.Rule{Record: series, Labels: g.seriesLabels(series), Expr: expr}
+}
+
+// newGenerator checks the spec and fills in its defaults.
+func newGenerator(spec Spec) (g *generator, err error) {
+	g = &generator{Spec: spec, folds: spec.Cluster.Name != "" && spec.Cluster.Filter, matchers: map[string]string{}}
 	// Rounding removes the noise in 100 - 99.9.
 	g.budget = math.Round((100-g.Target)*1e9) / 1e11
 	if !(g.Target > 0 && g.budget > 0) {
-		return problem.Invalid("target", "is %v, but must be above 0 and below 100, or there is no error budget; use a percentage such as 99.9", g.Target)
+		return nil, problem.Invalid("target", "is %v, but must be above 0 and below 100, or there is no error budget; "+
+			"use a percentage such as 99.9", g.Target)
 	}
-	if g.Window == "" {
-		g.Window = "30d"
-	}
-	if g.window, err = minutes("window", g.Window, day, 90*day); err != nil {
-		return err
+	g.Window = cmp.Or(g.Window, "30d")
+	if g.window, err = minutes("window", g.Window, day, maxWindow); err != nil {
+		return nil, err
 	}
 	if err := g.prepareGroupBy(); err != nil {
-		return err
+		return nil, err
 	}
 	if err := g.checkLabels("", g.Labels, nil); err != nil {
-		return err
+		return nil, err
 	}
-	labels := map[string]string{}
-	maps.Copy(labels, g.GroupLabels)
-	maps.DeleteFunc(labels, func(name, _ string) bool { return g.fixed(name) })
-	maps.Copy(labels, g.Labels)
-	g.Labels = labels
+	merged := map[string]string{}
+	maps.Copy(merged, g.GroupLabels)
+	maps.DeleteFunc(merged, func(name, _ string) bool { return g.fixed(name) })
+	maps.Copy(merged, g.Labels)
+	g.Labels = merged
 
 	if g.src, err = g.source(); err != nil {
-		return err
+		return nil, err
 	}
+	if err := g.prepareAccuracy(); err != nil {
+		return nil, err
+	}
+	return g, problem.Within("alerting", g.prepareBurns())
+}
+
+func (g *generator) prepareAccuracy() error {
 	if g.Accuracy == "" {
 		g.Accuracy = Exact
-		if g.src.additive {
+		if g.src.additive || g.window > maxDefaultExactWindow {
 			g.Accuracy = Recorded
 		}
 	}
+	g.HasOlderRates = g.HasOlderRates && g.Accuracy == Recorded
 	if g.Accuracy == Recorded && g.Interval > maxInterval {
-		return problem.Invalid("group", "is evaluated every %s, so 5m rates would miss errors; use a group with an interval of at most %s, or accuracy: Exact",
-			dur(g.Interval), dur(maxInterval))
+		return problem.Invalid("group", "is evaluated every %s, so 5m rates would miss errors; "+
+			"use a group with an interval of at most %s, or accuracy: Exact", dur(g.Interval), dur(maxInterval))
 	}
 	return nil
 }
@@ -105,15 +136,18 @@ func minutes(field, text string, least, most time.Duration) (time.Duration, erro
 	if d := time.Duration(parsed); err == nil && d >= least && d <= most && d%time.Minute == 0 {
 		return d, nil
 	}
-	return 0, problem.Invalid(field, "is %q; use a duration of whole minutes from %s to %s", text, dur(least), dur(most))
+	return 0, problem.Invalid(field, "is %q; use a duration of whole minutes from %s to %s",
+		text, dur(least), dur(most))
 }
 
 func (g *generator) prepareGroupBy() error {
+	reserved := []string{rules.SLOLabel, "severity", model.AlertNameLabel, CountLabel, PartLabel}
 	var names []string
 	for i, name := range g.GroupBy {
-		reserved := name == rules.SLOLabel || name == "severity" || name == model.AlertNameLabel || strings.HasPrefix(name, "__")
-		if reserved || !model.UTF8Validation.IsValidLabelName(name) {
-			return problem.Invalid(fmt.Sprintf("groupBy[%d]", i), "is %q, which cannot be grouped by; use a label of the indicator's series", name)
+		if slices.Contains(reserved, name) || strings.HasPrefix(name, "__") ||
+			!model.UTF8Validation.IsValidLabelName(name) {
+			return problem.Invalid(fmt.Sprintf("groupBy[%d]", i),
+				"is %q, which cannot be grouped by; use a label of the indicator's series", name)
 		}
 		// Under scope: Cluster the output has the cluster's label anyway.
 		if g.Cluster.Name == "" || name != g.Cluster.Label {
@@ -123,115 +157,4 @@ func (g *generator) prepareGroupBy() error {
 	slices.Sort(names)
 	g.GroupBy = slices.Compact(names)
 	return nil
-}
-
-// fixed reports whether users may not set the label.
-func (g *generator) fixed(label string) bool {
-	return label == rules.SLOLabel || slices.Contains(g.GroupBy, label) || g.Cluster.Name != "" && label == g.Cluster.Label
-}
-
-func (g *generator) checkLabels(parent string, labels, annotations map[string]string) error {
-	for _, name := range slices.Sorted(maps.Keys(labels)) {
-		if g.fixed(name) {
-			return problem.Within(parent, problem.Invalid("labels."+name, "identifies the SLO's series and cannot be overridden; remove it"))
-		}
-	}
-	probe := rules.Rule{Alert: BurnAlert, Labels: literals(labels), Annotations: annotations}
-	return problem.Within(parent, probe.ValidateFields())
-}
-
-func literals(labels map[string]string) map[string]string {
-	out := make(map[string]string, len(labels))
-	for k, v := range labels {
-		out[k] = rules.Literal(v)
-	}
-	return out
-}
-
-// clusterBy lists the labels that tell one block's clusters apart.
-func (g *generator) clusterBy() []string {
-	if g.folds {
-		return []string{g.Cluster.Label}
-	}
-	return nil
-}
-
-// by lists the labels that tell the SLO's series apart.
-func (g *generator) by() []string { return append(g.clusterBy(), g.GroupBy...) }
-
-func (g *generator) on() string { return " on " + labelList(g.by()) + " " }
-
-// identity is the only labels that the two base series are given, so that no
-// edit of the target or the labels cuts their history.
-func (g *generator) identity() map[string]string {
-	labels := map[string]string{rules.SLOLabel: g.Name}
-	if g.Cluster.Name != "" && !g.folds {
-		labels[g.Cluster.Label] = g.Cluster.Name
-	}
-	return labels
-}
-
-// labels merges layers of labels over the SLO's own; later ones win.
-func (g *generator) labels(layers ...map[string]string) map[string]string {
-	out := map[string]string{}
-	if !g.fixed("namespace") && g.Namespace != "" {
-		out["namespace"] = g.Namespace
-	}
-	for _, l := range slices.Concat([]map[string]string{g.Labels}, layers, []map[string]string{g.identity()}) {
-		maps.Copy(out, l)
-	}
-	return out
-}
-
-// recorded selects one of the SLO's own series. A Fleet SLO asks for no
-// cluster, so that it never reads what a Cluster SLO of its name recorded.
-func (g *generator) recorded(series string, more ...string) string {
-	matchers := append([]string{matcher(rules.SLOLabel, "=", g.Name)}, more...)
-	if !slices.Contains(g.GroupBy, g.Cluster.Label) {
-		cluster := g.Cluster.Name
-		if cluster == "" && series != EventsSeries && series != ErrorsSeries {
-			cluster = g.Labels[g.Cluster.Label]
-		}
-		matchers = append(matchers, matcher(g.Cluster.Label, "=", cluster))
-	}
-	return series + "{" + strings.Join(matchers, ",") + "}"
-}
-
-func (g *generator) records() []rules.Rule {
-	events, errors := g.recorded(EventsSeries), g.recorded(ErrorsSeries)
-	objective := "vector(" + num(1-g.budget) + ")"
-	if g.folds {
-		objective = rules.Roster(g.Cluster.Label, g.Cluster.Name) + " * " + num(1-g.budget)
-	}
-	failed := finite(g.src.errors(baseWindow))
-	if g.src.firstErrors != "" {
-		failed = g.sum(or(failed, g.firstErrorRate()))
-	}
-	if g.Indicator.Query != nil {
-		// A query's fallback, such as "or vector(0)", can invent a group.
-		failed += " and" + g.on() + events
-	}
-	return []rules.Rule{
-		{Record: EventsSeries, Labels: g.identity(), Expr: finite(g.src.events(baseWindow)) + " or" + g.on() + g.idle()},
-		{Record: ErrorsSeries, Labels: g.identity(), Expr: failed + " or" + g.on() + g.src.missing(events, baseWindow)},
-		{Record: ObjectiveSeries, Labels: g.labels(), Expr: objective},
-		{Record: BudgetSeries, Labels: g.labels(), Expr: fmt.Sprintf("1 - (%s >= 0 or%s0 * %s) / %s", g.budgetRatio(), g.on(), errors, num(g.budget))},
-	}
-}
-
-// idle gives zero events for a service that has had traffic and is now gone;
-// without those zeros its mean rate would be too high. A group's zeros end
-// once its last event has left the window, so old groups do not pile up.
-func (g *generator) idle() string {
-	var grouped []string
-	for _, name := range g.GroupBy {
-		grouped = append(grouped, matcher(name, "!=", ""))
-	}
-	events := g.recorded(EventsSeries, grouped...)
-	seen := "last_over_time(" + events + "[1h])"
-	if len(grouped) > 0 {
-		step := dur(eventStep(g.window))
-		seen = fmt.Sprintf("max_over_time(%s[1h]) > 0 or max_over_time(%[1]s[%s:%s]) > 0", events, dur(g.window), step)
-	}
-	return "0 * max by " + labelList(g.by()) + " (" + seen + ")"
 }

@@ -2,73 +2,88 @@ package slo_test
 
 import (
 	"errors"
+	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/prometheus/common/model"
 
 	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
 	"github.com/provider-slo/provider-slo/internal/slo"
+	"github.com/provider-slo/provider-slo/internal/slo/sim"
 )
 
 func TestInvalid(t *testing.T) {
 	t.Parallel()
 	query := func(q slo.Query) func(*slo.Spec) { return func(s *slo.Spec) { s.Indicator = slo.Indicator{Query: &q} } }
-	total := func(text string) func(*slo.Spec) { return func(s *slo.Spec) { s.Indicator.Ratio.Total = text } }
-	page := func(w slo.BurnWindow) func(*slo.Spec) {
-		return func(s *slo.Spec) { s.Alerting.Page.Windows = []slo.BurnWindow{w} }
+	errorRatio := func(text string) func(*slo.Spec) { return query(slo.Query{ErrorRatio: text}) }
+	total := func(text string) slo.Spec { return checkout(func(s *slo.Spec) { s.Indicator.Ratio.Total = text }) }
+	page := func(short, long string, percent float64) slo.Spec {
+		return checkout(func(s *slo.Spec) {
+			s.Alerting.Page.Windows = []slo.BurnWindow{{Short: short, Long: long, BudgetPercent: percent}}
+		})
 	}
-	byHost := func(s *slo.Spec) { s.GroupBy = []string{"host"} }
+	byHost := groupBy("host")
 	one := func(k, v string) map[string]string { return map[string]string{k: v} }
 	const rate = "rate(a[{{.window}}])"
 
-	for name, c := range map[string]struct {
-		field string
-		spec  slo.Spec
-	}{
-		"perfect target":   {"target", checkout(target(100))},
-		"no target":        {"target", checkout(target(0))},
-		"NaN target":       {"target", checkout(target(math.NaN()))},
-		"short window":     {"window", checkout(func(s *slo.Spec) { s.Window = "23h" })},
-		"long window":      {"window", checkout(func(s *slo.Spec) { s.Window = "91d" })},
-		"no indicator":     {"indicator", checkout(func(s *slo.Spec) { s.Indicator = slo.Indicator{} })},
-		"errors and good":  {"indicator.ratio", checkout(func(s *slo.Spec) { s.Indicator.Ratio.Good = "a" })},
-		"bad PromQL":       {"indicator.ratio.total", checkout(total("a{"))},
-		"not a selector":   {"indicator.ratio.total", checkout(total("sum(a)"))},
-		"an offset":        {"indicator.ratio.total", checkout(total("a offset 1h"))},
-		"mark syntax":      {"indicator.ratio.total", checkout(total("a\n# provider-slo:v1 key=a~b"))},
-		"too long":         {"indicator.ratio.total", checkout(total(`a{b="` + strings.Repeat("c", rules.MaxExprBytes) + `"}`))},
-		"another cluster":  {"indicator.ratio.total", checkout(total(`a{cluster="us"}`))},
-		"errors are total": {"indicator.ratio.errors", checkout(func(s *slo.Spec) { s.Indicator.Ratio.Errors = s.Indicator.Ratio.Total })},
-		"a bucket": {"indicator.latency.histogram", checkout(func(s *slo.Spec) {
+	// Each field lists the specs that must be refused with its name.
+	for field, specs := range map[string][]slo.Spec{
+		"target": {checkout(target(100)), checkout(target(0)), checkout(target(math.NaN()))},
+		"window": {
+			checkout(func(s *slo.Spec) { s.Window = "23h" }),
+			checkout(func(s *slo.Spec) { s.Window = "367d" }),
+		},
+		"indicator":       {checkout(func(s *slo.Spec) { s.Indicator = slo.Indicator{} })},
+		"indicator.ratio": {checkout(func(s *slo.Spec) { s.Indicator.Ratio.Good = "a" })},
+		"indicator.ratio.total": {
+			total("a{"), total("sum(a)"), total("a offset 1h"), total("a\n# provider-slo:v1 key=a~b"),
+			total(`a{b="` + strings.Repeat("c", rules.MaxExprBytes) + `"}`), total(`a{cluster="us"}`),
+			total(`a{cluster!="eu"}`),
+		},
+		"indicator.ratio.errors": {checkout(func(s *slo.Spec) { s.Indicator.Ratio.Errors = s.Indicator.Ratio.Total })},
+		"indicator.latency.histogram": {checkout(func(s *slo.Spec) {
 			s.Indicator = slo.Indicator{Latency: &slo.Latency{Histogram: "a_bucket", Threshold: 1}}
 		})},
-		"no placeholder":          {"indicator.query.errorRatio", checkout(query(slo.Query{ErrorRatio: "rate(a[5m])"}))},
-		"placeholder in a string": {"indicator.query.errorRatio", checkout(query(slo.Query{ErrorRatio: `rate(a{w="{{.window}}"}[{{.window}}])`}))},
-		"too deep":                {"indicator.query.errorRatio", checkout(query(slo.Query{ErrorRatio: strings.Repeat("(", 300) + rate + strings.Repeat(")", 300)}))},
-		"sum drops groupBy":       {"indicator.query.total", checkout(byHost, query(slo.Query{Errors: rate, Total: "sum(" + rate + ")"}))},
-		"without drops groupBy":   {"indicator.query.errors", checkout(byHost, query(slo.Query{Errors: "sum without (host) (" + rate + ")", Total: rate}))},
-		"on drops groupBy":        {"indicator.query.errorRatio", checkout(byHost, query(slo.Query{ErrorRatio: rate + " / on (job) " + rate}))},
-		"minErrors of a ratio":    {"alerting.minErrors", checkout(query(slo.Query{ErrorRatio: rate}), func(s *slo.Spec) { s.Alerting.MinErrors = 1 })},
-		"groupBy slo":             {"groupBy[0]", checkout(func(s *slo.Spec) { s.GroupBy = []string{"slo"} })},
-		"slo label":               {"labels.slo", checkout(func(s *slo.Spec) { s.Labels = one("slo", "x") })},
-		"cluster label":           {"alerting.labels.cluster", checkout(func(s *slo.Spec) { s.Alerting.Labels = one("cluster", "x") })},
-		"groupBy label":           {"alerting.absent.labels.host", checkout(byHost, func(s *slo.Spec) { s.Alerting.Absent.Labels = one("host", "x") })},
-		"metric name label":       {"labels.__name__", checkout(func(s *slo.Spec) { s.Labels = one("__name__", "x") })},
-		"broken template":         {"alerting.page.annotations.a", checkout(func(s *slo.Spec) { s.Alerting.Page.Annotations = one("a", "{{ .x") })},
-		"unstorable text":         {"alerting.annotations.a", checkout(func(s *slo.Spec) { s.Alerting.Annotations = one("a", "\tb\nc") })},
-		"equal tiers":             {"alerting.ticket.labels", checkout(func(s *slo.Spec) { s.Alerting.Ticket.Labels = one("severity", "critical") })},
-		"short under 5m":          {"alerting.page.windows[0].short", checkout(page(slo.BurnWindow{Short: "1m", Long: "1h", BudgetPercent: 2}))},
-		"long under short":        {"alerting.page.windows[0].long", checkout(page(slo.BurnWindow{Short: "1h", Long: "5m", BudgetPercent: 2}))},
-		"could never fire":        {"alerting.page.windows[0].budgetPercent", checkout(page(slo.BurnWindow{Short: "5m", Long: "10m", BudgetPercent: 50}))},
-		"slow group":              {"group", checkout(func(s *slo.Spec) { s.Interval = 5 * minute })},
+		"indicator.query.errorRatio": {
+			checkout(errorRatio("rate(a[5m])")),
+			checkout(errorRatio(`rate(a{w="{{.window}}"}[{{.window}}])`)),
+			checkout(errorRatio(strings.Repeat("(", 300) + rate + strings.Repeat(")", 300))),
+			checkout(byHost, errorRatio(rate+" / on (job) "+rate)),
+		},
+		"indicator.query.total": {checkout(byHost, query(slo.Query{Errors: rate, Total: "sum(" + rate + ")"}))},
+		"indicator.query.errors": {
+			checkout(byHost, query(slo.Query{Errors: "sum without (host) (" + rate + ")", Total: rate})),
+		},
+		"alerting.minErrors":      {checkout(errorRatio(rate), func(s *slo.Spec) { s.Alerting.MinErrors = 1 })},
+		"groupBy[0]":              {checkout(groupBy("slo")), checkout(groupBy(slo.PartLabel))},
+		"labels.slo":              {checkout(func(s *slo.Spec) { s.Labels = one("slo", "x") })},
+		"labels.__name__":         {checkout(func(s *slo.Spec) { s.Labels = one("__name__", "x") })},
+		"alerting.labels.cluster": {checkout(func(s *slo.Spec) { s.Alerting.Labels = one("cluster", "x") })},
+		"alerting.absent.labels.host": {
+			checkout(byHost, func(s *slo.Spec) { s.Alerting.Absent.Labels = one("host", "x") }),
+		},
+		"alerting.page.annotations.a": {
+			checkout(func(s *slo.Spec) { s.Alerting.Page.Annotations = one("a", "{{ .x") }),
+		},
+		"alerting.annotations.a": {checkout(func(s *slo.Spec) { s.Alerting.Annotations = one("a", "\tb\nc") })},
+		"alerting.ticket.labels": {
+			checkout(func(s *slo.Spec) { s.Alerting.Ticket.Labels = one("severity", "critical") }),
+		},
+		"alerting.page.windows[0].short":         {page("1m", "1h", 2)},
+		"alerting.page.windows[0].long":          {page("1h", "5m", 2)},
+		"alerting.page.windows[0].budgetPercent": {page("5m", "10m", 50)},
+		"group":                                  {checkout(func(s *slo.Spec) { s.Interval = 5 * minute })},
 	} {
-		_, err := slo.Generate(c.spec)
-		if invalid, ok := errors.AsType[*problem.InvalidError](err); !ok || invalid.Field != c.field {
-			t.Errorf("%s: got %v, want an error on %s", name, err, c.field)
+		for i, spec := range specs {
+			_, err := slo.Generate(spec)
+			if invalid, ok := errors.AsType[*problem.InvalidError](err); !ok || invalid.Field != field {
+				t.Errorf("case %d: got %v, want an error on %s", i, err, field)
+			}
 		}
 	}
 }
@@ -88,11 +103,20 @@ func TestLabelPrecedence(t *testing.T) {
 		got[r.Name()] = r.Labels
 	}
 	const name = "shop/checkout"
+	identity := map[string]string{"slo": name}
 	own := map[string]string{"slo": name, "namespace": "shop", "a": "group", "b": "slo", "c": "slo", "severity": "slo"}
 	want := map[string]map[string]string{
-		slo.EventsSeries: {"slo": name}, slo.ErrorsSeries: {"slo": name}, slo.ObjectiveSeries: own, slo.BudgetSeries: own,
-		"Burning":       {"slo": name, "namespace": "tier", "a": "group", "b": "slo", "c": "alerting", "d": "tier", "severity": "critical"},
-		slo.AbsentAlert: {"slo": name, "namespace": "shop", "a": "group", "b": "slo", "c": "alerting", "d": "alerting", "severity": "warning"},
+		slo.EventsSeries: identity, slo.ErrorsSeries: identity,
+		slo.TotalsSeries: identity, slo.BurnRateSeries: identity,
+		slo.ObjectiveSeries: own, slo.BudgetSeries: own,
+		"Burning": {
+			"slo": name, "namespace": "tier", "a": "group", "b": "slo", "c": "alerting", "d": "tier",
+			"severity": "critical",
+		},
+		slo.AbsentAlert: {
+			"slo": name, "namespace": "shop", "a": "group", "b": "slo", "c": "alerting", "d": "alerting",
+			"severity": "warning",
+		},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
@@ -102,40 +126,64 @@ func TestLabelPrecedence(t *testing.T) {
 // A chart may fill in the cluster's name itself, and must still fold.
 func TestOwnClusterMatcherIsAbsorbed(t *testing.T) {
 	t.Parallel()
-	own := checkout(func(s *slo.Spec) { s.Indicator.Ratio.Total = `http_requests_total{cluster=~"eu|us",job="checkout"}` })
-	if !generate(t, own).Equal(generate(t, checkout())) {
-		t.Error("the rules differ")
+	for _, matcher := range []string{`cluster="eu"`, `cluster=~"eu|us"`, `cluster!="lab"`} {
+		own := checkout(func(s *slo.Spec) {
+			s.Indicator.Ratio.Total = `http_requests_total{` + matcher + `,job="checkout"}`
+		})
+		if !generate(t, own).Equal(generate(t, checkout())) {
+			t.Errorf("the rules differ with %s", matcher)
+		}
 	}
 }
 
-func TestReading(t *testing.T) {
+func TestAlertsAreShort(t *testing.T) {
 	t.Parallel()
-	p := newProm(t, append(twoOf("host", 0.002)[:2], twoOf("host", 0.004)[2:]...)...)
-	spec := checkout(func(s *slo.Spec) { s.Window, s.GroupBy = "1d", []string{"host"} })
-	silent := checkout(func(s *slo.Spec) { s.Cluster.Name = "us" })
-	p.load(spec, silent)
-	p.skip(day + hour)
-	p.run(p.Now + minute)
-	result, err := p.Query(t.Context(), slo.ReadingsQuery())
-	p.must(err)
-	var samples model.Vector
-	for _, s := range result {
-		metric := model.Metric{}
-		for k, v := range s.Metric.Map() {
-			metric[model.LabelName(k)] = model.LabelValue(v)
+	for _, accuracy := range []slo.Accuracy{slo.Recorded, slo.Exact} {
+		spec := checkout(func(s *slo.Spec) { s.Accuracy, s.Alerting.Exhausted = accuracy, &slo.Tier{} })
+		stored := join(t, rules.Group{Name: "g"}, spec).Rules
+		if len(stored) > 10 {
+			t.Errorf("%s takes %d rules", accuracy, len(stored))
 		}
-		samples = append(samples, &model.Sample{Metric: metric, Value: model.SampleValue(s.F)})
+		for _, r := range stored {
+			if r.Alert != "" && len(r.Expr) >= 600 {
+				t.Errorf("%s has %d characters with its mark", r.Alert, len(r.Expr))
+			}
+		}
 	}
+}
 
-	reading := slo.Read(samples, spec.Cluster)
-	for name, c := range map[string]struct{ got, want slo.Reading }{
-		"the worst group":   {reading.Steady(slo.Reading{}), slo.Reading{HasData: true, Budget: new(-3.0), BurnRate: new(4.0)}},
-		"a silent cluster":  {slo.Read(samples, silent.Cluster), slo.Reading{}},
-		"near what's shown": {slo.Reading{Budget: new(0.506)}.Steady(slo.Reading{Budget: new(0.5)}), slo.Reading{Budget: new(0.5)}},
-		"far from it":       {slo.Reading{Budget: new(0.509), BurnRate: new(123.4)}.Steady(slo.Reading{Budget: new(0.5)}), slo.Reading{Budget: new(0.51), BurnRate: new(123.0)}},
-	} {
-		if diff := cmp.Diff(c.want, c.got); diff != "" {
-			t.Errorf("%s: %s", name, diff)
+// Cortex adds up the time that a query's selectors cover, and often allows 768 hours.
+func TestNoQueryCoversMoreThan32Days(t *testing.T) {
+	t.Parallel()
+	var many []slo.BurnWindow
+	for i := range 4 {
+		many = append(many, slo.BurnWindow{
+			Short: fmt.Sprint(40*i+20, "d"), Long: fmt.Sprint(40*i+40, "d"), BudgetPercent: 20,
+		})
+	}
+	specs := []slo.Spec{checkout(func(s *slo.Spec) { s.Window, s.Alerting.Ticket.Windows = "366d", many })}
+	for _, days := range []int{1, 7, 9, 10, 23, 31, 32, 45, 90, 91, 180, 270, 366} {
+		window := func(s *slo.Spec) { s.Window = fmt.Sprint(days, "d") }
+		specs = append(specs, checkout(window, groupBy("pod")))
+		if days <= 31 {
+			specs = append(specs, checkout(window, exact), checkout(window, func(s *slo.Spec) {
+				s.HasOlderRates = true
+			}))
+		}
+	}
+	p := newProm(t)
+	for _, spec := range specs {
+		p.load(spec)
+		p.Cost = sim.Cost{CountStored: true}
+		p.run(p.Now + minute)
+		slices.SortFunc(p.Cost.Ranges, func(a, b sim.Range) int { return int((a.Newest - b.Newest).Milliseconds()) })
+		var covered, reached time.Duration
+		for _, r := range p.Cost.Ranges {
+			covered += max(r.Oldest-max(r.Newest, reached), 0)
+			reached = max(reached, r.Oldest)
+		}
+		if covered > 768*hour || covered < day {
+			t.Errorf("the rules for %s %s cover %s", spec.Window, spec.Accuracy, covered)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/common/model"
 	promrules "github.com/prometheus/prometheus/rules"
 
 	"github.com/provider-slo/provider-slo/internal/rules"
@@ -20,7 +21,10 @@ const (
 	month  = 30 * day
 )
 
-var inEU = map[string]string{"cluster": "eu"}
+var (
+	inEU = map[string]string{"cluster": "eu"}
+	inUS = map[string]string{"cluster": "us"}
+)
 
 // checkout is 99.9 % of requests over 30 days, in cluster eu.
 func checkout(edits ...func(*slo.Spec)) slo.Spec {
@@ -36,6 +40,20 @@ func checkout(edits ...func(*slo.Spec)) slo.Spec {
 		edit(&s)
 	}
 	return s
+}
+
+// oneDay has the budget of checkout, 43.2 minutes of outage, in a window that is quick to simulate.
+func oneDay(s *slo.Spec) { s.Window, s.Target = "1d", 97 }
+
+func target(percent float64) func(*slo.Spec) { return func(s *slo.Spec) { s.Target = percent } }
+
+func groupBy(labels ...string) func(*slo.Spec) { return func(s *slo.Spec) { s.GroupBy = labels } }
+
+func exact(s *slo.Spec) { s.Accuracy = slo.Exact }
+
+// outage is a service with 100 requests a second, of which a share fails for a time.
+func outage(pods int, from, until time.Duration, failing float64) sim.Service {
+	return sim.Service{Pods: pods, Labels: inEU, Rate: sim.Constant(100), Failing: sim.Between(from, until, failing)}
 }
 
 func generate(t testing.TB, spec slo.Spec) rules.Block {
@@ -81,10 +99,18 @@ func (p prom) load(specs ...slo.Spec) {
 	p.must(p.Load(g))
 }
 
-// skip passes time, recording the base series of whatever is loaded.
+var bothRates = []string{slo.EventsSeries, slo.ErrorsSeries}
+
+// skip passes time quickly, and records only the two rates. That is all that a page reads.
 func (p prom) skip(until time.Duration) {
 	p.t.Helper()
-	p.must(p.Skip(p.t.Context(), until, slo.EventsSeries, slo.ErrorsSeries))
+	p.must(p.Skip(p.t.Context(), until, sim.Shortcut{Bulk: bothRates}))
+}
+
+// skipWithTotals also records the totals, at every fourth evaluation.
+func (p prom) skipWithTotals(until time.Duration) {
+	p.t.Helper()
+	p.must(p.Skip(p.t.Context(), until, sim.Shortcut{Bulk: bothRates, Stepwise: slo.TotalsSeries, Stride: 4}))
 }
 
 // run evaluates all rules until a time, and calls each after every evaluation.
@@ -127,11 +153,39 @@ func (p prom) none(expr string) {
 // allFinite checks every sample that has been recorded. NaN and Inf survive a sum.
 func (p prom) allFinite() {
 	p.t.Helper()
-	for _, series := range []string{slo.EventsSeries, slo.ErrorsSeries, slo.ObjectiveSeries, slo.BudgetSeries} {
+	for _, series := range append(bothRates, slo.ObjectiveSeries, slo.TotalsSeries, slo.BudgetSeries) {
 		sums := p.values("sum_over_time(" + series + "[100d])")
-		if len(sums) == 0 || slices.ContainsFunc(sums, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }) {
+		notFinite := func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }
+		if len(sums) == 0 || slices.ContainsFunc(sums, notFinite) {
 			p.t.Errorf("the sums of %s are %v, want finite numbers", series, sums)
 		}
+	}
+}
+
+// reading is what the provider would show in the status.
+func (p prom) reading(spec slo.Spec) slo.Reading {
+	p.t.Helper()
+	result, err := p.Query(p.t.Context(), slo.ReadingsQuery())
+	p.must(err)
+	var samples model.Vector
+	for _, s := range result {
+		metric := model.Metric{}
+		for k, v := range s.Metric.Map() {
+			metric[model.LabelName(k)] = model.LabelValue(v)
+		}
+		samples = append(samples, &model.Sample{Metric: metric, Value: model.SampleValue(s.F)})
+	}
+	window, err := model.ParseDuration(spec.Window)
+	p.must(err)
+	return slo.Read(samples, spec.Cluster).InWindow(time.Duration(window), p.Time())
+}
+
+func (p prom) coverageNear(spec slo.Spec, want, tolerance float64) {
+	p.t.Helper()
+	if got := p.reading(spec).Coverage; got == nil {
+		p.t.Fatalf("at %s there is no coverage", p.Now)
+	} else if math.Abs(*got-want) > tolerance {
+		p.t.Fatalf("at %s the coverage is %v, want %v", p.Now, *got, want)
 	}
 }
 

@@ -31,10 +31,10 @@ type source struct {
 	subtracts bool
 	// present has a result while the raw data exists.
 	present string
-	// additive sources give the same whether summed over time before or after.
+	// additive is set if the results over short windows add up to the result over a long one.
 	additive bool
-	// countless sources have a ratio, but no number of events.
-	countless bool
+	// ratioOnly is set if there is an error ratio, but no number of events.
+	ratioOnly bool
 }
 
 func noErrors(events string, _ time.Duration) string  { return "0 * " + events }
@@ -67,10 +67,6 @@ func (g *generator) source() (source, error) {
 	}
 }
 
-func (g *generator) sum(expr string) string {
-	return call("sum by "+labelList(g.by())+" ", expr)
-}
-
 // difference is the sum of a less the sum of b, also where b has no series.
 func (g *generator) difference(a, b string) string {
 	return g.sum(or(a, withLabel("-"+group(b), "slo_subtracted", "true")))
@@ -84,8 +80,8 @@ func (g *generator) rate(s *parser.VectorSelector) func(time.Duration) string {
 	return func(w time.Duration) string { return g.sum(over("rate", s, w)) }
 }
 
-// part picks the one of errors and good that is set.
-func part(errors, good string) (field, text string, err error) {
+// errorsOrGood picks the one of errors and good that is set.
+func errorsOrGood(errors, good string) (field, text string, err error) {
 	if (errors == "") == (good == "") {
 		return "", "", problem.Invalid("", "set exactly one of errors and good")
 	}
@@ -95,20 +91,20 @@ func part(errors, good string) (field, text string, err error) {
 	return "errors", errors, nil
 }
 
-// counting completes a source from its total and its errors or good events.
-func counting(field string, part, total func(time.Duration) string) source {
+// fromCounts completes a source from its total and its errors or good events.
+func fromCounts(field string, part, total func(time.Duration) string) source {
 	if field == "errors" {
 		return source{events: total, errors: part, missing: noErrors}
 	}
 	return source{
 		events:  total,
-		errors:  func(w time.Duration) string { return "clamp_min(" + total(w) + " - " + part(w) + ", 0)" },
+		errors:  func(w time.Duration) string { return call("clamp_min", lines(total(w), "- "+part(w)), "0") },
 		missing: allFailed, subtracts: true,
 	}
 }
 
 func (g *generator) ratio(r Ratio) (source, error) {
-	field, text, err := part(r.Errors, r.Good)
+	field, text, err := errorsOrGood(r.Errors, r.Good)
 	if err != nil {
 		return source{}, err
 	}
@@ -125,9 +121,10 @@ func (g *generator) ratio(r Ratio) (source, error) {
 		if field == "good" {
 			advice = `the good events, such as code!~"5.."`
 		}
-		return source{}, problem.Invalid(field, "selects the same series as total; add a matcher that keeps only %s", advice)
+		return source{},
+			problem.Invalid(field, "selects the same series as total; add a matcher that keeps only %s", advice)
 	}
-	s := counting(field, g.rate(some), g.rate(total))
+	s := fromCounts(field, g.rate(some), g.rate(total))
 	s.present, s.additive = total.String(), true
 	failed := some
 	if field == "good" {
@@ -158,7 +155,8 @@ func (g *generator) ratio(r Ratio) (source, error) {
 
 func (g *generator) latency(l Latency) (source, error) {
 	if !(l.Threshold > 0) || math.IsInf(l.Threshold, 0) {
-		return source{}, problem.Invalid("threshold", "must be above 0, in the histogram's unit: 0.3 is 300 ms for a histogram in seconds")
+		return source{}, problem.Invalid("threshold",
+			"must be above 0, in the histogram's unit: 0.3 is 300 ms for a histogram in seconds")
 	}
 	h, err := g.selector("histogram", l.Histogram)
 	if err != nil {
@@ -183,8 +181,10 @@ func (g *generator) latency(l Latency) (source, error) {
 		return source{}, problem.Invalid("histogram", "has no metric name; write it as name{...}, without _bucket")
 	}
 	base := h.LabelMatchers[name].Value
-	if strings.HasSuffix(base, "_bucket") || slices.ContainsFunc(h.LabelMatchers, func(m *labels.Matcher) bool { return m.Name == model.BucketLabel }) {
-		return source{}, problem.Invalid("histogram", "names a bucket; leave out _bucket and le, and put the bound in threshold")
+	isBound := func(m *labels.Matcher) bool { return m.Name == model.BucketLabel }
+	if strings.HasSuffix(base, "_bucket") || slices.ContainsFunc(h.LabelMatchers, isBound) {
+		return source{},
+			problem.Invalid("histogram", "names a bucket; leave out _bucket and le, and put the bound in threshold")
 	}
 	series := func(suffix string, more ...*labels.Matcher) *parser.VectorSelector {
 		s := &parser.VectorSelector{LabelMatchers: slices.Concat(h.LabelMatchers, more)}
@@ -196,15 +196,17 @@ func (g *generator) latency(l Latency) (source, error) {
 	}
 	count := series("_count")
 	bucket := series("_bucket", labels.MustNewMatcher(labels.MatchRegexp, model.BucketLabel, spellings(l.Threshold)))
+	firstFast := over("min_over_time", bucket, baseWindow)
 	return source{
 		events: g.rate(count),
 		// Subtracting series by series leaves out a target that lacks the
 		// bucket, instead of counting all its requests as slow.
 		errors: func(w time.Duration) string {
-			return g.sum(fmt.Sprintf("clamp_min(%s - sum without (le) (%s), 0)", over("rate", count, w), over("rate", bucket, w)))
+			return g.sum(fmt.Sprintf("clamp_min(%s - sum without (le) (%s), 0)", over("rate", count, w),
+				over("rate", bucket, w)))
 		},
 		missing: noData, present: bucket.String(), additive: true, subtracts: true,
-		firstErrors: g.sum(group(firstCounts(count)) + "\n- max without (le) (" + over("min_over_time", bucket, baseWindow) + ")"),
+		firstErrors: g.sum(lines(group(firstCounts(count)), "- max without (le) ("+firstFast+")")),
 		justScraped: g.justScraped(count),
 	}, nil
 }
@@ -235,7 +237,8 @@ func (g *generator) selector(field, text string) (*parser.VectorSelector, error)
 	}
 	s, ok := expr.(*parser.VectorSelector)
 	if !ok || s.OriginalOffset != 0 || s.StartOrEnd != 0 || s.Timestamp != nil {
-		return nil, problem.Invalid(field, `must be a plain selector such as http_requests_total{job="shop"}; for other PromQL, use indicator.query`)
+		return nil, problem.Invalid(field,
+			`must be a plain selector such as http_requests_total{job="shop"}; for other PromQL, use indicator.query`)
 	}
 	matchAllSpellings(s)
 	return s, problem.Within(field, g.confine(s))
@@ -252,10 +255,12 @@ func (g *generator) confine(expr parser.Expr) error {
 		own := func(m *labels.Matcher) bool { return m.Name == g.Cluster.Label }
 		for _, m := range s.LabelMatchers {
 			if own(m) && !m.Matches(g.Cluster.Name) {
-				return problem.Invalid("", "has the matcher %s, which leaves out this cluster, %s; remove it, or use scope: Fleet", m, g.Cluster.Name)
+				return problem.Invalid("", "has the matcher %s, which leaves out this cluster, %s; remove it, "+
+					"or use scope: Fleet", m, g.Cluster.Name)
 			}
 		}
-		s.LabelMatchers = append(slices.DeleteFunc(s.LabelMatchers, own), labels.MustNewMatcher(labels.MatchEqual, g.Cluster.Label, g.Cluster.Name))
+		s.LabelMatchers = append(slices.DeleteFunc(s.LabelMatchers, own),
+			labels.MustNewMatcher(labels.MatchEqual, g.Cluster.Label, g.Cluster.Name))
 	}
 	return nil
 }

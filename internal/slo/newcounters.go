@@ -1,7 +1,6 @@
 package slo
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -30,13 +29,14 @@ const (
 // five minutes. A counter that returns after a gap is left out, unless its
 // value has fallen, which shows that it started again from zero.
 func firstCounts(s *parser.VectorSelector) string {
+	selector := s.String()
 	var earlier []string
 	for _, ago := range gapChecks {
-		earlier = append(earlier, fmt.Sprintf("last_over_time(%s[1m] offset %s)", s, dur(ago)))
+		earlier = append(earlier, latestBefore(selector, time.Minute, ago))
 	}
 	// Any first value is below +Inf, so a counter that was never seen passes.
 	earlier = append(earlier, over("last_over_time", s, 2*time.Minute)+" + Inf")
-	appeared := fmt.Sprintf("%s\nunless last_over_time(%s[5m] offset 5m)", over("min_over_time", s, baseWindow), s)
+	appeared := lines(over("min_over_time", s, baseWindow), "unless "+latestBefore(selector, baseWindow, baseWindow))
 	return group(appeared) + " < " + group(or(earlier...))
 }
 
@@ -49,9 +49,11 @@ func (g *generator) justScraped(s *parser.VectorSelector) string {
 func (g *generator) firstErrorRate() string {
 	// After a service's very first scrape there is no rate of events yet.
 	traffic := or(num(believableTime.Seconds())+" * "+g.recorded(EventsSeries), "0 * "+g.src.justScraped)
-	limit := call("max by "+labelList(g.by())+" ", traffic) + " + " + num(believableCount)
-	rate := group(g.src.firstErrors+" > 0\n<= "+limit) + " / " + num(baseWindow.Seconds())
-	return withLabel(rate, "slo_new_counters", "true")
+	limit := g.aggregate("max", traffic) + " + " + num(believableCount)
+	believable := lines(g.src.firstErrors+" > 0", "# More than this is an old count under new labels.", "<= "+limit)
+	rate := group(believable) + " / " + num(baseWindow.Seconds())
+	return explained("Add what new counters showed at their first scrape, which rate cannot see.",
+		withLabel(rate, "slo_new", "true"))
 }
 
 // complement selects the series of total that good leaves out, if good is total

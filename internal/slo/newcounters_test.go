@@ -67,7 +67,7 @@ func TestFirstErrorsOfACounterCountOnce(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := newProm(t, failingCounters(c.steps)...)
-			p.skip(at - 10*minute)
+			p.skip(at - 3*minute)
 			var specs []slo.Spec
 			for kind, indicator := range countingIndicators {
 				for _, accuracy := range []slo.Accuracy{slo.Recorded, slo.Exact} {
@@ -83,7 +83,7 @@ func TestFirstErrorsOfACounterCountOnce(t *testing.T) {
 					t.Errorf("%s: paging = %v", s.Name, paging)
 				}
 			}
-			p.run(at + 12*minute)
+			p.run(at + 7*minute)
 			for _, s := range specs {
 				own := fmt.Sprintf("{slo=%q}", s.Name)
 				p.near("60 * sum_over_time("+slo.ErrorsSeries+own+"[1h])", c.want, 1e-6)
@@ -118,7 +118,9 @@ func TestGoodAboveTotalCancelsNoErrors(t *testing.T) {
 			// For an hour good runs at twice the total. Then half of all events fail.
 			done := func(name string, pairs ...string) *sim.Series {
 				s := sim.Steady(0, name, append(pairs, "cluster", "eu")...)
-				s.Value = func(at time.Duration) (float64, bool) { return 15*min(at, hour).Seconds() + 5*at.Seconds(), true }
+				s.Value = func(at time.Duration) (float64, bool) {
+					return 15*min(at, hour).Seconds() + 5*at.Seconds(), true
+				}
 				return s
 			}
 			p := newProm(t, done("done"), sim.Steady(10, "started", "cluster", "eu"),

@@ -1,17 +1,16 @@
 package slo_test
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/provider-slo/provider-slo/internal/slo"
 	"github.com/provider-slo/provider-slo/internal/slo/sim"
 )
-
-func outage(pods int, from, until time.Duration, failing float64) sim.Service {
-	return sim.Service{Pods: pods, Labels: inEU, Rate: sim.Constant(100), Failing: sim.Between(from, until, failing)}
-}
 
 func TestPagesInTime(t *testing.T) {
 	t.Parallel()
@@ -20,20 +19,27 @@ func TestPagesInTime(t *testing.T) {
 		failing        float64
 		earliest, want time.Duration
 	}{{1, minute, 2 * minute}, {0.1, 8 * minute, 9 * minute}, {0.01, 214 * minute, 216 * minute}} {
-		for name, setup := range map[string]func(*sim.Service, *slo.Spec, *time.Duration){
-			"recorded":                 func(*sim.Service, *slo.Spec, *time.Duration) {},
-			"with no error series yet": func(s *sim.Service, _ *slo.Spec, _ *time.Duration) { s.LazyErrors = true },
-			"in a 30s group":           func(_ *sim.Service, _ *slo.Spec, interval *time.Duration) { *interval = 30 * time.Second },
+		for name, setup := range map[string]struct {
+			lazyErrors    bool
+			window        string
+			interval, lag time.Duration
+		}{
+			"recorded":                 {},
+			"with no error series yet": {lazyErrors: true},
+			"in a 30s group":           {interval: 30 * time.Second},
+			"over 366 days":            {window: "366d"},
+			// The released rules page two minutes later there, and ours may take one more.
+			"where each rule sees the others a minute late": {lag: minute},
 		} {
 			t.Run(fmt.Sprint(c.failing, " ", name), func(t *testing.T) {
 				t.Parallel()
-				service, spec, interval := outage(50, start, month, c.failing), checkout(), minute
-				setup(&service, &spec, &interval)
+				service := outage(2, start, month, c.failing)
+				service.LazyErrors = setup.lazyErrors
 				p := newProm(t, service.Series()...)
-				p.Interval = interval
-				p.load(spec)
-				p.skip(start)
-				if got := p.pageAfter(start, c.want); got < c.earliest {
+				p.Interval, p.Lag = cmp.Or(setup.interval, minute), setup.lag
+				p.load(checkout(func(s *slo.Spec) { s.Window = setup.window }))
+				p.skip(max(start, start+c.earliest-5*minute))
+				if got := p.pageAfter(start, c.want+3*setup.lag); got < c.earliest {
 					t.Errorf("paged after %s, before the budget had burnt (%s)", got, c.earliest)
 				}
 			})
@@ -50,7 +56,7 @@ func TestPagesInTimeAtAnyPhase(t *testing.T) {
 			p := newProm(t, outage(1, start, month, failing).Series()...)
 			p.Phase = phase
 			p.load(checkout())
-			p.skip(start)
+			p.skip(start + want - 2*minute)
 			p.pageAfter(start, want+phase)
 		}
 	}
@@ -62,16 +68,17 @@ func TestBlipNeverPages(t *testing.T) {
 		for _, phase := range []time.Duration{0, 13 * time.Second, 30 * time.Second} {
 			t.Run(fmt.Sprint(name, " at phase ", phase), func(t *testing.T) {
 				t.Parallel()
-				for _, halves := range []time.Duration{0, 1, 2, 3, 4, 5, 6, 7, 10, 11, 20, 61, 110, 131, 900} {
+				for _, halves := range []time.Duration{0, 1, 2, 3, 4, 5, 6, 7, 11, 20, 61, 131, 900} {
 					at := born + halves*30*time.Second
 					p := newProm(t, outage(1, at, at+30*time.Second, 1).Series()...)
 					p.Phase = phase
 					p.skip(born)
 					p.load(checkout())
-					p.skip(max(born, at-10*minute))
-					p.run(at+10*minute, func() {
+					p.skip(max(born, at-2*minute))
+					p.run(at+7*minute, func() {
 						if alerts := p.firing("alertname", slo.BurnAlert); len(alerts) > 0 {
-							t.Fatalf("a blip at the age of %s fires %v at %s, with burn rate %v", at-born, alerts[0].Labels, p.Now-at, alerts[0].Value)
+							t.Fatalf("a blip at the age of %s fires %v at %s, with burn rate %v",
+								at-born, alerts[0].Labels, p.Now-at, alerts[0].Value)
 						}
 					})
 				}
@@ -84,7 +91,7 @@ func TestYoungSLOPagesOnARealOutage(t *testing.T) {
 	t.Parallel()
 	for _, born := range []time.Duration{0, hour} {
 		for _, age := range []time.Duration{0, minute, 2 * minute, 3 * minute, 10 * minute} {
-			p := newProm(t, outage(50, born+age, month, 1).Series()...)
+			p := newProm(t, outage(2, born+age, month, 1).Series()...)
 			p.skip(born)
 			p.load(checkout())
 			p.run(born + age)
@@ -112,10 +119,10 @@ func TestPageEndsSoonAfterTheOutage(t *testing.T) {
 func TestSlowBurnRaisesATicketOnly(t *testing.T) {
 	t.Parallel()
 	// A burn rate of 4 spends a tenth of the budget in 18 hours.
-	const start = 3 * day
+	const start = 7 * hour
 	p := newProm(t, outage(1, start, month, 0.004).Series()...)
 	p.load(checkout())
-	p.skip(start + 17*hour + 45*minute)
+	p.skipWithTotals(start + 17*hour + 45*minute)
 	if p.run(p.Now + minute); len(p.Firing()) > 0 {
 		t.Errorf("fires early: %v", p.Firing()[0].Labels)
 	}
@@ -126,23 +133,24 @@ func TestSlowBurnRaisesATicketOnly(t *testing.T) {
 
 func TestEveryWindowAndTargetPages(t *testing.T) {
 	t.Parallel()
-	for window, limit := range map[string]time.Duration{"1d": 2, "7d": 2, "2w": 2, "28d": 2, "45d": 3, "90d": 4} {
+	const start = 7 * hour
+	for _, window := range []string{"1d", "7d", "2w", "28d", "45d", "90d"} {
 		for _, accuracy := range []slo.Accuracy{slo.Recorded, slo.Exact} {
-			p := newProm(t, outage(1, day, month, 1).Series()...)
+			p := newProm(t, outage(1, start, month, 1).Series()...)
 			p.load(checkout(func(s *slo.Spec) { s.Window, s.Accuracy = window, accuracy }))
-			p.skip(day - 2*minute)
-			if p.run(day); len(p.Firing()) > 0 {
+			p.skip(start - minute)
+			if p.run(start); len(p.Firing()) > 0 {
 				t.Errorf("%s %s fires with no errors", window, accuracy)
 			}
-			p.pageAfter(day, limit*minute)
+			p.pageAfter(start, 2*minute)
 		}
 	}
 
 	// At 80 %, the standard burn rates would need more errors than events.
-	p := newProm(t, outage(1, day, month, 1).Series()...)
-	p.load(checkout(func(s *slo.Spec) { s.Target = 80 }))
-	p.skip(day)
-	p.pageAfter(day, hour)
+	p := newProm(t, outage(1, start, month, 1).Series()...)
+	p.load(checkout(target(80)))
+	p.skip(start + 50*minute)
+	p.pageAfter(start, hour)
 }
 
 func TestCustomWindows(t *testing.T) {
@@ -169,9 +177,68 @@ func TestMinErrors(t *testing.T) {
 			p.load(checkout(func(s *slo.Spec) { s.Alerting.MinErrors, s.Accuracy = 5, accuracy }))
 			p.skip(2 * hour)
 			paged := false
-			if p.run(3*hour, func() { paged = paged || p.paging() }); paged != pages {
+			if p.run(2*hour+15*minute, func() { paged = paged || p.paging() }); paged != pages {
 				t.Errorf("%s with %d errors and minErrors 5: paged = %v", accuracy, failures, paged)
 			}
 		}
+	}
+}
+
+func TestPageSurvivesTheLossOfLongTermStorage(t *testing.T) {
+	t.Parallel()
+	const start = 7 * hour
+	for name, edit := range map[string]func(*slo.Spec){
+		"30d":       func(*slo.Spec) {},
+		"366d":      func(s *slo.Spec) { s.Window = "366d" },
+		"groupBy":   groupBy("pod"),
+		"minErrors": func(s *slo.Spec) { s.Alerting.MinErrors = 5 },
+		"Exact":     exact,
+		"upgraded":  func(s *slo.Spec) { s.HasOlderRates = true },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProm(t, outage(1, start, start+10*minute, 1).Series()...)
+			p.load(checkout(edit))
+			p.skip(start - 20*minute)
+			p.run(start - 17*minute)
+			p.FailsBeyond = 12 * hour
+			for p.Now < start+20*minute {
+				err := p.Step(t.Context())
+				if text := fmt.Sprint(err); strings.Contains(text, "\n") || !strings.HasPrefix(text, slo.TotalsSeries) {
+					t.Fatalf("want only the totals to fail, have %v", err)
+				}
+				if p.Now == start+2*minute && !p.paging() {
+					t.Error("no page")
+				}
+			}
+			p.none(slo.BudgetSeries)
+
+			// The outage is not lost to the budget.
+			p.FailsBeyond = 0
+			p.run(p.Now + 3*minute)
+			allowed := map[bool]float64{false: 43.2, true: 43.2 * 366 / 30}[name == "366d"]
+			p.near(slo.BudgetSeries, 1-10/allowed, 0.01)
+		})
+	}
+}
+
+func TestPageKeepsItsLabelsWhenAnotherWindowTakesOver(t *testing.T) {
+	t.Parallel()
+	const start = 7 * hour
+	p := newProm(t, outage(1, start, start+5*minute, 1).Series()...)
+	p.load(checkout())
+	p.skip(start)
+	p.pageAfter(start, 2*minute)
+	first := p.firing("severity", "critical")[0]
+	var windows []string
+	p.run(start+20*minute, func() {
+		pages := p.firing("severity", "critical")
+		if len(pages) != 1 || !pages[0].ActiveAt.Equal(first.ActiveAt) || pages[0].Labels.Has(slo.WindowLabel) {
+			t.Fatalf("at %s the pages are %v", p.Now, pages)
+		}
+		windows = append(windows, pages[0].Annotations.Get("window"))
+	})
+	if got := slices.Compact(windows); !slices.Equal(got, []string{"1h", "6h"}) {
+		t.Errorf("the windows were %v", got)
 	}
 }

@@ -13,9 +13,9 @@ import (
 
 var placeholder = regexp.MustCompile(`\{\{\s*\.window\s*\}\}`)
 
-// probeWindow stands in for the placeholder while a query is parsed. No user
+// placeholderWindow stands in for the placeholder while a query is parsed. No user
 // writes this duration.
-const probeWindow = 7919*time.Second + 13*time.Millisecond
+const placeholderWindow = 7919*time.Second + 13*time.Millisecond
 
 // A template is a free query with the window left open.
 type template struct {
@@ -32,7 +32,8 @@ func (t template) at(w time.Duration) string {
 
 func (g *generator) template(field, text string) (template, error) {
 	if strings.TrimSpace(text) == "" {
-		return template{}, problem.Invalid(field, "is missing; give a query such as sum(rate(http_requests_total[{{.window}}]))")
+		return template{},
+			problem.Invalid(field, "is missing; give a query such as sum(rate(http_requests_total[{{.window}}]))")
 	}
 	expr, err := ParseTemplate(text)
 	if err != nil {
@@ -51,14 +52,16 @@ func (g *generator) template(field, text string) (template, error) {
 		}
 		return nil
 	})
-	t.windows = slices.DeleteFunc(t.windows, func(d *time.Duration) bool { return *d != probeWindow })
-	if len(t.windows) == 0 || len(t.windows) != strings.Count(expr.String(), dur(probeWindow)) {
-		return template{}, problem.Invalid(field, "must use {{.window}} as a range, and nowhere else, as in rate(x[{{.window}}]); "+
-			`in a Helm chart, write {{ "{{.window}}" }}`)
+	t.windows = slices.DeleteFunc(t.windows, func(d *time.Duration) bool { return *d != placeholderWindow })
+	if len(t.windows) == 0 || len(t.windows) != strings.Count(expr.String(), dur(placeholderWindow)) {
+		return template{},
+			problem.Invalid(field, "must use {{.window}} as a range, and nowhere else, as in rate(x[{{.window}}]); "+
+				`in a Helm chart, write {{ "{{.window}}" }}`)
 	}
 	for _, label := range g.GroupBy {
 		if !keeps(expr, label) {
-			return template{}, problem.Invalid(field, "drops the groupBy label %q; keep it, as in sum by (%s) (...)", label, label)
+			return template{},
+				problem.Invalid(field, "drops the groupBy label %q; keep it, as in sum by (%s) (...)", label, label)
 		}
 	}
 	matchAllSpellings(expr)
@@ -72,7 +75,7 @@ func (g *generator) query(q Query) (source, error) {
 		}
 		return g.errorRatio(q.ErrorRatio)
 	}
-	field, text, err := part(q.Errors, q.Good)
+	field, text, err := errorsOrGood(q.Errors, q.Good)
 	if err != nil {
 		return source{}, err
 	}
@@ -98,7 +101,7 @@ func (g *generator) query(q Query) (source, error) {
 			return g.sum(finite("(" + t.at(w) + ")"))
 		}
 	}
-	s := counting(field, rate(some), rate(total))
+	s := fromCounts(field, rate(some), rate(total))
 	s.subtracts = s.subtracts || subtracts(some.expr)
 	s.present = "(" + total.at(baseWindow) + ")"
 	s.additive = additive(some.expr, counts) && additive(total.expr, counts)
@@ -114,12 +117,12 @@ func (g *generator) errorRatio(text string) (source, error) {
 	}
 	g.foldQueries(t)
 	ratio := func(w time.Duration) string {
-		return "avg by " + labelList(g.by()) + " (" + finite("("+t.at(w)+")") + ")"
+		return g.aggregate("avg", finite("("+t.at(w)+")"))
 	}
 	s := source{
 		events:  func(w time.Duration) string { return "(0 * " + ratio(w) + " + 1)" },
 		errors:  ratio,
-		missing: noErrors, present: "(" + t.at(baseWindow) + ")", countless: true,
+		missing: noErrors, present: "(" + t.at(baseWindow) + ")", ratioOnly: true,
 	}
 	return g.needsBuckets(s, g.clusterBy(), wholeBuckets(t.expr)...), nil
 }

@@ -1,30 +1,41 @@
 package slo
 
 import (
+	"cmp"
+	"maps"
 	"math"
-	"strings"
+	"slices"
+	"time"
 
 	"github.com/prometheus/common/model"
 )
 
+// readingLabel tells the results of ReadingsQuery apart.
 const readingLabel = "slo_reading"
 
 // ReadingsQuery gives the current figures of every SLO in a tenant.
 func ReadingsQuery() string {
 	const ours = `{slo!=""}`
-	tag := func(expr, reading string) string {
-		return "label_replace(" + expr + `, "` + readingLabel + `", "` + reading + `", "", "")`
+	lastHour := func(series string) string { return "sum_over_time(" + series + ours + "[1h])" }
+	inWindow := func(count string) string {
+		sum := func(parts ...string) string {
+			return addParts(TotalsSeries + "{" + oneOf(CountLabel, count) + "," + oneOf(PartLabel, parts...) + "}")
+		}
+		return or(sum(BudgetPart), sum(AllPart, "-"+BudgetPart))
 	}
-	return strings.Join([]string{
-		tag(BudgetSeries+ours, "budget"),
-		tag(ObjectiveSeries+ours, "objective"),
-		tag("sum_over_time("+ErrorsSeries+ours+"[1h]) / (sum_over_time("+EventsSeries+ours+"[1h]) > 0) and "+EventsSeries+ours, "errors"),
-		tag(`ALERTS{alertname="`+AbsentAlert+`",slo!=""}`, "absent"),
-	}, " or ")
+	tag := func(reading, expr string) string { return withLabel(expr, readingLabel, reading) }
+	return or(
+		tag("budget", BudgetSeries+ours),
+		tag("objective", ObjectiveSeries+ours),
+		tag("errors", lastHour(ErrorsSeries)+" / ("+lastHour(EventsSeries)+" > 0) and "+EventsSeries+ours),
+		tag("absent", alertsSeries+`{alertname="`+AbsentAlert+`",slo!=""}`),
+		tag("recordedSeconds", inWindow(CountSeconds)),
+		tag("absentSeconds", inWindow(countAbsent)),
+	)
 }
 
-// A Reading is one SLO's current figures. With groupBy, they are those of the
-// group that does worst.
+// A Reading is one SLO's current figures. With groupBy, the budget and the burn
+// rate are those of the group that does worst.
 type Reading struct {
 	// HasData is false if the indicator's series are missing.
 	HasData bool
@@ -32,49 +43,108 @@ type Reading struct {
 	Budget *float64
 	// BurnRate is how fast the last hour spent it; at 1 it lasts the window.
 	BurnRate *float64
+	// Coverage is the share of the window that has data. Set by InWindow.
+	Coverage *float64
+	// ExhaustsAt is when the budget is spent at the BurnRate. It is zero if that has
+	// happened, or is more than a window away. Set by InWindow.
+	ExhaustsAt time.Time
+
+	// covered is the seconds of the window that have data.
+	covered *float64
+	// lasts is the time until the first group's budget is spent, in windows.
+	lasts *float64
 }
 
 // Read sums up one SLO's results of ReadingsQuery, for one cluster if it is named.
 func Read(samples model.Vector, c Cluster) Reading {
-	var r Reading
-	var objective, errorRatio float64
-	absent := false
+	readings := map[model.LabelValue]model.Vector{}
 	for _, s := range samples {
-		v := float64(s.Value)
-		if c.Name != "" && string(s.Metric[model.LabelName(c.Label)]) != c.Name || math.IsNaN(v) || math.IsInf(v, 0) {
-			continue
-		}
-		switch s.Metric[readingLabel] {
-		case "budget":
-			if r.Budget == nil || v < *r.Budget {
-				r.Budget = &v
-			}
-		case "objective":
-			objective = max(objective, v)
-		case "errors":
-			errorRatio = max(errorRatio, v)
-		case "absent":
-			absent = true
+		v, cluster := float64(s.Value), string(s.Metric[model.LabelName(c.Label)])
+		if (c.Name == "" || cluster == c.Name) && !math.IsNaN(v) && !math.IsInf(v, 0) {
+			readings[s.Metric[readingLabel]] = append(readings[s.Metric[readingLabel]], s)
 		}
 	}
-	r.HasData = r.Budget != nil && !absent
-	if r.Budget != nil && objective > 0 && objective < 1 {
-		r.BurnRate = new(errorRatio / (1 - objective))
+	largest := func(reading model.LabelValue) (v float64) {
+		for _, s := range readings[reading] {
+			v = max(v, float64(s.Value))
+		}
+		return v
+	}
+
+	var r Reading
+	if len(readings["budget"]) == 0 {
+		return r
+	}
+	r.HasData = len(readings["absent"]) == 0
+	worst := slices.MinFunc(readings["budget"], func(a, b *model.Sample) int { return cmp.Compare(a.Value, b.Value) })
+	r.Budget = new(float64(worst.Value))
+	if len(readings["recordedSeconds"]) > 0 {
+		r.covered = new(max(largest("recordedSeconds")-largest("absentSeconds"), 0))
+	}
+	if objective := largest("objective"); objective > 0 && objective < 1 {
+		r.BurnRate = new(largest("errors") / (1 - objective))
+		r.lasts = soonestEnd(readings["budget"], readings["errors"], 1-objective)
 	}
 	return r
 }
 
-// Steady rounds the figures, and keeps those already shown while they are
-// close, so that a value near a rounding boundary does not rewrite the status
-// at every poll.
-func (r Reading) Steady(shown Reading) Reading {
-	r.Budget = steady(r.Budget, shown.Budget, 100)
-	r.BurnRate = steady(r.BurnRate, shown.BurnRate, 10)
+// soonestEnd pairs each group's budget with its own error ratio.
+func soonestEnd(budgets, errorRatios model.Vector, allowed float64) (soonest *float64) {
+	// A budget has all the labels of its rates, and more.
+	var shared model.LabelNames
+	if len(errorRatios) > 0 {
+		shared = slices.DeleteFunc(slices.Collect(maps.Keys(errorRatios[0].Metric)),
+			func(name model.LabelName) bool { return name == readingLabel })
+	}
+	ratios := map[uint64]float64{}
+	for _, s := range errorRatios {
+		ratios[model.SignatureForLabels(s.Metric, shared...)] = float64(s.Value)
+	}
+	for _, s := range budgets {
+		if s.Value <= 0 {
+			return nil
+		}
+		lasts := float64(s.Value) * allowed / ratios[model.SignatureForLabels(s.Metric, shared...)]
+		if lasts < 1 && (soonest == nil || lasts < *soonest) {
+			soonest = &lasts
+		}
+	}
+	return soonest
+}
+
+// InWindow adds the figures that depend on the SLO's window.
+func (r Reading) InWindow(window time.Duration, now time.Time) Reading {
+	if r.covered != nil {
+		r.Coverage = new(min(*r.covered/window.Seconds(), 1))
+	}
+	if r.lasts != nil {
+		r.ExhaustsAt = now.Add(time.Duration(*r.lasts * float64(window)))
+	}
 	return r
 }
 
-// steady rounds to 1/perUnit, or to two digits if that is coarser.
-func steady(v, shown *float64, perUnit float64) *float64 {
+// Rounded rounds the figures, and keeps those already shown while they are close,
+// so that a value near a rounding boundary does not rewrite the status at every poll.
+func (r Reading) Rounded(shown Reading, now time.Time) Reading {
+	out := Reading{
+		HasData:  r.HasData,
+		Budget:   rounded(r.Budget, shown.Budget, 100),
+		BurnRate: rounded(r.BurnRate, shown.BurnRate, 10),
+		Coverage: rounded(r.Coverage, shown.Coverage, 100),
+	}
+	if r.ExhaustsAt.IsZero() {
+		return out
+	}
+	out.ExhaustsAt = r.ExhaustsAt.Round(time.Minute)
+	// A forecast may be off by a tenth of the time that is left.
+	if r.ExhaustsAt.Sub(shown.ExhaustsAt).Abs() < max(r.ExhaustsAt.Sub(now)/10, time.Minute) {
+		out.ExhaustsAt = shown.ExhaustsAt
+	}
+	return out
+}
+
+// rounded rounds to 1/perUnit, or to two digits if that is coarser.
+func rounded(v, shown *float64, perUnit float64) *float64 {
 	if v == nil {
 		return nil
 	}

@@ -2,19 +2,30 @@
 // no I/O. docs/slo-rules.md explains the arithmetic.
 package slo
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // The series that an SLO records, and its alerts.
 const (
 	EventsSeries    = "slo:events:rate5m"
 	ErrorsSeries    = "slo:errors:rate5m"
 	ObjectiveSeries = "slo:objective:ratio"
+	TotalsSeries    = "slo:running:total"
+	BurnRateSeries  = "slo:burn_rate:ratio"
 	BudgetSeries    = "slo:error_budget_remaining:ratio"
 
 	BurnAlert      = "ErrorBudgetBurn"
 	AbsentAlert    = "SLOMetricAbsent"
 	ExhaustedAlert = "ErrorBudgetExhausted"
 )
+
+// WindowLabel names the window of a BurnRateSeries.
+const WindowLabel = "window"
+
+// alertsSeries is what a ruler records of pending and firing alerts.
+const alertsSeries = "ALERTS"
 
 // Accuracy says what the long windows read.
 type Accuracy string
@@ -37,6 +48,11 @@ type Spec struct {
 	Interval time.Duration
 	// GroupLabels are its RuleGroup's labels, which yield to the SLO's own.
 	GroupLabels map[string]string
+	// Dashboard is the config's link, in which ${slo} and ${cluster} are filled in.
+	Dashboard string
+	// HasOlderRates is set while the window reaches back to before the SLO had
+	// running totals. The rules then add up the recorded rates, at a far greater cost.
+	HasOlderRates bool
 
 	Target      float64
 	Window      string
@@ -103,6 +119,18 @@ type Alerting struct {
 	Ticket      BurnTier
 	Absent      Tier
 	Exhausted   *Tier
+}
+
+// HasAnnotation reports whether the user gave this annotation, for any of the alerts.
+func (a Alerting) HasAnnotation(name, text string) bool {
+	tiers := []Tier{{Annotations: a.Annotations}, a.Page.Tier, a.Ticket.Tier, a.Absent}
+	if a.Exhausted != nil {
+		tiers = append(tiers, *a.Exhausted)
+	}
+	return slices.ContainsFunc(tiers, func(t Tier) bool {
+		given, ok := t.Annotations[name]
+		return ok && given == text
+	})
 }
 
 // A Tier configures one alert.

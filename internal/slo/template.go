@@ -11,11 +11,11 @@ import (
 
 // ParseTemplate parses a free query, in which {{.window}} may stand for a range.
 func ParseTemplate(text string) (parser.Expr, error) {
-	return rules.ParseInput(placeholder.ReplaceAllLiteralString(text, dur(probeWindow)))
+	return rules.ParseInput(placeholder.ReplaceAllLiteralString(text, dur(placeholderWindow)))
 }
 
 // IsWindow reports whether a range in ParseTemplate's result was {{.window}}.
-func IsWindow(d time.Duration) bool { return d == probeWindow }
+func IsWindow(d time.Duration) bool { return d == placeholderWindow }
 
 // OpenWindows puts {{.window}} in place of every range of a query that has
 // ranges and no {{.window}}. It modifies the expression.
@@ -27,11 +27,11 @@ func OpenWindows(expr parser.Expr) (text string, changed bool) {
 		}
 		return nil
 	})
-	if len(ranges) == 0 || strings.Contains(expr.String(), dur(probeWindow)) {
+	if len(ranges) == 0 || strings.Contains(expr.String(), dur(placeholderWindow)) {
 		return "", false
 	}
 	for _, r := range ranges {
-		*r = probeWindow
+		*r = placeholderWindow
 	}
-	return strings.ReplaceAll(expr.String(), dur(probeWindow), "{{.window}}"), true
+	return strings.ReplaceAll(expr.String(), dur(placeholderWindow), "{{.window}}"), true
 }

@@ -127,7 +127,7 @@ func (t Team) confineBlock(part desired.Part, series Series) (rules.Block, error
 			r, err = t.labelWritten(r, series)
 		}
 		if err == nil {
-			r, err = series.confineRule(r)
+			r, err = series.confineRule(r, part.SLO)
 		}
 		if b.Rules[i] = r; err != nil {
 			return b, problem.Within(field, err)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
+	"github.com/provider-slo/provider-slo/internal/slo"
 )
 
 // Series are those that one team may read. Without a seriesMatcher, that is all of them.
@@ -124,14 +125,20 @@ func (s Series) boundsOf(selector *parser.VectorSelector) []*labels.Matcher {
 	return s.matchers
 }
 
-func (s Series) confineRule(r rules.Rule) (_ rules.Rule, err error) {
+// confineRule confines a rule, which was generated from the SLO if that is not nil. The
+// templates that an SLO generates may call query, since they read only its own series.
+func (s Series) confineRule(r rules.Rule, from *slo.Spec) (_ rules.Rule, err error) {
 	if r.Expr, err = s.Confine(r.Expr); err != nil || len(s.matchers) == 0 || r.Alert == "" {
 		return r, problem.Within("expr", err)
+	}
+	written := maps.Clone(r.Annotations)
+	if from != nil {
+		maps.DeleteFunc(written, func(name, text string) bool { return !from.Alerting.HasAnnotation(name, text) })
 	}
 	for _, section := range []struct {
 		field string
 		texts map[string]string
-	}{{"labels.", r.Labels}, {"annotations.", r.Annotations}} {
+	}{{"labels.", r.Labels}, {"annotations.", written}} {
 		for _, name := range slices.Sorted(maps.Keys(section.texts)) {
 			if callsQuery(section.texts[name]) {
 				return r, outOfBounds(section.field+name,

@@ -68,18 +68,13 @@ func (t *Tenant) Feed(ctx context.Context, counters ...Counter) (stop func(), er
 		series := make([]prompb.TimeSeries, len(counters))
 		at := next
 		for i, c := range counters {
-			for _, name := range slices.Sorted(maps.Keys(c.Labels)) {
-				series[i].Labels = append(series[i].Labels, prompb.Label{Name: name, Value: c.Labels[name]})
-			}
+			series[i].Labels = sortedLabels(c.Labels)
 			for at = next; !at.After(time.Now()); at = at.Add(step) {
 				series[i].Samples = append(series[i].Samples,
 					prompb.Sample{Timestamp: at.UnixMilli(), Value: c.PerSecond * at.Sub(start).Seconds()})
 			}
 		}
-		body, err := (&prompb.WriteRequest{Timeseries: series}).Marshal()
-		if err == nil {
-			_, err = t.send(ctx, http.MethodPost, "/api/v1/push", snappy.Encode(nil, body))
-		}
+		err := t.push(ctx, series)
 		if err == nil {
 			next = at
 		}
@@ -100,6 +95,36 @@ func (t *Tenant) Feed(ctx context.Context, counters ...Counter) (stop func(), er
 		}
 	}()
 	return stop, nil
+}
+
+// Backfill pushes the rates of the counters as a ruler would have recorded them, once a minute
+// for some time until now. Call it first, since Cortex refuses samples far older than its newest.
+func (t *Tenant) Backfill(ctx context.Context, length time.Duration, rates ...Counter) error {
+	now := time.Now()
+	series := make([]prompb.TimeSeries, len(rates))
+	for i, c := range rates {
+		series[i].Labels = sortedLabels(c.Labels)
+		for at := now.Add(-length); at.Before(now); at = at.Add(time.Minute) {
+			series[i].Samples = append(series[i].Samples, prompb.Sample{Timestamp: at.UnixMilli(), Value: c.PerSecond})
+		}
+	}
+	return t.push(ctx, series)
+}
+
+func (t *Tenant) push(ctx context.Context, series []prompb.TimeSeries) error {
+	body, err := (&prompb.WriteRequest{Timeseries: series}).Marshal()
+	if err == nil {
+		_, err = t.send(ctx, http.MethodPost, "/api/v1/push", snappy.Encode(nil, body))
+	}
+	return err
+}
+
+func sortedLabels(set map[string]string) []prompb.Label {
+	var out []prompb.Label
+	for _, name := range slices.Sorted(maps.Keys(set)) {
+		out = append(out, prompb.Label{Name: name, Value: set[name]})
+	}
+	return out
 }
 
 // Requests gives a service's counters of good and failed requests.

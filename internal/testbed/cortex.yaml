@@ -57,6 +57,8 @@ alertmanager_storage:
   backend: filesystem
   filesystem: {dir: cortex/alerts}
 limits:
+  # As -store.max-query-length=768h, which many installations set.
+  max_query_length: 768h
   ruler_max_rules_per_rule_group: 20
   ruler_max_rule_groups_per_tenant: 70
 runtime_config:

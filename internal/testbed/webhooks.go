@@ -48,6 +48,13 @@ func (h *Webhooks) Paths(labels map[string]string) []string {
 	return out
 }
 
+// Received lists the alerts with all of the labels that have arrived at a path, oldest first.
+func (h *Webhooks) Received(path string, labels map[string]string) []Alert {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(h.received[path]), func(a Alert) bool { return !a.has(labels) })
+}
+
 func (a Alert) has(labels map[string]string) bool {
 	for name, value := range labels {
 		if a.Labels[name] != value {

@@ -118,9 +118,9 @@ spec:
                     accuracy:
                       description: |-
                         Accuracy Recorded reads raw series over five minutes only, and builds
-                        long windows from the recorded rates. Exact reads raw series over every
-                        window, at far greater cost. The default is Recorded, except for a query
-                        that is not a plain sum of rates.
+                        long windows from running totals. Exact reads raw series over every
+                        window, at far greater cost. The default is Recorded. Up to a window of 90d,
+                        it is Exact for a query that is not a plain sum of rates.
                       enum:
                       - Recorded
                       - Exact
@@ -434,7 +434,7 @@ spec:
                     window:
                       default: 30d
                       description: Window is the rolling period of the error budget,
-                        from 1d to 90d.
+                        from 1d to 366d.
                       maxLength: 32
                       pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                       type: string
@@ -473,6 +473,17 @@ spec:
                         BurnRate is how fast the last hour spent the budget: at 1 it would last
                         exactly the window. It is rounded.
                       type: number
+                    coverage:
+                      description: |-
+                        Coverage is the share of the window that has data, from 0 to 1. Below 1, the
+                        budget does not know what happened in the rest. It is rounded.
+                      type: number
+                    exhaustsAt:
+                      description: |-
+                        ExhaustsAt is when the budget will be spent at that burn rate. It is left
+                        out if the budget is spent already, or lasts for more than another window.
+                      format: date-time
+                      type: string
                     name:
                       description: Name is the objective's name in the spec.
                       type: string
@@ -553,7 +564,7 @@ spec:
               {{- $problems = append $problems (printf "%s %s: %s" $part.kind $part.name ($fault.message | default $fault.reason)) }}
             {{- end }}
             {{- if $part.slo }}
-              {{- $figures := pick (dig "status" "atProvider" dict $seen) "budgetRemaining" "burnRate" }}
+              {{- $figures := pick (dig "status" "atProvider" dict $seen) "budgetRemaining" "burnRate" "exhaustsAt" "coverage" }}
               {{- $slos = append $slos (merge (dict "name" $part.slo "ready" $ready) $figures) }}
               {{- if hasKey $figures "budgetRemaining" }}{{ $budgets = append $budgets $figures.budgetRemaining }}{{ end }}
             {{- end }}
@@ -717,9 +728,9 @@ spec:
                     accuracy:
                       description: |-
                         Accuracy Recorded reads raw series over five minutes only, and builds
-                        long windows from the recorded rates. Exact reads raw series over every
-                        window, at far greater cost. The default is Recorded, except for a query
-                        that is not a plain sum of rates.
+                        long windows from running totals. Exact reads raw series over every
+                        window, at far greater cost. The default is Recorded. Up to a window of 90d,
+                        it is Exact for a query that is not a plain sum of rates.
                       enum:
                       - Recorded
                       - Exact
@@ -1033,7 +1044,7 @@ spec:
                     window:
                       default: 30d
                       description: Window is the rolling period of the error budget,
-                        from 1d to 90d.
+                        from 1d to 366d.
                       maxLength: 32
                       pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                       type: string
@@ -1072,6 +1083,17 @@ spec:
                         BurnRate is how fast the last hour spent the budget: at 1 it would last
                         exactly the window. It is rounded.
                       type: number
+                    coverage:
+                      description: |-
+                        Coverage is the share of the window that has data, from 0 to 1. Below 1, the
+                        budget does not know what happened in the rest. It is rounded.
+                      type: number
+                    exhaustsAt:
+                      description: |-
+                        ExhaustsAt is when the budget will be spent at that burn rate. It is left
+                        out if the budget is spent already, or lasts for more than another window.
+                      format: date-time
+                      type: string
                     name:
                       description: Name is the objective's name in the spec.
                       type: string
@@ -1152,7 +1174,7 @@ spec:
               {{- $problems = append $problems (printf "%s %s: %s" $part.kind $part.name ($fault.message | default $fault.reason)) }}
             {{- end }}
             {{- if $part.slo }}
-              {{- $figures := pick (dig "status" "atProvider" dict $seen) "budgetRemaining" "burnRate" }}
+              {{- $figures := pick (dig "status" "atProvider" dict $seen) "budgetRemaining" "burnRate" "exhaustsAt" "coverage" }}
               {{- $slos = append $slos (merge (dict "name" $part.slo "ready" $ready) $figures) }}
               {{- if hasKey $figures "budgetRemaining" }}{{ $budgets = append $budgets $figures.budgetRemaining }}{{ end }}
             {{- end }}

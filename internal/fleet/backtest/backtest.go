@@ -62,41 +62,58 @@ type Episode struct {
 
 // Run replays an SLO. progress is told what is going on.
 func Run(ctx context.Context, h History, spec slo.Spec, from, to time.Time, progress func(string)) (Report, error) {
+	// The replayed SLO is new, whatever the object in the cluster is.
+	spec.HasOlderRates = false
 	block, err := slo.Generate(spec)
 	if err != nil {
 		return Report{}, err
 	}
-	from, to = from.Truncate(interval).UTC(), to.Truncate(interval).UTC()
-	report := Report{SLO: spec.Name, Target: spec.Target, Window: spec.Window, From: from, To: to, Budget: []Point{}, Pages: []Episode{}, Tickets: []Episode{}}
-	r := newReplay(h, progress)
-	record := func(name string) rules.Rule {
-		return block.Rules[slices.IndexFunc(block.Rules, func(r rules.Rule) bool { return r.Record == name })]
+	anatomy, err := slo.Dissect(spec)
+	if err != nil {
+		return Report{}, err
 	}
-	all := span{from, to, interval}
+	from, to = from.Truncate(interval).UTC(), to.Truncate(interval).UTC()
+	report := Report{
+		SLO: spec.Name, Target: spec.Target, Window: spec.Window, From: from, To: to,
+		Budget: []Point{}, Pages: []Episode{}, Tickets: []Episode{},
+	}
+	r := newReplay(h, progress)
+	ruleFor := func(series string) rules.Rule {
+		return block.Rules[slices.IndexFunc(block.Rules, func(r rules.Rule) bool { return r.Record == series })]
+	}
+	everyMinute := span{from, to, interval}
+	// The last point of the curve is at the end, whatever the step.
+	step := (to.Sub(from)/curvePoints + interval).Truncate(interval)
+	curve := span{to.Add(-to.Sub(from).Truncate(step)), to, step}
 
-	events, err := r.evaluate(ctx, "events", record(slo.EventsSeries), all)
+	events, err := r.evaluate(ctx, "events", ruleFor(slo.EventsSeries), everyMinute)
 	if err != nil || len(events) == 0 {
 		return report, err
 	}
 	report.DataFrom = to
 	for i, s := range events {
 		report.DataFrom = slices.MinFunc([]time.Time{report.DataFrom, timeOf(s.Floats[0])}, time.Time.Compare)
-		events[i].Floats = idle(s.Floats, to)
+		events[i].Floats = fillWithZeros(s.Floats, to)
 	}
 	r.series = append(r.series, events...)
-	errors, err := r.evaluate(ctx, "errors", record(slo.ErrorsSeries), all)
+	errors, err := r.record(ctx, "errors", ruleFor(slo.ErrorsSeries), everyMinute)
 	if err != nil {
 		return report, err
 	}
-	r.series = append(r.series, errors...)
+	if anatomy.Counted[0].Query == "" {
+		r.series = append(r.series, runningTotals(events, errors, anatomy.Counted)...)
+	} else if err := r.exactTotals(ctx, ruleFor(slo.TotalsSeries), anatomy.Counted, everyMinute, curve); err != nil {
+		return report, err
+	}
 
-	// The last point is at the end, whatever the step.
-	step := (to.Sub(from)/curvePoints + interval).Truncate(interval)
-	budget, err := r.evaluate(ctx, "the budget", record(slo.BudgetSeries), span{to.Add(-to.Sub(from).Truncate(step)), to, step})
+	budget, err := r.evaluate(ctx, "the budget", ruleFor(slo.BudgetSeries), curve)
 	if err != nil {
 		return report, err
 	}
 	report.Budget = worst(budget)
+	if _, err := r.record(ctx, "the burn rates", ruleFor(slo.BurnRateSeries), everyMinute); err != nil {
+		return report, err
+	}
 
 	// The page and the ticket are the first alerts, unless they are disabled.
 	alerts := slices.DeleteFunc(block.Rules, func(r rules.Rule) bool { return r.Alert == "" })
@@ -104,11 +121,14 @@ func Run(ctx context.Context, h History, spec slo.Spec, from, to time.Time, prog
 		name     string
 		disabled bool
 		into     *[]Episode
-	}{{"pages", spec.Alerting.Page.Disabled, &report.Pages}, {"tickets", spec.Alerting.Ticket.Disabled, &report.Tickets}} {
+	}{
+		{"pages", spec.Alerting.Page.Disabled, &report.Pages},
+		{"tickets", spec.Alerting.Ticket.Disabled, &report.Tickets},
+	} {
 		if tier.disabled {
 			continue
 		}
-		firing, err := r.evaluate(ctx, tier.name, alerts[0], all)
+		firing, err := r.evaluate(ctx, tier.name, alerts[0], everyMinute)
 		if err != nil {
 			return report, fmt.Errorf("cannot replay the %s: %w", tier.name, err)
 		}
@@ -119,9 +139,9 @@ func Run(ctx context.Context, h History, spec slo.Spec, from, to time.Time, prog
 
 func timeOf(p promql.FPoint) time.Time { return time.UnixMilli(p.T).UTC() }
 
-// idle fills the gaps after a series' first point with zeros. The rule does
+// fillWithZeros fills the gaps after a series' first point with zeros. The rule does
 // that by reading what it has itself recorded.
-func idle(points []promql.FPoint, until time.Time) []promql.FPoint {
+func fillWithZeros(points []promql.FPoint, until time.Time) []promql.FPoint {
 	var out []promql.FPoint
 	for t := points[0].T; t <= until.UnixMilli(); t += interval.Milliseconds() {
 		p := promql.FPoint{T: t}

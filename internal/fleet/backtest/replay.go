@@ -46,12 +46,13 @@ type request struct {
 }
 
 func newReplay(h History, progress func(string)) *replay {
-	return &replay{history: h, progress: progress, fetched: map[request]string{}, engine: promql.NewEngine(promql.EngineOpts{
+	engine := promql.NewEngine(promql.EngineOpts{
 		MaxSamples: math.MaxInt32, Timeout: time.Hour, Parser: rules.PromQL,
-		// Every point is on a whole minute, and a gap must stay one.
+		// Every point is on a whole minute, and a missing point must not be filled by the one before.
 		LookbackDelta:            interval / 2,
 		NoStepSubqueryIntervalFn: func(int64) int64 { return interval.Milliseconds() },
-	})}
+	})
+	return &replay{history: h, progress: progress, fetched: map[request]string{}, engine: engine}
 }
 
 // relabel gives results the labels of a rule, and joins those that then have
@@ -86,7 +87,9 @@ func (r *replay) evaluate(ctx context.Context, what string, rule rules.Rule, ove
 		return nil, err
 	}
 	r.progress("Working out " + what)
-	queryable := storage.QueryableFunc(func(int64, int64) (storage.Querier, error) { return querier{storage.NoopQuerier(), r.series}, nil })
+	queryable := storage.QueryableFunc(func(int64, int64) (storage.Querier, error) {
+		return querier{storage.NoopQuerier(), r.series}, nil
+	})
 	q, err := r.engine.NewRangeQuery(ctx, queryable, nil, expr.String(), over.from, over.to, over.step)
 	if err != nil {
 		return nil, fmt.Errorf("cannot evaluate the rule for %s: %w", what, err)
@@ -100,10 +103,20 @@ func (r *replay) evaluate(ctx context.Context, what string, rule rules.Rule, ove
 	return relabel(rule, result), nil
 }
 
+// record evaluates a recording rule, and keeps its result for the rules that follow.
+func (r *replay) record(ctx context.Context, what string, rule rules.Rule, over span) (promql.Matrix, error) {
+	result, err := r.evaluate(ctx, what, rule, over)
+	r.series = append(r.series, result...)
+	return result, err
+}
+
+// ownSeries are those that the replay works out itself, and never asks the backend for.
+var ownSeries = []string{slo.EventsSeries, slo.ErrorsSeries, slo.TotalsSeries, slo.BurnRateSeries}
+
 // reads reports whether an expression reads raw series, and the SLO's own.
 func reads(expr parser.Expr) (raw, own bool) {
 	for _, s := range rules.Selectors(expr) {
-		isOwn := s.Name == slo.EventsSeries || s.Name == slo.ErrorsSeries
+		isOwn := slices.Contains(ownSeries, s.Name)
 		raw, own = raw || !isOwn, own || isOwn
 	}
 	return raw, own
@@ -155,7 +168,8 @@ func (r *replay) fetch(ctx context.Context, what string, q request) (string, err
 	s := q.span
 	length := max(chunk.Truncate(s.step), s.step)
 	for from := s.from; !from.After(s.to); from = from.Add(length) {
-		r.progress(fmt.Sprintf("Reading %s: %.0f%%", what, 100*float64(from.Sub(s.from))/float64(s.to.Sub(s.from)+s.step)))
+		done := float64(from.Sub(s.from)) / float64(s.to.Sub(s.from)+s.step)
+		r.progress(fmt.Sprintf("Reading %s: %.0f%%", what, 100*done))
 		to := slices.MinFunc([]time.Time{from.Add(length - s.step), s.to}, time.Time.Compare)
 		part, err := r.history.QueryRange(ctx, q.expr, from, to, s.step)
 		if err != nil {
@@ -182,7 +196,9 @@ type querier struct {
 	series promql.Matrix
 }
 
-func (q querier) Select(_ context.Context, _ bool, _ *storage.SelectHints, matchers ...*labels.Matcher) storage.SeriesSet {
+func (q querier) Select(
+	_ context.Context, _ bool, _ *storage.SelectHints, matchers ...*labels.Matcher,
+) storage.SeriesSet {
 	set := &seriesSet{}
 	for _, s := range q.series {
 		if labels.Selector(matchers).Matches(s.Metric) {

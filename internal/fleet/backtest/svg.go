@@ -17,8 +17,10 @@ const (
 // SVG draws the reports' burn-downs one below the other, with their alerts.
 func SVG(reports []Report) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" font-family="sans-serif" font-size="12" role="img">`+
-		"\n<title>Error budget remaining</title>\n"+`<rect width="100%%" height="100%%" fill="#fff"/>`+"\n", width, height*len(reports))
+	fmt.Fprintf(&out, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" `+
+		`font-family="sans-serif" font-size="12" role="img">`+
+		"\n<title>Error budget remaining</title>\n"+`<rect width="100%%" height="100%%" fill="#fff"/>`+"\n", width,
+		height*len(reports))
 	for i, r := range reports {
 		fmt.Fprintf(&out, "<g transform=\"translate(0 %d)\">\n%s</g>\n", i*height, r.svg())
 	}
@@ -39,10 +41,13 @@ func (r Report) svg() string {
 		name, colour string
 		episodes     []Episode
 	}{{"tickets", "#d97706", r.Tickets}, {"pages", "#dc2626", r.Pages}} {
-		text(float64(left+280-100*i), 48, `fill="`+tier.colour+`"`, fmt.Sprintf("■ %s: %d", tier.name, len(tier.episodes)))
+		text(float64(left+280-100*i), 48, `fill="`+tier.colour+`"`,
+			fmt.Sprintf("■ %s: %d", tier.name, len(tier.episodes)))
 		for _, e := range tier.episodes {
-			fmt.Fprintf(&out, "<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" fill=%q opacity=\"%.2f\"><title>%s</title></rect>\n",
-				x(e.Start), top, max(x(e.End)-x(e.Start), 2), height-top-bottom, tier.colour, 0.15+0.2*float64(i), html.EscapeString(e.String()))
+			fmt.Fprintf(&out, "<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" fill=%q "+
+				"opacity=\"%.2f\"><title>%s</title></rect>\n",
+				x(e.Start), top, max(x(e.End)-x(e.Start), 2), height-top-bottom, tier.colour, 0.15+0.2*float64(i),
+				html.EscapeString(e.String()))
 		}
 	}
 	for _, v := range slices.Compact([]float64{1, 0, r.floor()}) {
@@ -57,6 +62,7 @@ func (r Report) svg() string {
 	for i, p := range r.Budget {
 		points[i] = fmt.Sprintf("%.1f,%.1f", x(p.Time), y(p.Remaining))
 	}
-	fmt.Fprintf(&out, "<polyline points=%q fill=\"none\" stroke=\"#1d4ed8\" stroke-width=\"2\"/>\n", strings.Join(points, " "))
+	fmt.Fprintf(&out, "<polyline points=%q fill=\"none\" stroke=\"#1d4ed8\" stroke-width=\"2\"/>\n",
+		strings.Join(points, " "))
 	return out.String()
 }

@@ -40,7 +40,8 @@ func percent(v float64) string { return fmt.Sprintf("%.1f%%", 100*v) }
 
 // Title says what was replayed.
 func (r Report) Title() string {
-	return fmt.Sprintf("%s: %v%% over %s, from %s to %s UTC", r.SLO, r.Target, r.Window, r.From.Format(minute), r.To.Format(minute))
+	return fmt.Sprintf("%s: %v%% over %s, from %s to %s UTC", r.SLO, r.Target, r.Window, r.From.Format(minute),
+		r.To.Format(minute))
 }
 
 // Text gives the report for a terminal.
@@ -48,13 +49,18 @@ func (r Report) Text() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s\n\n", r.Title())
 	if len(r.Budget) == 0 {
-		return out.String() + "The indicator selects no series in that time; check its selectors, and the cluster label or scope.\n"
+		return out.String() + "The indicator selects no series in that time; check its selectors, " +
+			"and the cluster label or scope.\n"
 	}
 	out.WriteString(r.chart())
-	lowest := slices.MinFunc(r.Budget, func(a, b Point) int { return int(math.Round((a.Remaining - b.Remaining) * 1e4)) })
-	fmt.Fprintf(&out, "\nBudget left at the end: %s. Lowest: %s, at %s.\n", percent(r.Budget[len(r.Budget)-1].Remaining), percent(lowest.Remaining), lowest.Time.Format(minute))
+	lowest := slices.MinFunc(r.Budget, func(a, b Point) int {
+		return int(math.Round((a.Remaining - b.Remaining) * 1e4))
+	})
+	fmt.Fprintf(&out, "\nBudget left at the end: %s. Lowest: %s, at %s.\n",
+		percent(r.Budget[len(r.Budget)-1].Remaining), percent(lowest.Remaining), lowest.Time.Format(minute))
 	if r.DataFrom.Sub(r.From) > 5*interval {
-		fmt.Fprintf(&out, "The data starts at %s; the time before counts as free of errors.\n", r.DataFrom.Format(minute))
+		fmt.Fprintf(&out, "The data starts at %s; the time before counts as free of errors.\n",
+			r.DataFrom.Format(minute))
 	}
 	out.WriteString(list("Pages", r.Pages) + list("Tickets", r.Tickets))
 	return out.String()
@@ -73,7 +79,8 @@ func list(title string, episodes []Episode) string {
 }
 
 func (e Episode) String() string {
-	s := fmt.Sprintf("%s for %s, at a burn rate of up to %v", e.Start.Format(minute), model.Duration(e.End.Sub(e.Start)+interval), e.PeakBurnRate)
+	s := fmt.Sprintf("%s for %s, at a burn rate of up to %v", e.Start.Format(minute),
+		model.Duration(e.End.Sub(e.Start)+interval), e.PeakBurnRate)
 	if len(e.Group) > 0 {
 		s += " " + labels.FromMap(e.Group).String()
 	}

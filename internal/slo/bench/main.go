@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -10,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"syscall"
 	"text/tabwriter"
 	"time"
@@ -34,20 +36,21 @@ slos:
 `
 
 // minutes is how many evaluations are averaged.
-const minutes = 52
+const minutes = 30
 
-// A candidate is one set of rules, and the series whose history they read.
+const day = 24 * time.Hour
+
+// A candidate is one set of rules, and how to record the history that they read.
 type candidate struct {
-	name    string
-	groups  []rules.Group
-	history []string
-	pods    int
+	name, window string
+	groups       []rules.Group
+	history      sim.Shortcut
 }
 
 // A result is per minute of evaluation.
 type result struct {
-	samples, stored int64
-	cpu             time.Duration
+	read, fetched int64
+	cpu           time.Duration
 }
 
 func main() {
@@ -66,29 +69,17 @@ func run(ctx context.Context, sloth string) error {
 	}
 	defer os.RemoveAll(dir) //nolint:errcheck // It is a temporary folder.
 
-	theirs, err := slothRules(ctx, sloth, dir)
+	candidates, err := allCandidates(ctx, sloth, dir)
 	if err != nil {
 		return err
 	}
-	block, err := slo.Generate(slo.Spec{
-		Name: "shop/checkout", Target: 99.9, Cluster: slo.Cluster{Name: "eu", Label: "cluster", Filter: true},
-		Indicator: slo.Indicator{Ratio: &slo.Ratio{Errors: `http_requests_total{job="checkout",code=~"5.."}`, Total: `http_requests_total{job="checkout"}`}},
-	})
-	if err != nil {
-		return err
-	}
-	ours, base := []rules.Group{{Name: "checkout", Rules: block.Rules}}, []string{slo.EventsSeries, slo.ErrorsSeries}
-
-	fmt.Println("99.9 % over 30 days, scraped every 30 s, with a full window of history. Per minute of evaluation:")
+	fmt.Println("99.9 %, scraped every 30 s, with a burn rate of 0.5 and a full history. Per minute of evaluation:")
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
-	_, _ = fmt.Fprintln(table, "rules of\traw series\tgroups\trules\tsamples read\tsamples fetched\tCPU\t")
+	_, _ = fmt.Fprintln(table, "rules of\twindow\traw series\tgroups\trules\tsamples fetched\tsamples read\tCPU\t")
 	var results []result
-	for i, c := range []candidate{
-		{"Sloth", theirs, []string{"slo:sli_error:ratio_rate5m"}, 50},
-		{"provider-slo", ours, base, 50},
-		{"provider-slo", ours, base, 500},
-	} {
-		fmt.Fprintf(os.Stderr, "  simulating %s with %d series\n", c.name, 2*c.pods)
+	var tooCostly error
+	for i, c := range candidates {
+		fmt.Fprintf(os.Stderr, "  simulating %s over %s\n", c.name, c.window)
 		r, err := measure(ctx, filepath.Join(dir, fmt.Sprint(i)), c)
 		if err != nil {
 			return err
@@ -98,16 +89,49 @@ func run(ctx context.Context, sloth string) error {
 		for _, g := range c.groups {
 			count += len(g.Rules)
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d\t%s\t\n", c.name, 2*c.pods, len(c.groups), count, r.samples, r.stored, r.cpu.Round(100*time.Microsecond))
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%d\t%d\t%d\t%s\t\n",
+			c.name, c.window, 2*pods, len(c.groups), count, r.fetched, r.read, r.cpu.Round(100*time.Microsecond))
+		if i > 0 && r.fetched > mostFetched {
+			tooCostly = fmt.Errorf("the rules for %s fetch %d samples, and may fetch %d", c.window, r.fetched,
+				mostFetched)
+		}
 	}
 	if err := table.Flush(); err != nil {
 		return err
 	}
-	them, us, large := results[0], results[1], results[2]
-	fmt.Printf("Sloth reads %.1f times the samples, fetches %.1f times as many, and takes %.1f times the CPU.\n",
-		float64(them.samples)/float64(us.samples), float64(them.stored)/float64(us.stored), float64(them.cpu)/float64(us.cpu))
-	fmt.Printf("Ten times the raw series adds %d samples read.\n", large.samples-us.samples)
-	return nil
+	them, us := results[0], results[1]
+	fmt.Printf("Sloth fetches %.0f times the samples, and takes %.0f times the CPU.\n",
+		float64(them.fetched)/float64(us.fetched), float64(them.cpu)/float64(us.cpu))
+	return tooCostly
+}
+
+// Each pod has two series. For that many, our rules may fetch mostFetched samples a minute.
+const pods, mostFetched = 50, 8000
+
+// allCandidates lists Sloth first, and then our rules for the same SLO.
+func allCandidates(ctx context.Context, sloth, dir string) ([]candidate, error) {
+	theirs, err := slothRules(ctx, sloth, dir)
+	if err != nil {
+		return nil, err
+	}
+	all := []candidate{{"Sloth", "30d", theirs, sim.Shortcut{Bulk: []string{"slo:sli_error:ratio_rate5m"}}}}
+	for _, window := range []string{"30d", "90d", "366d"} {
+		block, err := slo.Generate(slo.Spec{
+			Name: "shop/checkout", Target: 99.9, Window: window,
+			Cluster: slo.Cluster{Name: "eu", Label: "cluster", Filter: true},
+			Indicator: slo.Indicator{Ratio: &slo.Ratio{
+				Errors: `http_requests_total{job="checkout",code=~"5.."}`, Total: `http_requests_total{job="checkout"}`,
+			}},
+		})
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, candidate{
+			name: "provider-slo", window: window, groups: []rules.Group{{Name: "checkout", Rules: block.Rules}},
+			history: sim.Shortcut{Bulk: []string{slo.EventsSeries, slo.ErrorsSeries}, Stepwise: slo.TotalsSeries},
+		})
+	}
+	return all, nil
 }
 
 func slothRules(ctx context.Context, sloth, dir string) ([]rules.Group, error) {
@@ -129,30 +153,73 @@ func slothRules(ctx context.Context, sloth, dir string) ([]rules.Group, error) {
 }
 
 func measure(ctx context.Context, dir string, c candidate) (r result, err error) {
-	service := sim.Service{Pods: c.pods, Labels: map[string]string{"cluster": "eu"}, Rate: sim.Constant(100), Failing: sim.Constant(0.0005)}
+	service := sim.Service{
+		Pods: pods, Labels: map[string]string{"cluster": "eu"}, Rate: sim.Constant(100),
+		Failing: sim.Constant(0.0005),
+	}
 	s, err := sim.New(dir, service.Series()...)
 	if err != nil {
 		return r, err
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
-	if err := errors.Join(s.Load(c.groups...), s.Skip(ctx, 30*24*time.Hour, c.history...), s.Step(ctx)); err != nil {
+	if err := errors.Join(s.Load(c.groups...), recordHistory(ctx, s, c.history), s.Step(ctx)); err != nil {
 		return r, err
+	}
+	evaluate := func() (err error) {
+		for i := 0; i < minutes && err == nil; i++ {
+			err = s.Step(ctx)
+		}
+		return err
 	}
 
 	runtime.GC()
 	s.Cost = sim.Cost{}
 	start := cpuTime()
-	for range minutes {
-		if err := s.Step(ctx); err != nil {
-			return r, err
+	if err := evaluate(); err != nil {
+		return r, err
+	}
+	r = result{read: s.Cost.Samples / minutes, cpu: (cpuTime() - start) / minutes}
+
+	// Counting what is fetched takes time of its own.
+	s.Cost = sim.Cost{CountStored: true}
+	err = evaluate()
+	r.fetched = s.Cost.Stored / minutes
+	return r, err
+}
+
+// recordHistory simulates all the time that the rules will select from. To save
+// minutes, it leaves out most of what they never select. Where they select only
+// the occasional copies of the totals, it records the totals at every fourth evaluation.
+func recordHistory(ctx context.Context, s *sim.Sim, how sim.Shortcut) error {
+	s.Cost = sim.Cost{CountStored: true}
+	if err := s.Step(ctx); err != nil {
+		return err
+	}
+	ranges := s.Cost.Ranges
+	s.Cost = sim.Cost{}
+
+	end := slices.MaxFunc(ranges, func(a, b sim.Range) int { return cmp.Compare(a.Oldest, b.Oldest) }).Oldest + day
+	const stretch = 6 * time.Hour
+	for until := stretch; s.Now < end-time.Minute; until = min(until+stretch, end) {
+		selected, dense := false, false
+		for _, r := range ranges {
+			// The margin covers the measured evaluations, and lets the rates settle.
+			if s.Now < end-r.Newest+stretch && until > end-r.Oldest-stretch {
+				selected, dense = true, dense || r.Oldest-r.Newest < day
+			}
+		}
+		if how.Stride = 4; dense {
+			how.Stride = 1
+		}
+		if !selected {
+			// A few evaluations keep the totals going.
+			s.Jump(until - 10*time.Minute)
+		}
+		if err := s.Skip(ctx, until, how); err != nil {
+			return err
 		}
 	}
-	r = result{samples: s.Cost.Samples / minutes, cpu: (cpuTime() - start) / minutes}
-
-	s.Cost = sim.Cost{CountStored: true}
-	err = s.Step(ctx)
-	r.stored = s.Cost.Stored
-	return r, err
+	return nil
 }
 
 func cpuTime() time.Duration {

@@ -32,6 +32,17 @@ type Sim struct {
 	// Interval and Phase say when rules are evaluated. Set them before use.
 	Interval time.Duration
 	Phase    time.Duration
+	// Lag makes the rules query this far in the past, while their samples get the
+	// present time. Each rule then sees what the others recorded that long ago, as in Grafana.
+	Lag time.Duration
+	// Retention, if set, hides older samples from every query.
+	Retention time.Duration
+	// FailsBeyond, if set, fails every query that reaches further back, as the loss of
+	// long-term storage does.
+	FailsBeyond time.Duration
+	// Overlaps is set if two evaluations may write a series at the same time. The
+	// second sample is dropped in any case, but that is then no error.
+	Overlaps bool
 	// Now is the time of the last evaluation.
 	Now time.Duration
 	// Cost adds up what the rules' queries have read.
@@ -57,7 +68,8 @@ func New(dir string, series ...*Series) (*Sim, error) {
 	return &Sim{
 		Interval: time.Minute, db: db, series: series, scraped: -ScrapeInterval,
 		engine: promql.NewEngine(promql.EngineOpts{
-			MaxSamples: 50_000_000, Timeout: time.Hour, EnableAtModifier: true, EnableNegativeOffset: true, Parser: rules.PromQL,
+			MaxSamples: 50_000_000, Timeout: time.Hour, EnableAtModifier: true, EnableNegativeOffset: true,
+			Parser:                   rules.PromQL,
 			NoStepSubqueryIntervalFn: func(int64) int64 { return time.Minute.Milliseconds() },
 		}),
 	}, nil
@@ -68,26 +80,12 @@ func (s *Sim) Close() error { return s.db.Close() }
 
 // Load replaces the rules, and hands over their state as a ruler does.
 func (s *Sim) Load(groups ...rules.Group) error {
-	opts := &promrules.ManagerOptions{
-		QueryFunc: s.measuredQuery, AppendableV2: s.db, Queryable: s.db, Context: context.Background(),
-		Logger: promslog.NewNopLogger(), NotifyFunc: func(context.Context, string, ...*promrules.Alert) {},
-	}
 	var loaded []*promrules.Group
 	for _, def := range groups {
-		var list []promrules.Rule
-		for _, r := range def.Rules {
-			expr, err := rules.PromQL.ParseExpr(r.Expr)
-			if err != nil {
-				return fmt.Errorf("cannot load %s: %w", r.Name(), err)
-			}
-			if r.Record != "" {
-				list = append(list, promrules.NewRecordingRule(r.Record, expr, labels.FromMap(r.Labels)))
-				continue
-			}
-			list = append(list, promrules.NewAlertingRule(r.Alert, expr, time.Duration(r.For), time.Duration(r.KeepFiringFor),
-				labels.FromMap(r.Labels), labels.FromMap(r.Annotations), labels.EmptyLabels(), "", true, opts.Logger))
+		g, err := s.compile(def)
+		if err != nil {
+			return err
 		}
-		g := promrules.NewGroup(promrules.GroupOptions{Name: def.Name, Interval: s.Interval, Rules: list, Opts: opts})
 		if i := slices.IndexFunc(s.groups, func(old *promrules.Group) bool { return old.Name() == def.Name }); i >= 0 {
 			g.CopyState(s.groups[i])
 		}
@@ -95,6 +93,29 @@ func (s *Sim) Load(groups ...rules.Group) error {
 	}
 	s.defs, s.groups = groups, loaded
 	return nil
+}
+
+func (s *Sim) compile(def rules.Group) (*promrules.Group, error) {
+	opts := &promrules.ManagerOptions{
+		QueryFunc: s.measuredQuery, AppendableV2: s.db, Queryable: s.db, Context: context.Background(),
+		Logger: promslog.NewNopLogger(), NotifyFunc: func(context.Context, string, ...*promrules.Alert) {},
+	}
+	var list []promrules.Rule
+	for _, r := range def.Rules {
+		expr, err := rules.PromQL.ParseExpr(r.Expr)
+		if err != nil {
+			return nil, fmt.Errorf("cannot load %s: %w", r.Name(), err)
+		}
+		if r.Record != "" {
+			list = append(list, promrules.NewRecordingRule(r.Record, expr, labels.FromMap(r.Labels)))
+			continue
+		}
+		list = append(list, promrules.NewAlertingRule(
+			r.Alert, expr, time.Duration(r.For), time.Duration(r.KeepFiringFor),
+			labels.FromMap(r.Labels), labels.FromMap(r.Annotations), labels.EmptyLabels(), "", true, opts.Logger))
+	}
+	options := promrules.GroupOptions{Name: def.Name, Interval: s.Interval, Rules: list, Opts: opts}
+	return promrules.NewGroup(options), nil
 }
 
 func (s *Sim) scrape(until time.Duration) error {
@@ -137,64 +158,49 @@ func (s *Sim) Step(ctx context.Context) error {
 	if err := s.scrape(s.Now); err != nil {
 		return err
 	}
-	for _, g := range s.groups {
-		g.Eval(ctx, epoch.Add(s.Now))
-		for _, r := range g.Rules() {
-			if err := r.LastError(); err != nil {
-				return fmt.Errorf("%s fails at %s: %w", r.Name(), s.Now, err)
-			}
-		}
-	}
-	return nil
+	return s.evaluate(ctx, s.groups, s.Now)
 }
 
-// Skip passes time quickly. Of the rules, it evaluates only those that record
-// the named series, half an hour at a time as range queries.
-func (s *Sim) Skip(ctx context.Context, until time.Duration, records ...string) error {
-	for s.next() <= until {
-		first := s.next()
-		s.Now = first + min(30*time.Minute, until-first)/s.Interval*s.Interval
+// Repeat evaluates every rule once more, a moment later, as a second ruler would.
+func (s *Sim) Repeat(ctx context.Context, after time.Duration) error {
+	s.Now += after
+	if err := s.scrape(s.Now); err != nil {
+		return err
+	}
+	return s.evaluate(ctx, s.groups, s.Now)
+}
+
+// Pause passes time with the ruler down. The series are still scraped.
+func (s *Sim) Pause(until time.Duration) error {
+	for s.Now < until {
+		s.Now = min(s.Now+chunk, until)
 		if err := s.scrape(s.Now); err != nil {
 			return err
 		}
-		for _, g := range s.defs {
-			for _, r := range g.Rules {
-				if !slices.Contains(records, r.Record) {
-					continue
-				}
-				if err := s.record(ctx, r, first); err != nil {
-					return fmt.Errorf("%s fails at %s: %w", r.Record, s.Now, err)
-				}
-			}
-		}
-		s.db.ForceHeadMMap()
 	}
 	return nil
 }
 
-func (s *Sim) record(ctx context.Context, r rules.Rule, from time.Duration) error {
-	q, err := s.engine.NewRangeQuery(ctx, s.db, nil, r.Expr, epoch.Add(from), epoch.Add(s.Now), s.Interval)
-	if err != nil {
-		return err
-	}
-	defer q.Close()
-	matrix, err := q.Exec(ctx).Matrix()
-	if err != nil {
-		return err
-	}
-	app := s.db.Appender(ctx)
-	for _, series := range matrix {
-		b := labels.NewBuilder(series.Metric).Set("__name__", r.Record)
-		for name, v := range r.Labels {
-			b.Set(name, v)
-		}
-		for _, p := range series.Floats {
-			if _, err := app.Append(0, b.Labels(), p.T, p.F); err != nil {
-				return errors.Join(err, app.Rollback())
+// Jump passes time in which nothing is scraped or evaluated.
+func (s *Sim) Jump(until time.Duration) {
+	s.Now = max(s.Now, until)
+	s.scraped = s.Now.Truncate(ScrapeInterval)
+}
+
+// evaluate runs every rule, and reports those that failed.
+func (s *Sim) evaluate(ctx context.Context, groups []*promrules.Group, at time.Duration) error {
+	var failures []error
+	for _, g := range groups {
+		g.Eval(ctx, epoch.Add(at))
+		for _, r := range g.Rules() {
+			err := r.LastError()
+			expected := s.Overlaps && errors.Is(err, storage.ErrDuplicateSampleForTimestamp)
+			if err != nil && !expected {
+				failures = append(failures, fmt.Errorf("%s fails at %s: %w", r.Name(), at, err))
 			}
 		}
 	}
-	return app.Commit()
+	return errors.Join(failures...)
 }
 
 // Query evaluates an instant vector as of the last evaluation.

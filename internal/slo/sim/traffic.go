@@ -70,7 +70,8 @@ func (s Service) Series() []*Series {
 }
 
 func (s Service) counter(pod int, errors bool) *Series {
-	set := map[string]string{"__name__": "http_requests_total", "job": "checkout", "pod": strconv.Itoa(pod), "code": "200"}
+	set := map[string]string{"__name__": "http_requests_total", "job": "checkout", "pod": strconv.Itoa(pod),
+		"code": "200"}
 	maps.Copy(set, s.Labels)
 	if errors {
 		set["code"] = "500"

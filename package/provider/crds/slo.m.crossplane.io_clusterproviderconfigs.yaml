@@ -281,6 +281,21 @@ spec:
                     old organisation; create a new config
                   rule: has(self.orgId) == has(oldSelf.orgId) && (!has(self.orgId)
                     || self.orgId == oldSelf.orgId)
+              links:
+                description: Links go into the alerts of SLOs.
+                properties:
+                  dashboard:
+                    description: |-
+                      Dashboard becomes the annotation dashboard_url. It may use ${slo} and ${cluster},
+                      as in https://grafana.example.org/d/provider-slo?var-slo=${slo}.
+                    maxLength: 2048
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be an http or https URL without spaces
+                      rule: self.matches('^https?://[^[:space:]]+$')
+                    - message: may use only ${slo} and ${cluster}
+                      rule: self.matches('^([^$]|[$]+([^{$]|$)|[$]+[{](cluster|slo)[}])*$')
+                type: object
               lock:
                 description: |-
                   Lock makes clusters take turns at writing a group or a tree. Without it, an
