@@ -43,7 +43,7 @@ func (d Document) Change() Change {
 			// becomes an ordinary mark.
 			s.Mark = ownership.Mark{Live: s.Mark.Live}
 			if s.Mark.Live == Reserved {
-				s.Mark.Live = ownership.Hash(Reserved)
+				s.Mark.Live = unknownVersion
 			}
 			root = root.remarked(base.markOf(s))
 		default:
@@ -93,8 +93,9 @@ func (d Document) markFirst(base Document) (root Route, needed bool) {
 		}
 		was, _ := base.Share(s.Key)
 		unnamed := slices.ContainsFunc(s.Mark.Holders, func(e ownership.Entry) bool {
-			_, held := was.Mark.Entry(e.Holder)
-			return !held
+			// A reserved mark recognises a timing by its holders' digests.
+			old, held := was.Mark.Entry(e.Holder)
+			return !held || s.Key.Kind == TimingKind && was.Mark.Live == Reserved && old.Digest != e.Digest
 		})
 		// A receiver takes several requests. If Grafana refused the second, the other
 		// holders would take the first for drift, and undo it for ever.
@@ -102,7 +103,7 @@ func (d Document) markFirst(base Document) (root Route, needed bool) {
 			slices.ContainsFunc(s.Mark.Holders, func(e ownership.Entry) bool {
 				return e.Digest == was.Mark.Live
 			})
-		if was.Content.Names == nil || was.Mark.Live == Reserved {
+		if was.Content.Names == nil || was.Mark.Live == Reserved && s.Key.Kind == ReceiverKind {
 			// Grafana may refuse the content, and somebody else may then use the name.
 			s.Mark.Live, contested = Reserved, false
 		}

@@ -23,6 +23,9 @@ const (
 	Reserved = "none"
 )
 
+// unknownVersion replaces Reserved once the content is known to be ours. No holder wants it.
+var unknownVersion = ownership.Hash(Reserved)
+
 var anyVersion = regexp.MustCompile(`^v\d+ `)
 
 // A mark is what one marker says.

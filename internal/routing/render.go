@@ -35,6 +35,10 @@ func (d Document) render(owned ownership.Document[Body]) Document {
 		return position{a.Content.Body.Priority, a.Key}.compare(position{b.Content.Body.Priority, b.Key})
 	})
 	for _, s := range shares {
+		if s.Mark.Live == Reserved && s.Content.Body.Timing != nil {
+			// The timing has been written. It must stay ours if the holder that wrote it goes.
+			s.Mark.Live = unknownVersion
+		}
 		b, marker := s.Content.Body, d.markOf(s).marker()
 		file(b)
 		if s.Key.Kind == BranchKind {
