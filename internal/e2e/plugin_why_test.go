@@ -47,10 +47,10 @@ routes:
 	}{
 		{"fine", "failing", "", "The page gets through", nil},
 		{"empty", "far", "NoData", `there are some without cluster="eu"`, nil},
-		{"unloaded", "failing", "RuleNotLoaded", "has not evaluated it", func(p *v1alpha1.SLOParameters) {
+		{"late", "failing", "GroupSettings", "has interval: 10y", func(p *v1alpha1.SLOParameters) {
 			p.Group, p.Accuracy = "slow", "Exact"
 		}},
-		{"broken", "failing", "RuleFailing", "exceeded limit of 1", func(p *v1alpha1.SLOParameters) {
+		{"limited", "failing", "GroupSettings", "has limit: 1", func(p *v1alpha1.SLOParameters) {
 			p.Group, p.GroupBy = "limited", []string{"code"}
 		}},
 		{"calm", "healthy", "BelowThreshold", "0.1 over 5m, where a page needs 14.4", nil},
