@@ -44,7 +44,8 @@ SLOs need not exist, and it writes nothing to the backend.`,
   kubectl slo backtest slo.yaml --since 2026-03-01 --until 2026-03-03 --svg budget.svg`,
 	}
 	f := backtestFlags{ClusterOptions: backendFlags(cmd)}
-	cmd.Flags().StringVar(&f.since, "since", "", "The start: a time, or how long ago. By default one window before the end")
+	cmd.Flags().StringVar(&f.since, "since", "",
+		"The start: a time, or how long ago. By default one window before the end")
 	cmd.Flags().StringVar(&f.until, "until", "0s", "The end: a time, or how long ago")
 	cmd.Flags().StringVar(&f.svg, "svg", "", "Also draw the burn-down in this file")
 	return takesFiles(cmd, func(ctx context.Context, files []string) error {
@@ -57,7 +58,7 @@ SLOs need not exist, and it writes nothing to the backend.`,
 			return err
 		}
 		if f.svg != "" {
-			if err := os.WriteFile(f.svg, []byte(backtest.SVG(reports)), 0o644); err != nil { //nolint:gosec // A picture is for sharing.
+			if err := os.WriteFile(f.svg, []byte(backtest.SVG(reports)), 0o644); err != nil {
 				return fmt.Errorf("cannot write the picture: %w", err)
 			}
 		}
@@ -118,14 +119,16 @@ func (a *app) backtest(ctx context.Context, b *manifest.Set, f backtestFlags) ([
 		if err != nil {
 			return nil, err
 		}
-		report, err := backtest.Run(ctx, ruler.Backend, spec, from, to, func(text string) { a.progress(spec.Name + ": " + text) })
+		report, err := backtest.Run(ctx, ruler.Backend, spec, from, to,
+			func(text string) { a.progress(spec.Name + ": " + text) })
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", spec.Name, err)
 		}
 		reports = append(reports, report)
 	}
 	if len(reports) == 0 {
-		return nil, a.report(input.Problems{{Severity: input.Error, Message: "the files have no ServiceLevelObjective with an indicator"}})
+		return nil, a.report(input.Problems{{Severity: input.Error,
+			Message: "the files have no ServiceLevelObjective with an indicator"}})
 	}
 	return reports, nil
 }

@@ -92,7 +92,8 @@ func (a *app) findSLO(ctx context.Context, c *connect.Cluster, name string, q *w
 		return err
 	}
 	for _, o := range objects {
-		if o, ok := o.(*v1alpha1.ServiceLevelObjective); ok && (o.Name == name || q.SLO == nil && desired.ExternalName(o) == name) {
+		if o, ok := o.(*v1alpha1.ServiceLevelObjective); ok &&
+			(o.Name == name || q.SLO == nil && desired.ExternalName(o) == name) {
 			q.SLO = o
 		}
 	}

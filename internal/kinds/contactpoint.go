@@ -50,8 +50,9 @@ func receiver(ctx context.Context, o *v1alpha1.ContactPoint, s desired.Input) (r
 	for i, in := range o.ForProvider.Integrations {
 		field := desired.Indexed("integrations", i)
 		if s.Backend == v1alpha1.BackendAlertmanager && slices.Contains(desired.SilentIntegrations(s.Config), in.Type) {
-			return r, "", problem.Invalid(field+".type", "is %q, which Mimir's Alertmanager stores and never sends; use "+
-				"webhook, or if yours does send it, list it in the config's alertmanager.extraIntegrations", in.Type)
+			return r, "", problem.Invalid(field+".type",
+				"is %q, which Mimir's Alertmanager stores and never sends; use webhook, "+
+					"or if yours does send it, list it in the config's alertmanager.extraIntegrations", in.Type)
 		}
 		out := routing.Integration{
 			Type: in.Type, DisableResolveMessage: in.DisableResolveMessage, Secrets: map[string]routing.Secret{},

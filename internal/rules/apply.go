@@ -64,7 +64,8 @@ func (d Document) Apply(c Claim, limits Limits) (Plan, error) {
 	for _, w := range c.Wants {
 		for _, opinion := range w.Content.Body.Settings.Unmet(Settings{}) {
 			if slices.Contains(limits.Dropped, opinion.Setting) {
-				return Plan{}, problem.Invalid(opinion.Setting, "is dropped by this ruler; remove it, or upgrade the ruler")
+				return Plan{}, problem.Invalid(opinion.Setting,
+					"is dropped by this ruler; remove it, or upgrade the ruler")
 			}
 		}
 	}
@@ -94,15 +95,16 @@ func (d Document) Apply(c Claim, limits Limits) (Plan, error) {
 	// Settings govern foreign rules too, so we leave them alone beside those.
 	if len(next.owned.Foreign) == 0 {
 		opinions := next.opinions()
-		if decision.Changed && slices.ContainsFunc(opinions, func(o Settings) bool { return len(o.differences(opinions[0], true)) > 0 }) {
+		disagrees := func(o Settings) bool { return len(o.differences(opinions[0], true)) > 0 }
+		if decision.Changed && slices.ContainsFunc(opinions, disagrees) {
 			// A canary's block is stored last, wherever its share stood.
 			opinions = Read(next.Group()).opinions()
 		}
-		settled := settle(d.group.Settings, d.opinions(), opinions, limits.Dropped)
+		merged := mergeSettings(d.group.Settings, d.opinions(), opinions, limits.Dropped)
 		if strangers := next.strangers(c.Holder); len(strangers) > 0 {
-			settled = settleAmong(strangers, d.group.Settings, settled, d.opinions(), opinions)
+			merged = mergeSettingsAmong(strangers, d.group.Settings, merged, d.opinions(), opinions)
 		}
-		next.setSettings(settled)
+		next.setSettings(merged)
 	}
 	for i, w := range c.Wants {
 		if verdicts[i].State == ownership.Live {
@@ -176,7 +178,8 @@ func (d *Document) promote(w Want) {
 	}
 	d.owned.Shares = slices.Clone(d.owned.Shares)
 	for i, s := range d.owned.Shares {
-		if versionOf(s, w.Key) && s.Mark.Live != w.Digest && len(s.Mark.Holders) == 1 && s.Mark.Holders[0].Digest == w.Digest {
+		if versionOf(s, w.Key) && s.Mark.Live != w.Digest && len(s.Mark.Holders) == 1 &&
+			s.Mark.Holders[0].Digest == w.Digest {
 			d.owned.Shares[i].Content, d.owned.Shares[i].Mark.Live = w.Content, w.Digest
 		}
 	}
@@ -192,7 +195,9 @@ func versionOf(s Share, k ownership.Key) bool {
 // that have grown keep their own old block too.
 func (d Document) postpone(c Claim, decision ownership.Decision[Block], verdicts []Verdict) Document {
 	next := d
-	next.owned = ownership.Document[Block]{Shares: slices.Clone(decision.Document.Shares), Foreign: decision.Document.Foreign}
+	next.owned = ownership.Document[Block]{
+		Shares: slices.Clone(decision.Document.Shares), Foreign: decision.Document.Foreign,
+	}
 	for i, v := range verdicts {
 		at := slices.IndexFunc(next.owned.Shares, func(s Share) bool { return s.Key == v.Key })
 		if v.State != ownership.Live || len(v.Took) > 0 {

@@ -73,7 +73,7 @@ func (b Block) Equal(stored Block) bool {
 func (b Block) content() ownership.Content[Block] {
 	names := make([]string, len(b.Rules))
 	for i, r := range b.Rules {
-		names[i] = r.place()
+		names[i] = r.identity()
 	}
 	return ownership.Content[Block]{Body: b, Names: names}
 }

@@ -31,7 +31,8 @@ func record(name, expr string) rules.Rule { return rules.Rule{Record: name, Expr
 // fleet claims one block for all clusters.
 func fleet(cluster, name string, s rules.Settings, list ...rules.Rule) rules.Claim {
 	key := ownership.Key{Kind: "RuleGroup", Name: "ns/" + name}
-	return rules.Claim{Holder: holder(cluster, name), Wants: []rules.Want{rules.NewWant(key, rules.Block{Rules: list, Settings: s}, false)}}
+	want := rules.NewWant(key, rules.Block{Rules: list, Settings: s}, false)
+	return rules.Claim{Holder: holder(cluster, name), Wants: []rules.Want{want}}
 }
 
 // foldable claims two rules that select the cluster; the version is a factor.
@@ -40,7 +41,8 @@ func foldable(cluster string, version int) rules.Claim {
 		record("a", fmt.Sprintf(`%d * up{cluster=%q}`, version, cluster)),
 		record("b", fmt.Sprintf(`%s * %d`, rules.Roster("cluster", cluster), version)),
 	}}
-	return rules.Claim{Holder: holder(cluster, "slo"), Wants: []rules.Want{rules.NewWant(ownership.Key{Kind: "SLO", Name: "slo", Cluster: cluster}, block, false)}}
+	want := rules.NewWant(ownership.Key{Kind: "SLO", Name: "slo", Cluster: cluster}, block, false)
+	return rules.Claim{Holder: holder(cluster, "slo"), Wants: []rules.Want{want}}
 }
 
 func leaving(c rules.Claim) rules.Claim { return rules.Claim{Holder: c.Holder} }
@@ -144,10 +146,12 @@ align_evaluation_time_on_interval: true
 func TestAdoptionTakesNamesakesOnly(t *testing.T) {
 	t.Parallel()
 	s := &store{t: t, group: rules.Group{Name: "g", Rules: []rules.Rule{
-		record("x", "1"), record("other", "2"), {Alert: "x", Expr: "3"}, {Record: "x", Expr: "4", Labels: map[string]string{"slo": "theirs"}},
+		record("x", "1"), record("other", "2"), {Alert: "x", Expr: "3"},
+		{Record: "x", Expr: "4", Labels: map[string]string{"slo": "theirs"}},
 	}}}
 	c := fleet("eu", "a", none, record("x", "5"))
-	if v := s.apply(c); v.State != ownership.Occupied || s.writes > 0 || !slices.Equal(v.Clashes, []string{"record x"}) {
+	if v := s.apply(c); v.State != ownership.Occupied || s.writes > 0 ||
+		!slices.Equal(v.Clashes, []string{"record x"}) {
 		t.Fatalf("without adopt: %+v", v)
 	}
 	c.Wants[0].Adopt = true
@@ -161,10 +165,12 @@ func TestAdoptionLeavesOtherClustersRules(t *testing.T) {
 		return rules.Rule{Record: "x", Expr: expr, Labels: map[string]string{"cluster": cluster}}
 	}
 	s := &store{t: t, group: rules.Group{Rules: []rules.Rule{
-		labelled("us", "1"), labelled("eu", "2"), record("x", `up{cluster=~"ap|us"}`), record("x", `up{cluster!="us"}`), record("x", rules.Roster("cluster", "us")+" * 1"),
+		labelled("us", "1"), labelled("eu", "2"), record("x", `up{cluster=~"ap|us"}`),
+		record("x", `up{cluster!="us"}`), record("x", rules.Roster("cluster", "us")+" * 1"),
 	}}}
 	block := rules.Block{Rules: []rules.Rule{labelled("eu", "3")}, Cluster: labels.Label{Name: "cluster", Value: "eu"}}
-	c := rules.Claim{Holder: holder("eu", "a"), Wants: []rules.Want{rules.NewWant(ownership.Key{Kind: "RuleGroup", Name: "a", Cluster: "eu"}, block, true)}}
+	want := rules.NewWant(ownership.Key{Kind: "RuleGroup", Name: "a", Cluster: "eu"}, block, true)
+	c := rules.Claim{Holder: holder("eu", "a"), Wants: []rules.Want{want}}
 	s.apply(c)
 	s.has("", "1", "3", `up{cluster=~"ap|us"}`, rules.Roster("cluster", "us")+" * 1")
 }
@@ -186,7 +192,10 @@ func TestEveryKindOfDriftIsRepaired(t *testing.T) {
 		"the group gone":       func(g *rules.Group) { g.Rules = nil },
 	} {
 		for kind, claims := range map[string][]rules.Claim{
-			"fleet":  {fleet("eu", "a", none, record("x", "1"), record("y", "2")), fleet("us", "a", none, record("x", "1"), record("y", "2"))},
+			"fleet": {
+				fleet("eu", "a", none, record("x", "1"), record("y", "2")),
+				fleet("us", "a", none, record("x", "1"), record("y", "2")),
+			},
 			"folded": {foldable("eu", 1), foldable("us", 1)},
 		} {
 			t.Run(kind+" "+name, func(t *testing.T) {
@@ -231,7 +240,9 @@ func TestSettings(t *testing.T) {
 			t.Fatalf("interval = %s, want %s", got, want)
 		}
 	}
-	silent, first, second := fleet("eu", "a", none, record("a", "1")), fleet("eu", "b", every(time.Minute), record("b", "1")), fleet("us", "c", every(time.Hour), record("c", "1"))
+	silent := fleet("eu", "a", none, record("a", "1"))
+	first := fleet("eu", "b", every(time.Minute), record("b", "1"))
+	second := fleet("us", "c", every(time.Hour), record("c", "1"))
 
 	s.apply(silent, first)
 	if v := s.apply(second, silent, first, second); len(v.Unmet) != 1 || s.writes != 3 {
@@ -274,7 +285,8 @@ func TestMarksCarryAnyName(t *testing.T) {
 	c := fleet("arn:aws/x@y", name, rules.Settings{SourceTenants: []string{"b", "a"}}, record("x", "up"))
 	s.apply(c)
 	share, _ := rules.Read(s.group).Share(c.Wants[0].Key)
-	if len(share.Mark.Holders) != 1 || share.Mark.Holders[0].Holder != c.Holder || !rules.SameExpr(s.group.Rules[0].Expr, "up") {
+	if len(share.Mark.Holders) != 1 || share.Mark.Holders[0].Holder != c.Holder ||
+		!rules.SameExpr(s.group.Rules[0].Expr, "up") {
 		t.Errorf("read back %+v from %q", share.Mark, s.group.Rules[0].Expr)
 	}
 }
@@ -299,7 +311,8 @@ func TestStoredFormat(t *testing.T) {
 	t.Parallel()
 	offset := model.Duration(time.Minute)
 	all := rules.Settings{Interval: offset, Limit: 9, QueryOffset: &offset, SourceTenants: []string{"a", "b"}}
-	alert := rules.Rule{Alert: "Down", Expr: "up == 0", For: offset, Labels: map[string]string{"b": "1", "a": "2"}, Annotations: map[string]string{"c": "3"}}
+	alert := rules.Rule{Alert: "Down", Expr: "up == 0", For: offset, Labels: map[string]string{"b": "1", "a": "2"},
+		Annotations: map[string]string{"c": "3"}}
 	waiter := fleet("ap", "a", none, record("x", "3"))
 	waiter.Holder = holder("ap", "stranger")
 	claims := []rules.Claim{
@@ -331,7 +344,8 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, first, second string) {
 		group := rules.Group{Rules: []rules.Rule{record("a", first), record("hand", "1"), record("b", second)}}
 		plan, err := rules.Read(group).Apply(foldable("eu", 1), rules.Limits{Rules: 4})
-		if err == nil && !slices.ContainsFunc(plan.Document.Group().Rules, func(r rules.Rule) bool { return r.Record == "hand" && r.Expr == "1" }) {
+		if err == nil && !slices.ContainsFunc(plan.Document.Group().Rules,
+			func(r rules.Rule) bool { return r.Record == "hand" && r.Expr == "1" }) {
 			t.Error("the hand-written rule is gone")
 		}
 	})

@@ -89,7 +89,8 @@ func TestACanaryLeavesTheGroupsInterval(t *testing.T) {
 		return c
 	}
 	s := &store{t: t}
-	if v := s.apply(every("eu", time.Minute), every("us", time.Minute), every("eu", time.Second)); len(v.Unmet) != 1 || s.group.Interval != model.Duration(time.Minute) {
+	if v := s.apply(every("eu", time.Minute), every("us", time.Minute), every("eu", time.Second)); len(v.Unmet) != 1 ||
+		s.group.Interval != model.Duration(time.Minute) {
 		t.Fatalf("the interval is %s, with %v unmet", s.group.Interval, v.Unmet)
 	}
 	if s.apply(every("us", time.Second)); s.group.Interval != model.Duration(time.Second) {
@@ -134,7 +135,8 @@ func TestRandomRollouts(t *testing.T) {
 	for seed := range uint64(60) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 0))
-			s := &store{t: t, limits: rules.Limits{Rules: []int{0, 3, 5}[seed%3]}, group: rules.Group{Rules: []rules.Rule{record("hand", "1")}}}
+			s := &store{t: t, limits: rules.Limits{Rules: []int{0, 3, 5}[seed%3]},
+				group: rules.Group{Rules: []rules.Rule{record("hand", "1")}}}
 			wanted := map[string]int{}
 			for range 40 {
 				cluster, version := clusters[r.IntN(len(clusters))], r.IntN(4)

@@ -87,7 +87,9 @@ func (d Document) crowd(c Claim, decision ownership.Decision[Block]) []Verdict {
 	}
 	verdicts := make([]Verdict, len(c.Wants))
 	for i, w := range c.Wants {
-		verdicts[i] = Verdict{Verdict: ownership.Verdict{Key: w.Key, State: ownership.Occupied, Clashes: others}, Crowded: true}
+		verdicts[i] = Verdict{
+			Verdict: ownership.Verdict{Key: w.Key, State: ownership.Occupied, Clashes: others}, Crowded: true,
+		}
 	}
 	return verdicts
 }

@@ -25,7 +25,8 @@ func TestHoldersLeaveAnAlertsQueryAlone(t *testing.T) {
 		s.apply(alone(fleet("us", "g", none, alert, alert)))
 		two := s.group.WithHoldersInAnnotations()
 
-		if one.Rules[0].Expr != two.Rules[0].Expr || !strings.Contains(two.Rules[0].Annotations[rules.HoldersAnnotation], ",us~") {
+		if one.Rules[0].Expr != two.Rules[0].Expr ||
+			!strings.Contains(two.Rules[0].Annotations[rules.HoldersAnnotation], ",us~") {
 			t.Errorf("a second holder turns\n%v into\n%v", one, two)
 		}
 		if diff := cmp.Diff(s.group, two.WithHoldersInExpressions()); diff != "" {
@@ -42,7 +43,8 @@ func TestOnlyOurAlertsAreAnnotated(t *testing.T) {
 	}}}
 	// A recording rule can have no annotation, and has no state to lose.
 	s.apply(fleet("eu", "g", none, record("a", "up")))
-	if diff := cmp.Diff([]rules.Group{s.group, s.group}, []rules.Group{s.group.WithHoldersInAnnotations(), s.group.WithHoldersInExpressions()}); diff != "" {
+	if diff := cmp.Diff([]rules.Group{s.group, s.group},
+		[]rules.Group{s.group.WithHoldersInAnnotations(), s.group.WithHoldersInExpressions()}); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -65,11 +67,13 @@ func TestAnEditedAnnotationNeverReachesTheQuery(t *testing.T) {
 
 func TestAGroupHoldsOneShare(t *testing.T) {
 	t.Parallel()
-	first, second := alone(fleet("eu", "first", none, record("a", "1"))), alone(fleet("us", "second", none, record("b", "2")))
+	first := alone(fleet("eu", "first", none, record("a", "1")))
+	second := alone(fleet("us", "second", none, record("b", "2")))
 	s := &store{t: t}
 	s.apply(first)
 	v := s.apply(second)
-	if want := []string{"the rules of RuleGroup ns/first in cluster eu"}; v.State != ownership.Occupied || !v.Crowded || !cmp.Equal(want, v.Clashes) || s.writes != 1 {
+	if want := []string{"the rules of RuleGroup ns/first in cluster eu"}; v.State != ownership.Occupied || !v.Crowded ||
+		!cmp.Equal(want, v.Clashes) || s.writes != 1 {
 		t.Errorf("got %+v after %d writes", v, s.writes)
 	}
 

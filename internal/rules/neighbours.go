@@ -38,15 +38,15 @@ func (d Document) strangers(h ownership.Holder) (out []Share) {
 	return out
 }
 
-// settleAmong gives a group's settings after a change beside strangers' rules. settled
+// mergeSettingsAmong gives a group's settings after a change beside strangers' rules. merged
 // is what they would be without strangers, and before and after are all shares' opinions.
 //
 // A setting changes only to a value that the holder's namespace and every stranger want.
 // The exception is a value that hinders pages: it goes with its last advocate, or it
 // would stay for good.
-func settleAmong(strangers []Share, current, settled Settings, before, after []Settings) Settings {
+func mergeSettingsAmong(strangers []Share, current, merged Settings, before, after []Settings) Settings {
 	for _, f := range settings {
-		got, want := f.get(current), f.get(settled)
+		got, want := f.get(current), f.get(merged)
 		advocates := func(o Settings) bool { return f.get(o) == got }
 		disagrees := func(s Share) bool { return f.get(s.Content.Body.Settings) != want }
 		inFavour := slices.DeleteFunc(slices.Clone(after), func(o Settings) bool { return f.get(o) != want })

@@ -32,9 +32,9 @@ type Rule struct {
 // Name is the rule's record or alert name.
 func (r Rule) Name() string { return r.Record + r.Alert }
 
-// place is what makes two rules namesakes. All SLOs use the same few rule
-// names, so the slo label tells them apart.
-func (r Rule) place() string {
+// identity is equal for two rules that would record the same series or fire the same alert.
+// All SLOs use the same few rule names, so the slo label tells them apart.
+func (r Rule) identity() string {
 	p := "record " + r.Record
 	if r.Alert != "" {
 		p = "alert " + r.Alert

@@ -9,8 +9,8 @@ import (
 	"github.com/prometheus/common/model"
 )
 
-// Settings apply to a whole group. In a share they are opinions, and an unset
-// one is none.
+// Settings apply to a whole group, such as its interval. Each share records the settings
+// that its object asks for, called its opinion. A setting that is unset asks for nothing.
 type Settings struct {
 	Interval      model.Duration  `yaml:"interval,omitempty"`
 	Limit         int             `yaml:"limit,omitempty"`
@@ -116,10 +116,10 @@ func (s Settings) differences(o Settings, unsetToo bool) []Difference {
 	return out
 }
 
-// settle gives a group's settings after a change of its shares' opinions. The
+// mergeSettings gives a group's settings after a change of its shares' opinions. The
 // first opinion wins, so every cluster reaches the same result and nothing
-// flips. A value falls back to the ruler's default once its last advocate goes.
-func settle(current Settings, before, after []Settings, dropped []string) Settings {
+// flips. A value falls back to the ruler's default once no share asks for it.
+func mergeSettings(current Settings, before, after []Settings, dropped []string) Settings {
 	for _, f := range settings {
 		first := func(opinions []Settings) string {
 			for _, o := range opinions {

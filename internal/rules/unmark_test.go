@@ -25,7 +25,8 @@ func TestKeepUnmarksOnlyWhatTheLastHolderLeaves(t *testing.T) {
 	s.apply(keeping(us))
 	s.has("", "1", "2")
 	doc := rules.Read(s.group)
-	if diff := cmp.Diff([]rules.Rule{record("a", "1")}, doc.Foreign()); diff != "" || len(doc.Shares()) != 1 || s.group.Interval != settings.Interval {
+	if diff := cmp.Diff([]rules.Rule{record("a", "1")}, doc.Foreign()); diff != "" || len(doc.Shares()) != 1 ||
+		s.group.Interval != settings.Interval {
 		t.Errorf("the group has %d shares and the interval %s\n%s", len(doc.Shares()), s.group.Interval, diff)
 	}
 }

@@ -96,7 +96,8 @@ func TestEveryIndicatorMeasuresItsOwnCluster(t *testing.T) {
 			p := newProm(t, append(indicatorSeries("eu", 1), indicatorSeries("us", 7)...)...)
 			p.skip(hour)
 			var specs []slo.Spec
-			for accuracy, groupBy := range map[slo.Accuracy][]string{"": nil, slo.Recorded: {"host"}, slo.Exact: {"host"}} {
+			variants := map[slo.Accuracy][]string{"": nil, slo.Recorded: {"host"}, slo.Exact: {"host"}}
+			for accuracy, groupBy := range variants {
 				specs = append(specs, checkout(oneDay, target(99.5), func(s *slo.Spec) {
 					s.Name, s.Indicator, s.Accuracy, s.GroupBy = "shop/"+string(accuracy), c.indicator, accuracy,
 						groupBy

@@ -44,7 +44,8 @@ func (s site) examples(t *testing.T) {
 	kubectl(t, s.EU, "", "apply -n examples --dry-run=server"+dry)
 	kubectl(t, s.EU, "", "apply -n examples"+live)
 	for _, chart := range charts {
-		_, err := s.Run(t.Context(), "", "helm", "--kube-context=eu", "install", path.Base(chart), chart, "--namespace=examples")
+		_, err := s.Run(t.Context(), "", "helm", "--kube-context=eu", "install", path.Base(chart), chart,
+			"--namespace=examples")
 		must(t, err)
 	}
 	kubectl(t, s.EU, "", "wait -n examples --for=condition=Ready --timeout=3m servicelevelclaim,servicelevel --all")

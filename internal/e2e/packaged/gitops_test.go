@@ -21,7 +21,8 @@ func (s site) healthChecks(t *testing.T) {
 			var o unstructured.Unstructured
 			must(t, o.UnmarshalJSON([]byte(kubectl(t, s.EU, "", "get -n examples -o json "+object))))
 			if argo, flux := s.argo(t, &o), s.flux(t, &o); argo != want || flux != want {
-				return fmt.Errorf("%s is %s to Argo CD and %s to Flux, want %s: %v", object, argo, flux, want, o.Object["status"])
+				return fmt.Errorf("%s is %s to Argo CD and %s to Flux, want %s: %v", object, argo, flux, want,
+					o.Object["status"])
 			}
 			return nil
 		})
@@ -30,8 +31,10 @@ func (s site) healthChecks(t *testing.T) {
 	expect("servicelevelclaim/checkout", "Healthy")
 
 	kubectl(t, s.EU, "", `patch -n examples slo/search --type=merge --patch={"spec":{"forProvider":{"target":100}}}`)
-	kubectl(t, s.EU, "", `patch -n examples slo/homepage --type=merge --patch={"spec":{"forProvider":{"groupRef":{"name":"later"}}}}`)
-	kubectl(t, s.EU, "", `patch -n examples servicelevelclaim/checkout --type=json --patch=[{"op":"replace","path":"/spec/slos/0/target","value":100}]`)
+	kubectl(t, s.EU, "", `patch -n examples slo/homepage --type=merge `+
+		`--patch={"spec":{"forProvider":{"groupRef":{"name":"later"}}}}`)
+	kubectl(t, s.EU, "", `patch -n examples servicelevelclaim/checkout --type=json `+
+		`--patch=[{"op":"replace","path":"/spec/slos/0/target","value":100}]`)
 	expect("slo/search", "Degraded")
 	expect("slo/homepage", "Progressing")
 	expect("servicelevelclaim/checkout", "Degraded")

@@ -43,7 +43,8 @@ func TestRuntimeImages(t *testing.T) {
 
 		program, err := elf.NewFile(bytes.NewReader(files[config.Config.Entrypoint[0]]))
 		must(t, err)
-		if program.Machine != map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}[config.Architecture] {
+		machines := map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}
+		if program.Machine != machines[config.Architecture] {
 			t.Errorf("the %s image has a program for %s", config.Architecture, program.Machine)
 		}
 		if slices.ContainsFunc(program.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {

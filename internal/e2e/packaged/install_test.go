@@ -39,7 +39,8 @@ func (s site) usageRole(t *testing.T) {
 	}
 	g, err := s.tenant.Get(t.Context(), rules.Address{Namespace: "warehouse", Group: "stock"})
 	must(t, err)
-	must(t, contains(fmt.Sprint(rules.Read(g).Holders(ownership.Key{Kind: "SLO", Name: "default/stock-updates"})), "[eu us]"))
+	must(t, contains(fmt.Sprint(rules.Read(g).Holders(ownership.Key{Kind: "SLO", Name: "default/stock-updates"})),
+		"[eu us]"))
 	prints(t, s.EU, "get usages.protection.crossplane.io", "stock-updates-rulegroup")
 	prints(t, s.US, "get events", "CannotCreateUsage")
 	prints(t, s.US, "get usages.protection.crossplane.io", "No resources found")

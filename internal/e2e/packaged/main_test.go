@@ -30,7 +30,8 @@ func TestPackages(t *testing.T) {
 	must(t, err)
 	var s site
 	s.Stack, err = testbed.Start(t.Context(), testbed.Options{
-		Dir: filepath.Join(root, ".work", "packaged"), Packaged: true, MinimalUS: true, ProviderArgs: []string{"--poll-state-metric=1s"},
+		Dir: filepath.Join(root, ".work", "packaged"), Packaged: true, MinimalUS: true,
+		ProviderArgs: []string{"--poll-state-metric=1s"},
 	})
 	must(t, err)
 	defer s.Stop()

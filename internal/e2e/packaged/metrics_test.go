@@ -24,7 +24,8 @@ func shippedAlerts(t *testing.T) rules.Group {
 			ForProvider rules.Group `yaml:"forProvider"`
 		}
 	}
-	must(t, yaml.Unmarshal([]byte(site{Stack: &testbed.Stack{Root: root}}.read(t, "examples/monitoring/alerts.yaml")), &manifest))
+	must(t, yaml.Unmarshal([]byte(site{Stack: &testbed.Stack{Root: root}}.read(t, "examples/monitoring/alerts.yaml")),
+		&manifest))
 	return manifest.Spec.ForProvider
 }
 

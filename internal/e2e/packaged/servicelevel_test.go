@@ -52,7 +52,8 @@ func (s site) serviceLevels(t *testing.T) {
 			}
 			s.holds(t, c.name, c.slos, "eu", "us")
 
-			_, err := s.tenant.Feed(t.Context(), append(testbed.Requests(c.name, "eu", 100, 0), testbed.Requests(c.name, "us", 50, 50)...)...)
+			_, err := s.tenant.Feed(t.Context(),
+				append(testbed.Requests(c.name, "eu", 100, 0), testbed.Requests(c.name, "us", 50, 50)...)...)
 			must(t, err)
 			eventually(t, func() error {
 				if _, ok := pages.Load("us critical"); !ok {
@@ -71,7 +72,8 @@ func (s site) serviceLevels(t *testing.T) {
 				prints(t, s.EU, "get "+c.object+" -o yaml", "reason: NoData", "selects no series")
 				// Taking it out deletes a RuleGroup that a Usage guards.
 				for _, cluster := range s.Clusters() {
-					kubectl(t, cluster, "", "patch "+c.object+` --type=json --patch=[{"op":"remove","path":"/spec/slos/1"}]`)
+					kubectl(t, cluster, "",
+						"patch "+c.object+` --type=json --patch=[{"op":"remove","path":"/spec/slos/1"}]`)
 				}
 				s.holds(t, c.name, c.slos[:1], "eu", "us")
 			}
@@ -90,7 +92,8 @@ func (s site) remove(t *testing.T, c *testbed.Cluster, object, name string) {
 	t.Helper()
 	kubectl(t, c, "", "delete --timeout=3m "+object)
 	eventually(t, func() error {
-		if left := kubectl(t, c, "", "get managed,composite,usages.protection.crossplane.io -o name"); strings.Contains(left, "/"+name) {
+		left := kubectl(t, c, "", "get managed,composite,usages.protection.crossplane.io -o name")
+		if strings.Contains(left, "/"+name) {
 			return fmt.Errorf("%s still has\n%s", c.Name, left)
 		}
 		return nil
@@ -125,7 +128,8 @@ func (s site) holds(t *testing.T, name string, slos []string, clusters ...string
 		if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 			return fmt.Errorf("the rules (-want +got):\n%s", diff)
 		}
-		if strings.Count(tree, `- name: "default/`+name+`"`) != copies || strings.Count(tree, "default/"+name+"/.+") != copies ||
+		if strings.Count(tree, `- name: "default/`+name+`"`) != copies ||
+			strings.Count(tree, "default/"+name+"/.+") != copies ||
 			copies == 0 && strings.Contains(tree, name) {
 			return fmt.Errorf("want %d of %s's route and receiver in\n%s", copies, name, tree)
 		}

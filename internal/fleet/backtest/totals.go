@@ -67,7 +67,8 @@ func addUp(events, errors []promql.FPoint) map[string][]promql.FPoint {
 			seconds += interval.Seconds()
 			previous = errors[0]
 		}
-		for count, v := range map[string]float64{slo.CountErrors: failed, slo.CountEvents: all, slo.CountSeconds: seconds} {
+		counts := map[string]float64{slo.CountErrors: failed, slo.CountEvents: all, slo.CountSeconds: seconds}
+		for count, v := range counts {
 			totals[count] = append(totals[count], promql.FPoint{T: e.T, F: v})
 		}
 	}

@@ -42,7 +42,8 @@ func (q *inquiry) delivery(ctx context.Context) {
 		q.add("route", q.unreadable(err), "")
 		return
 	case len(deliveries) == 0:
-		q.add("route", link(Broken, "NoTree", "the %s has no routing tree; create a NotificationPolicy", backend), "the routes"+today)
+		q.add("route", link(Broken, "NoTree", "the %s has no routing tree; create a NotificationPolicy", backend),
+			"the routes"+today)
 		return
 	}
 	if q.fired && !q.Past {
@@ -51,7 +52,8 @@ func (q *inquiry) delivery(ctx context.Context) {
 	q.add("route", q.route(doc, deliveries), "the routes"+today)
 	timing, open := q.timing(doc, deliveries)
 	q.add("timing", timing, "the mute timings"+today)
-	q.add("silence", q.silence(ctx, tree), "silences that ended longer ago than the Alertmanager keeps them, by default five days")
+	q.add("silence", q.silence(ctx, tree),
+		"silences that ended longer ago than the Alertmanager keeps them, by default five days")
 	q.add("receiver", receiver(open), "the integrations"+today+"; and whether a notification was sent")
 }
 
@@ -69,7 +71,8 @@ func (q *inquiry) handOver(ctx context.Context, tree *store.Tree) Link {
 		return true
 	})
 	if i < 0 {
-		return link(Broken, "NotReceived", "the Alertmanager does not have the alert; if that lasts a minute, check the ruler's alertmanager_url")
+		return link(Broken, "NotReceived",
+			"the Alertmanager does not have the alert; if that lasts a minute, check the ruler's alertmanager_url")
 	}
 	// The ruler may add external labels, on which routes can match.
 	if q.labels = alerts[i].Labels; alerts[i].Status != nil && len(alerts[i].Status.InhibitedBy) > 0 {
@@ -115,16 +118,20 @@ func (q *inquiry) route(doc routing.Document, taken []routing.Delivery) Link {
 	}
 	// A route without matchers is a fallback, and is meant to be passed over.
 	passed := slices.DeleteFunc(matching, func(d routing.Delivery) bool {
-		return d.Dropped || strings.HasSuffix(d.Path, "{}") || slices.ContainsFunc(taken, func(t routing.Delivery) bool { return t.Receiver == d.Receiver })
+		return d.Dropped || strings.HasSuffix(d.Path, "{}") ||
+			slices.ContainsFunc(taken, func(t routing.Delivery) bool { return t.Receiver == d.Receiver })
 	})
 	if len(passed) > 0 {
-		return link(Diverted, "EarlierRoute", "%s takes the page before %s, which matches too; if that one should get it, give it a lower priority, or set continue on the earlier",
+		return link(Diverted, "EarlierRoute",
+			"%s takes the page before %s, which matches too; if that one should get it, give it a lower priority, "+
+				"or set continue on the earlier",
 			list(taken, routeName), list(passed, routeName))
 	}
 	return link(OK, "", "it goes to %s", list(taken, routeName))
 }
 
-// timing also gives the deliveries that go on, or all if none does.
+// timing checks the routes' mute and active timings. It also gives the deliveries that
+// they let through, or all deliveries if they let none through.
 func (q *inquiry) timing(doc routing.Document, deliveries []routing.Delivery) (Link, []routing.Delivery) {
 	var open []routing.Delivery
 	var held []string
@@ -138,7 +145,8 @@ func (q *inquiry) timing(doc routing.Document, deliveries []routing.Delivery) (L
 		case slices.Contains(d.MuteTimings, names[0]):
 			held = append(held, fmt.Sprintf("the mute timing %q mutes %s", strings.Join(names, ", "), routeName(d)))
 		default:
-			held = append(held, fmt.Sprintf("%s is outside its active timing %q", routeName(d), strings.Join(names, ", ")))
+			held = append(held, fmt.Sprintf("%s is outside its active timing %q", routeName(d),
+				strings.Join(names, ", ")))
 		}
 	}
 	switch {
@@ -182,7 +190,9 @@ func mutes(s *models.GettableSilence, alert map[string]string, at time.Time) (la
 func receiver(deliveries []routing.Delivery) Link {
 	reached := slices.DeleteFunc(slices.Clone(deliveries), func(d routing.Delivery) bool { return d.Dropped })
 	if len(reached) == 0 {
-		return link(Broken, "NoIntegration", "the receiver %s has no integration that this backend sends, so it notifies nobody; add one, or route the page elsewhere", list(deliveries, receiverName))
+		return link(Broken, "NoIntegration",
+			"the receiver %s has no integration that this backend sends, so it notifies nobody; add one, or route "+
+				"the page elsewhere", list(deliveries, receiverName))
 	}
 	return link(OK, "", "%s can notify", list(reached, receiverName))
 }

@@ -37,11 +37,11 @@ func (q *inquiry) data(ctx context.Context) Link {
 	case found:
 		return link(OK, "", "%v series of %s", n, q.anatomy.Data)
 	}
-	return link(Broken, "NoData", "%s has no series; %s", q.anatomy.Data, q.culprit(ctx))
+	return link(Broken, "NoData", "%s has no series; %s", q.anatomy.Data, q.emptyMatcher(ctx))
 }
 
-// culprit looks for the one matcher that leaves a selector without series.
-func (q *inquiry) culprit(ctx context.Context) string {
+// emptyMatcher looks for the one matcher that leaves a selector without series.
+func (q *inquiry) emptyMatcher(ctx context.Context) string {
 	const otherwise = "check the metric's name, and that the service is scraped"
 	expr, err := rules.PromQL.ParseExpr(q.anatomy.Data)
 	if err != nil {
@@ -53,7 +53,8 @@ func (q *inquiry) culprit(ctx context.Context) string {
 		}
 		for i, m := range s.LabelMatchers {
 			loose := *s
-			if loose.LabelMatchers = slices.Delete(slices.Clone(s.LabelMatchers), i, i+1); m.Name == model.MetricNameLabel {
+			loose.LabelMatchers = slices.Delete(slices.Clone(s.LabelMatchers), i, i+1)
+			if m.Name == model.MetricNameLabel {
 				continue
 			}
 			if _, found, _ := q.number(ctx, "count("+loose.String()+")"); found {
@@ -116,14 +117,18 @@ func (q *inquiry) group(ctx context.Context, part desired.Part) Link {
 	case !h.Loaded && warned:
 		return link(Broken, "RuleNotLoaded", "%s is stored, but %v", a, warning)
 	case !h.Loaded:
-		return link(Broken, "RuleNotLoaded", "%s is stored, but the ruler has not evaluated it; that takes one sync and one interval, so look in the ruler's log if it lasts", a)
+		return link(Broken, "RuleNotLoaded",
+			"%s is stored, but the ruler has not evaluated it; that takes one sync and one interval, so look in "+
+				"the ruler's log if it lasts", a)
 	case share.Mark.Live != part.Want.Digest:
-		return link(OK, "", "%s runs, but not this object's version, which the links below assume: %s", a, q.SLO.GetCondition(xpv2.TypeUpToDate).Message)
+		return link(OK, "", "%s runs, but not this object's version, which the links below assume: %s", a,
+			q.SLO.GetCondition(xpv2.TypeUpToDate).Message)
 	}
 	return link(OK, "", "%s runs without error", a)
 }
 
-// pastRule goes by the objective, which is recorded whenever the rules run.
+// pastRule checks that the rules ran at a past time. It looks for the objective's series,
+// which is recorded whenever they run.
 func (q *inquiry) pastRule(ctx context.Context) Link {
 	switch _, ran, err := q.number(ctx, "count("+q.anatomy.Objective+")"); {
 	case err != nil:
@@ -131,17 +136,19 @@ func (q *inquiry) pastRule(ctx context.Context) Link {
 	case ran:
 		return link(OK, "", "the rules were recording")
 	case q.At.Before(q.SLO.CreationTimestamp.Time):
-		return link(Broken, "RuleNotLoaded", "the rules were not running; the object was created later, at %s", q.SLO.CreationTimestamp.UTC().Format(time.RFC3339))
+		return link(Broken, "RuleNotLoaded", "the rules were not running; the object was created later, at %s",
+			q.SLO.CreationTimestamp.UTC().Format(time.RFC3339))
 	}
 	return link(Broken, "RuleNotLoaded", "the rules recorded nothing then, so they were not loaded, or were failing")
 }
 
-// burn is OK if a page is due.
+// burn compares the burn rates with the page's thresholds. The link is OK if a page is due.
 func (q *inquiry) burn(ctx context.Context) Link {
 	var below []string
 	for _, c := range q.anatomy.Page {
 		// With groupBy, both rates must be of one group: the one nearest to a page.
-		nearest := fmt.Sprintf("topk(1, (%s) >= 0 and (%s) > %v) or on () topk(1, (%[1]s) >= 0)", c.LongRate, c.ShortRate, c.Factor)
+		nearest := fmt.Sprintf("topk(1, (%s) >= 0 and (%s) > %v) or on () topk(1, (%[1]s) >= 0)", c.LongRate,
+			c.ShortRate, c.Factor)
 		long, found, err := q.number(ctx, nearest)
 		if err != nil {
 			return q.unreadable(err)
@@ -150,7 +157,8 @@ func (q *inquiry) burn(ctx context.Context) Link {
 		if err != nil {
 			return q.unreadable(err)
 		}
-		text := fmt.Sprintf("%.1f over %s and %.1f over %s, where a page needs %.3g over both", long, model.Duration(c.Long), short, model.Duration(c.Short), c.Factor)
+		text := fmt.Sprintf("%.1f over %s and %.1f over %s, where a page needs %.3g over both", long,
+			model.Duration(c.Long), short, model.Duration(c.Short), c.Factor)
 		switch {
 		case !found:
 		case long <= c.Factor || short <= c.Factor:
@@ -188,11 +196,14 @@ func (q *inquiry) alert(ctx context.Context, due bool) Link {
 	case err != nil:
 		return q.unreadable(err)
 	case len(firing) == 0 && due:
-		return link(Broken, "NotFiring", "the burn rate is high enough, but no %s with the page's labels fires; it does at the next evaluation, unless that fails", q.labels[model.AlertNameLabel])
+		return link(Broken, "NotFiring", "the burn rate is high enough, but no %s with the page's labels fires; "+
+			"it does at the next evaluation, unless that fails", q.labels[model.AlertNameLabel])
 	case len(firing) == 0:
 		return link(Quiet, "NotFiring", "it does not fire; the links below are for a page that did")
 	}
-	slices.SortFunc(firing, func(a, b *model.Sample) int { return strings.Compare(a.Metric.String(), b.Metric.String()) })
+	slices.SortFunc(firing, func(a, b *model.Sample) int {
+		return strings.Compare(a.Metric.String(), b.Metric.String())
+	})
 	q.fired = true
 	for name, value := range firing[0].Metric {
 		if name != model.MetricNameLabel && name != "alertstate" {

@@ -114,7 +114,8 @@ func Ask(ctx context.Context, question Question, progress func(string)) Answer {
 	q.add("data", q.data(ctx), "")
 	q.add("rule", q.rule(ctx), "which version of the rules ran, and the errors of their evaluations")
 	if q.labels == nil {
-		q.add("alert", link(Broken, "PageDisabled", "alerting.page is disabled; enable it"), "whether it was enabled then")
+		q.add("alert", link(Broken, "PageDisabled", "alerting.page is disabled; enable it"),
+			"whether it was enabled then")
 		return q.answer()
 	}
 	burn := q.burn(ctx)
@@ -128,7 +129,8 @@ func (q *inquiry) prepare(ctx context.Context) (Link, bool) {
 	wanted, err := kinds.Want(ctx, q.SLO, &desired.Input{Config: q.Config.Spec, Catalog: q.Catalog})
 	loc, parts := wanted.Location, wanted.Parts
 	if err == nil && len(parts) == 0 {
-		return q.unreadable(fmt.Errorf("the object only observes, so its rules are not known here; ask in a cluster that holds %s", loc.Key)), false
+		return q.unreadable(fmt.Errorf("the object only observes, so its rules are not known here; ask in a "+
+			"cluster that holds %s", loc.Key)), false
 	}
 	if err == nil {
 		q.anatomy, err = slo.Dissect(*parts[0].SLO)

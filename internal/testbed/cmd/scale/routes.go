@@ -44,7 +44,8 @@ func (b *bench) routes(ctx context.Context) error {
 		return err
 	}
 	for i, name := range phaseNames {
-		fmt.Printf("%s 200 routes from two clusters takes %.1f s: %.2f times the %.1f s of a client that does nothing\n",
+		fmt.Printf("%s 200 routes from two clusters takes %.1f s: "+
+			"%.2f times the %.1f s of a client that does nothing\n",
 			name, took[i].Seconds(), took[i].Seconds()/floor[i].Seconds(), floor[i].Seconds())
 	}
 	writes := slices.Concat(fleets[0].proxy.Writes(), fleets[1].proxy.Writes())
