@@ -140,8 +140,24 @@ type RulerConfig struct {
 	// +optional
 	Limits RulerLimits `json:"limits,omitzero"`
 
+	// Overflow says what becomes of rules that do not fit in their group. With Continue,
+	// the default, the group g goes on in g.2, g.3 and so on. Refuse rejects them.
+	// +optional
+	Overflow Overflow `json:"overflow,omitempty"`
+
 	Access `json:",inline"`
 }
+
+// Overflow says what becomes of rules that do not fit in their group.
+//
+// +kubebuilder:validation:Enum=Continue;Refuse
+type Overflow string
+
+// The values of Overflow.
+const (
+	OverflowContinue Overflow = "Continue"
+	OverflowRefuse   Overflow = "Refuse"
+)
 
 // RulerLimits are a tenant's limits.
 type RulerLimits struct {

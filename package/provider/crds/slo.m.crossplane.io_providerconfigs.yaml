@@ -516,6 +516,14 @@ spec:
                         minimum: 0
                         type: integer
                     type: object
+                  overflow:
+                    description: |-
+                      Overflow says what becomes of rules that do not fit in their group. With Continue,
+                      the default, the group g goes on in g.2, g.3 and so on. Refuse rejects them.
+                    enum:
+                    - Continue
+                    - Refuse
+                    type: string
                   prometheusPrefix:
                     description: PrometheusPrefix is the server's -http.prometheus-http-prefix,
                       if that is not /prometheus.
