@@ -39,7 +39,7 @@ spec: {cluster: {name: eu}, ruler: {url: "http://ruler", flavor: %s}, alertmanag
 		{"Grafana", "", "RuleGroup", edit(linked, "{{ ", "", " }}", ""), 0, ""},
 		{"Mimir", "", "RuleGroup", linked, 0, ""},
 		{"Grafana", "", "RuleGroup", "namespace: a/b, " + dotted, ExitFound, "before the slash"},
-		{"Mimir", "", "RuleGroup", federated, ExitFound, "would not page"},
+		{"Mimir", "", "RuleGroup", federated, 0, ""},
 		{"Grafana", "", "RuleGroup", many, 0, "free plan allows 500"},
 	} {
 		text := fmt.Sprintf(config+object, c.flavor, c.alertmanager, c.kind, c.spec)

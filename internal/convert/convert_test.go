@@ -145,9 +145,6 @@ func TestWhatCannotCarryOverIsNamed(t *testing.T) {
 		"calendar": {
 			"openslo", "duration: 30d", "duration: 1M", "spec.timeWindow[0]: calendar windows", false,
 		},
-		"other tenants": {
-			"openslo", "sourceTenants: [a]", "sourceTenants: [a, b]", "names other tenants", true,
-		},
 		"other source": {
 			"openslo", "type: mimir", "type: Datadog", "the source Datadog has no counterpart", false,
 		},

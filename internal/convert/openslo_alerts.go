@@ -121,11 +121,8 @@ func (u unitBuilder) osko(in openMetadata, o *v1alpha1.ServiceLevelObjective, wi
 	details := u.from(d, "spec.connectionDetails")
 	details.warn("", "the address and targetTenant belong in the provider config's spec.ruler, and are left out")
 	var tenants []string
-	var target string
-	details.in("targetTenant").decode(&target, input.Error)
-	if details.in("sourceTenants").decode(&tenants, input.Error) &&
-		slices.ContainsFunc(tenants, func(t string) bool { return t != target }) {
-		details.failUnlessLossy("sourceTenants", "names other tenants, and an SLO reads only its own; record their "+
-			"series in a RuleGroup with sourceTenants, and select the result in the indicator")
+	if details.in("sourceTenants").decode(&tenants, input.Error) && len(tenants) > 0 {
+		details.addGroup(o, v1alpha1.RuleGroupParameters{SourceTenants: tenants},
+			origins{"sourceTenants": "sourceTenants"})
 	}
 }

@@ -79,11 +79,7 @@ func renderSLO(o *objective, r desired.Renderer) ([]desired.Part, error) {
 		if settings, err = r.Settings(asFileGroup(group), desired.ObjectFields); err != nil {
 			return nil, problem.Invalid("group", "takes its settings from %s, where %v", desired.ID(group), err)
 		}
-		if len(settings.SourceTenants) > 0 {
-			return nil, problem.Invalid("group", "takes sourceTenants from %s, so the SLO's rules would not read the "+
-				"series that they record, and would not page; record the other tenants' series in that RuleGroup, "+
-				"and put an SLO on the result in another group", desired.ID(group))
-		}
+		spec.ReadsOtherTenants = len(settings.SourceTenants) > 0
 		spec.Interval, spec.GroupLabels = time.Duration(settings.Interval), group.ForProvider.Labels
 	}
 
@@ -92,7 +88,10 @@ func renderSLO(o *objective, r desired.Renderer) ([]desired.Part, error) {
 	if err != nil {
 		return nil, err
 	}
-	until := sumsRatesUntil(o, r)
+	var until time.Time
+	if !spec.ReadsOtherTenants {
+		until = sumsRatesUntil(o, r)
+	}
 	if spec.HasOlderRates = !until.IsZero() && r.Now.Before(until); spec.HasOlderRates {
 		if block, err = slo.Generate(spec); err != nil {
 			return nil, err

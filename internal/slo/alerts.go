@@ -83,13 +83,20 @@ func (g *generator) burnAlert(t Tier, burns []burn, severity string) rules.Rule 
 		}
 	}
 	expr := call("max without ("+g.windowLabel()+") ", strings.Join(pairs, "\nor "+ignoring+"\n"))
+	if g.ReadsOtherTenants {
+		expr = g.rawBurnCondition(burns)
+	}
 	return g.alert(cmp.Or(g.Alerting.Name, BurnAlert), t, severity, expr, g.burnAnnotations(burns))
 }
 
 // absentAlert starts from the objective, which is recorded for every holder
 // whether or not it has ever sent data.
 func (g *generator) absentAlert(t Tier) rules.Rule {
-	clusters := call("max by "+labelList(g.clusterBy())+" ", g.recorded(ObjectiveSeries))
+	objective := g.recorded(ObjectiveSeries)
+	if g.ReadsOtherTenants {
+		objective = g.objective()
+	}
+	clusters := call("max by "+labelList(g.clusterBy())+" ", objective)
 	r := g.alert(AbsentAlert, t, "warning", lines(clusters, "unless "+g.onCluster()+g.src.present),
 		map[string]string{"summary": g.subject(nil) + " has no data, so it cannot alert on errors"})
 	r.For = absentFor
@@ -97,6 +104,10 @@ func (g *generator) absentAlert(t Tier) rules.Rule {
 }
 
 func (g *generator) exhaustedAlert(t Tier) rules.Rule {
-	return g.alert(ExhaustedAlert, t, "warning", g.aggregate("min", g.recorded(BudgetSeries))+" <= 0",
+	budget := g.recorded(BudgetSeries)
+	if g.ReadsOtherTenants {
+		budget = g.rawBudget()
+	}
+	return g.alert(ExhaustedAlert, t, "warning", g.aggregate("min", budget)+" <= 0",
 		map[string]string{"summary": g.subject(g.GroupBy) + " has spent all of its " + g.Window + " error budget"})
 }

@@ -52,15 +52,7 @@ func Generate(spec Spec) (rules.Block, error) {
 		return rules.Block{}, problem.Within("alerting", err)
 	}
 
-	// Each rule reads what the rules before it have just recorded.
-	b := rules.Block{Generated: true, Rules: append([]rules.Rule{
-		g.record(EventsSeries, g.eventsRate()),
-		g.record(ErrorsSeries, g.errorsRate()),
-		g.record(ObjectiveSeries, g.objective()),
-		g.record(TotalsSeries, g.totals()),
-		g.record(BurnRateSeries, g.burnRates()),
-		g.record(BudgetSeries, g.remainingBudget()),
-	}, alerts...)}
+	b := rules.Block{Generated: true, Rules: append(g.records(), alerts...)}
 	// The rates wrap a free query, which might not survive that. A selector always does.
 	for _, r := range b.Rules[:2] {
 		if g.Indicator.Query == nil {
@@ -75,6 +67,21 @@ func Generate(spec Spec) (rules.Block, error) {
 		b.FoldLabel, b.Clusters = g.Cluster.Label, []string{g.Cluster.Name}
 	}
 	return b, nil
+}
+
+func (g *generator) records() []rules.Rule {
+	if g.ReadsOtherTenants {
+		return g.federatedRecords()
+	}
+	// Each rule reads what the rules before it have just recorded.
+	return []rules.Rule{
+		g.record(EventsSeries, g.eventsRate()),
+		g.record(ErrorsSeries, g.errorsRate()),
+		g.record(ObjectiveSeries, g.objective()),
+		g.record(TotalsSeries, g.totals()),
+		g.record(BurnRateSeries, g.burnRates()),
+		g.record(BudgetSeries, g.remainingBudget()),
+	}
 }
 
 func (g *generator) record(series, expr string) rules.Rule {
@@ -116,6 +123,9 @@ func newGenerator(spec Spec) (g *generator, err error) {
 }
 
 func (g *generator) prepareAccuracy() error {
+	if g.ReadsOtherTenants {
+		g.Accuracy = Exact
+	}
 	if g.Accuracy == "" {
 		g.Accuracy = Exact
 		if g.src.additive || g.window > maxDefaultExactWindow {

@@ -46,6 +46,8 @@ type Spec struct {
 	Cluster   Cluster
 	// Interval is the group's evaluation interval, if the SLO carries one.
 	Interval time.Duration
+	// ReadsOtherTenants is set if its group has sourceTenants.
+	ReadsOtherTenants bool
 	// GroupLabels are its RuleGroup's labels, which yield to the SLO's own.
 	GroupLabels map[string]string
 	// Dashboard is the config's link, in which ${slo} and ${cluster} are filled in.

@@ -82,4 +82,4 @@ kind: Datasource
 metadata: {name: central}
 spec:
   type: mimir
-  connectionDetails: {address: "https://mimir.example.org", sourceTenants: [a], targetTenant: a}
+  connectionDetails: {address: "https://mimir.example.org", sourceTenants: [a, b], targetTenant: a}
