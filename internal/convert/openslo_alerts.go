@@ -122,7 +122,6 @@ func (u unitBuilder) osko(in openMetadata, o *v1alpha1.ServiceLevelObjective, wi
 	details.warn("", "the address and targetTenant belong in the provider config's spec.ruler, and are left out")
 	var tenants []string
 	if details.in("sourceTenants").decode(&tenants, input.Error) && len(tenants) > 0 {
-		details.addGroup(o, v1alpha1.RuleGroupParameters{SourceTenants: tenants},
-			origins{"sourceTenants": "sourceTenants"})
+		details.addGroup(o, v1alpha1.RuleGroupParameters{SourceTenants: tenants})
 	}
 }
