@@ -19,7 +19,7 @@ func TestAHangingBackendTakesOnlyItsOwnPlaces(t *testing.T) {
 			}
 			return reconcile.Result{}, nil
 		})
-		var b *bulkhead
+		var b *backendLimiter
 		run := func(req reconcile.Request) { go b.Reconcile(t.Context(), req) } //nolint:errcheck // inner cannot fail.
 		b = newBackendLimiter(inner, 2, func(_ context.Context, req reconcile.Request) string {
 			return req.Namespace
