@@ -1,8 +1,8 @@
 package v1alpha1
 
-// AnnotationFollowTenancy, set to "true" on a team's RuleNamespace, makes that object
-// stand for the team's ruler namespace, whatever its external name. A Composition uses
-// it, since it cannot know the provider config.
+// AnnotationFollowTenancy is an annotation for a team's RuleNamespace. Set to "true", it
+// makes that object stand for the team's ruler namespace, whatever its external name.
+// A Composition uses it, since it cannot know the provider config.
 const AnnotationFollowTenancy = "slo.m.crossplane.io/follow-tenancy"
 
 // Tenancy keeps the teams that share a config from hurting one another.

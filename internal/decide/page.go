@@ -36,7 +36,8 @@ func (d *decider) followPage() {
 		return
 	}
 	labels := d.kind.Rules.Page(d.object, *d.Wanted, d.Config)
-	status, f := corev1.ConditionFalse, finding{}
+	status := corev1.ConditionFalse
+	var f finding
 	switch _, whyNot := desired.Notified(d.Config); {
 	case labels == nil:
 		f = finding{v1alpha1.ReasonNoPage, "alerting.page is disabled, so there is no page to route"}

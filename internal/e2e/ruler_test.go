@@ -39,9 +39,9 @@ func (e *env) ruleGroup(name string, list ...v1alpha1.Rule) *v1alpha1.RuleGroup 
 	return o
 }
 
-func (e *env) ruleNamespace(name string, groups ...v1alpha1.FileGroup) *v1alpha1.RuleNamespace {
+func (e *env) ruleNamespace(name string) *v1alpha1.RuleNamespace {
 	o := &v1alpha1.RuleNamespace{ObjectMeta: e.meta(name)}
-	o.ManagedSpec, o.ForProvider.Groups = e.managed(), groups
+	o.ManagedSpec = e.managed()
 	return o
 }
 

@@ -139,11 +139,11 @@ func holder(cluster, name string) ownership.Holder {
 	return ownership.Holder{Cluster: cluster, UID: ownership.Hash(cluster + name), Object: ownership.Object{Name: name}}
 }
 
-// record claims one rule of the name.
-func record(cluster, name string) rules.Claim {
+// record claims one rule of the name for the cluster eu.
+func record(name string) rules.Claim {
 	block := rules.Block{Rules: []rules.Rule{{Record: name, Expr: "1"}}}
 	want := rules.NewWant(ownership.Key{Kind: "RuleGroup", Name: name}, block, false)
-	return rules.Claim{Holder: holder(cluster, name), Wants: []rules.Want{want}}
+	return rules.Claim{Holder: holder("eu", name), Wants: []rules.Want{want}}
 }
 
 func handMade(names ...string) (g rules.Group) {

@@ -32,7 +32,7 @@ func TestNewGroupsShareListingsOutsideTheLock(t *testing.T) {
 		var g errgroup.Group
 		for i := range 40 {
 			g.Go(func() error {
-				_, err := r.store.Ensure(t.Context(), group(fmt.Sprint(i)), record("eu", "a"))
+				_, err := r.store.Ensure(t.Context(), group(fmt.Sprint(i)), record("a"))
 				return err
 			})
 		}
@@ -54,7 +54,7 @@ func TestAFailedListingDoesNotFailALandedWrite(t *testing.T) {
 				}
 				return all, nil
 			}
-			_, err := r.store.Ensure(t.Context(), group("g"), record("eu", "a"))
+			_, err := r.store.Ensure(t.Context(), group("g"), record("a"))
 			must(t, err)
 			same(t, ruleNames(t, b, group("g")), []string{"a"})
 		}
@@ -68,7 +68,7 @@ func TestTheLastSlotIsGivenBack(t *testing.T) {
 			b := newRuler(memory.RulerOptions{
 				GroupLimit: 3, Groups: map[rules.Address]rules.Group{group("a"): handMade("a")},
 			})
-			r, c := openRules(t, b, func(o *RulesOptions) { o.Limits.Groups = configured }), record("eu", "c")
+			r, c := openRules(t, b, func(o *RulesOptions) { o.Limits.Groups = configured }), record("c")
 			must(t, r.store.List(t.Context(), time.Now()))
 			must(t, b.Write(t.Context(), group("b"), handMade("b")))
 			_, err := r.store.Ensure(t.Context(), group("c"), c)

@@ -42,7 +42,7 @@ func TestACutAnswerNeverDeletesForeignRules(t *testing.T) {
 						}
 						return g, nil
 					}
-					_, err := r.store.Ensure(t.Context(), a, record("eu", "ours"))
+					_, err := r.store.Ensure(t.Context(), a, record("ours"))
 					must(t, err)
 					same(t, ruleNames(t, b, a), []string{"a", "b", "c", "ours"})
 				})
@@ -67,7 +67,7 @@ func TestACutAnswerNeverUndoesTheLocksLastHolder(t *testing.T) {
 			}
 			return g, nil
 		}
-		_, err := r.store.Ensure(t.Context(), a, record("eu", "ours"))
+		_, err := r.store.Ensure(t.Context(), a, record("ours"))
 		must(t, err)
 		same(t, ruleNames(t, b, a), []string{"a", "b", "ours"})
 	})
@@ -135,7 +135,7 @@ func overlaps(t *testing.T, edits ...func(*RulesOptions)) bool {
 			return cmp.Or(take(ctx, time.Second), pass())
 		}
 		g.Go(func() error {
-			_, err := r.store.Ensure(t.Context(), group("g"), record("eu", fmt.Sprint("r", i)))
+			_, err := r.store.Ensure(t.Context(), group("g"), record(fmt.Sprint("r", i)))
 			return err
 		})
 	}
@@ -175,7 +175,7 @@ func TestALockIsKeptAfterAWriteOfUnknownOutcome(t *testing.T) {
 			server := &locks{}
 			r := openRules(t, newRuler(memory.RulerOptions{}), func(o *RulesOptions) { o.Locker = server })
 			r.onWrite = func(context.Context, rules.Group, func() error) error { return class }
-			_, err := r.store.Ensure(t.Context(), group("g"), record("eu", "a"))
+			_, err := r.store.Ensure(t.Context(), group("g"), record("a"))
 			mentions(t, err, class, "cannot write")
 			same(t, server.taken.Load(), held)
 		}
@@ -190,7 +190,7 @@ func TestAnObjectThatGivesUpWhileItWaitsForTheLockIsNotWritten(t *testing.T) {
 		must(t, err)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		_, err = r.store.Ensure(ctx, group("g"), record("eu", "a"))
+		_, err = r.store.Ensure(ctx, group("g"), record("a"))
 		mentions(t, err, problem.ErrUnavailable, "ran out of time")
 		hold.Release()
 		time.Sleep(time.Second)
