@@ -7,7 +7,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strings"
 
+	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/term"
 	kyaml "sigs.k8s.io/yaml"
@@ -21,17 +24,36 @@ type format string
 const (
 	formatJSON format = "json"
 	formatYAML format = "yaml"
+	formatWide format = "wide"
+	formatCSV  format = "csv"
+	formatHTML format = "html"
 )
+
+// moreFormats is the annotation in which a command lists its formats besides json and yaml.
+const moreFormats = "formats"
 
 func (f *format) String() string { return string(*f) }
 
 func (*format) Type() string { return "format" }
 
 func (f *format) Set(value string) error {
-	if *f = format(value); *f != formatJSON && *f != formatYAML && value != "text" {
-		return errors.New("use json or yaml, or leave it out")
-	}
+	*f = format(value)
 	return nil
+}
+
+func formatsOf(cmd *cobra.Command) []string {
+	return append([]string{string(formatJSON), string(formatYAML)}, strings.Fields(cmd.Annotations[moreFormats])...)
+}
+
+// checkOutput refuses a format that the command does not have.
+func (a *app) checkOutput(cmd *cobra.Command, _ []string) error {
+	formats := formatsOf(cmd)
+	if a.output == "" || a.output == "text" || slices.Contains(formats, string(a.output)) {
+		return nil
+	}
+	last := len(formats) - 1
+	return fmt.Errorf("--output is %q; use %s or %s, or leave it out", a.output, strings.Join(formats[:last], ", "),
+		formats[last])
 }
 
 // note writes a line to standard error, where a failure has nobody to go to.

@@ -75,13 +75,16 @@ The exit code is 0 if all is well, 1 if the command found something wrong, and
 	a.kubeFlags(root)
 	root.PersistentFlags().VarP(&a.output, "output", "o",
 		"Output format: json, yaml, or by default the form for people")
-	completeWith(root, "output", cobra.FixedCompletions([]string{string(formatJSON), string(formatYAML)},
-		cobra.ShellCompDirectiveNoFileComp))
+	completeWith(root, "output", func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+		return formatsOf(cmd), cobra.ShellCompDirectiveNoFileComp
+	})
+	root.PersistentPreRunE = a.checkOutput
 
 	addGroup(root, "files", "Commands that need no cluster:", a.renderCommand(), a.validateCommand(),
 		a.convertCommand())
 	addGroup(root, "backends", "Commands that reach the backends:", a.planCommand(), a.holdersCommand(),
 		a.releaseCommand(), a.whyCommand(), a.drillCommand(), a.backtestCommand())
+	addGroup(root, "figures", "Commands that show how the SLOs are doing:", a.listCommand())
 	return root
 }
 
