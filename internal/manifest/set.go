@@ -50,10 +50,12 @@ type Set struct {
 	Skipped int
 
 	byName  map[string]Item
+	levels  []serviceLevel
 	secrets map[types.NamespacedName]map[string][]byte
 }
 
-// Load admits the documents that are meant for the provider.
+// Load admits the documents that are meant for the provider. A ServiceLevel or a claim
+// gives the objects that Crossplane would compose for it.
 func Load(ctx context.Context, docs []input.Doc, o admission.Options) (*Set, input.Problems, error) {
 	b := &Set{byName: map[string]Item{}, secrets: map[types.NamespacedName]map[string][]byte{}}
 	problems, err := b.Add(ctx, docs, o)
@@ -63,6 +65,10 @@ func Load(ctx context.Context, docs []input.Doc, o admission.Options) (*Set, inp
 // Add admits further documents to a Set that Load gave.
 func (b *Set) Add(ctx context.Context, docs []input.Doc, o admission.Options) (input.Problems, error) {
 	server, err := admission.New()
+	if err != nil {
+		return nil, err
+	}
+	docs, problems, err := b.expand(ctx, docs, o)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +86,6 @@ func (b *Set) Add(ctx context.Context, docs []input.Doc, o admission.Options) (i
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
-	var problems input.Problems
 	for i, d := range docs {
 		if !server.Serves(d) {
 			b.Skipped++
@@ -114,6 +119,8 @@ func (b *Set) Add(ctx context.Context, docs []input.Doc, o admission.Options) (i
 func foreign(d input.Doc) input.Problems {
 	version := d.Text("apiVersion")
 	switch {
+	case IsTestFile(d):
+		return nil
 	case d.Text("kind") == "":
 		return input.Problems{d.Problem(input.Error, "kind",
 			"is missing; add apiVersion and kind, or use kubectl slo convert if this is another tool's file")}

@@ -134,6 +134,10 @@ func (p *planner) load(ctx context.Context, b *manifest.Set, remove bool) ([]*su
 	if err := p.list(ctx, near); err != nil {
 		return nil, err
 	}
+	dropped, err := b.Match(ctx, p.before.objects)
+	if err != nil {
+		return nil, err
+	}
 	others := map[string]desired.Object{}
 	for _, o := range p.before.objects {
 		others[manifest.Name(o)] = o
@@ -156,6 +160,11 @@ func (p *planner) load(ctx context.Context, b *manifest.Set, remove bool) ([]*su
 			all, asked[s.outcome.Object] = append(all, s.Object), remove
 		}
 	}
+	for _, o := range dropped {
+		// Crossplane deletes the parts that a service level no longer has.
+		subjects = append(subjects, &subject{Object: o, outcome: Outcome{Object: manifest.Name(o)}})
+		asked[manifest.Name(o)] = true
+	}
 	var deletions map[string]*deletion
 	deletions, p.after.objects = findDeletions(ctx, all, asked)
 	p.before.catalog, p.after.catalog = manifest.NewCatalog(p.before.objects), manifest.NewCatalog(p.after.objects)
@@ -163,13 +172,13 @@ func (p *planner) load(ctx context.Context, b *manifest.Set, remove bool) ([]*su
 	for _, o := range rest {
 		reached := slices.Contains(near, "") || slices.Contains(near, o.GetNamespace())
 		d := deletions[manifest.Name(o)]
-		if reached && (d != nil && d.finishes() ||
+		if reached && !asked[manifest.Name(o)] && (d != nil && d.finishes() ||
 			!meta.WasDeleted(o) && p.before.summary(ctx, o) != p.after.summary(ctx, o)) {
 			subjects = append(subjects, &subject{Object: o, outcome: Outcome{Object: manifest.Name(o)}})
 		}
 	}
 	for _, s := range subjects {
-		s.rejected = !remove && s.GetCondition(xpv2.TypeReady).Reason == v1alpha1.ReasonRejected &&
+		s.rejected = !asked[s.outcome.Object] && !remove && s.GetCondition(xpv2.TypeReady).Reason == v1alpha1.ReasonRejected &&
 			p.before.summary(ctx, existing[s.outcome.Object]) == p.after.summary(ctx, s.Object)
 		// The reconciles change their own copy, and the catalogs keep the original.
 		s.Object, _ = s.DeepCopyObject().(desired.Object)

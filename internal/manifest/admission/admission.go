@@ -21,6 +21,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	metavalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -30,6 +31,7 @@ import (
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/manifest/input"
+	"github.com/provider-slo/provider-slo/internal/platform"
 	"github.com/provider-slo/provider-slo/package/provider"
 )
 
@@ -44,13 +46,17 @@ type kind struct {
 
 // A Server checks manifests.
 type Server struct {
-	kinds  map[string]kind
-	scheme *runtime.Scheme
+	apiVersion string
+	kinds      map[string]kind
+	// empty gives an object of a kind to decode into.
+	empty func(kind string) (runtime.Object, error)
 }
 
 // New loads the CRDs.
 var New = sync.OnceValues(func() (*Server, error) {
-	s := &Server{kinds: map[string]kind{}, scheme: runtime.NewScheme()}
+	scheme := runtime.NewScheme()
+	s := &Server{apiVersion: v1alpha1.GroupVersion.String(), kinds: map[string]kind{}}
+	s.empty = func(kind string) (runtime.Object, error) { return scheme.New(v1alpha1.GroupVersion.WithKind(kind)) }
 	files, err := fs.Glob(provider.CRDs, "crds/*.yaml")
 	if err != nil {
 		return nil, fmt.Errorf("cannot list the CRDs: %w", err)
@@ -60,7 +66,19 @@ var New = sync.OnceValues(func() (*Server, error) {
 			return nil, fmt.Errorf("cannot load %s: %w", file, err)
 		}
 	}
-	return s, v1alpha1.AddToScheme(s.scheme)
+	return s, v1alpha1.AddToScheme(scheme)
+})
+
+// NewPlatform loads the CRDs of the ServiceLevel and its claim. They have no Go
+// types, so the objects that it admits are unstructured.
+var NewPlatform = sync.OnceValues(func() (*Server, error) {
+	s := &Server{apiVersion: platform.APIVersion, kinds: map[string]kind{}}
+	s.empty = func(string) (runtime.Object, error) { return &unstructured.Unstructured{}, nil }
+	crds, err := platform.CRDs()
+	for i := 0; i < len(crds) && err == nil; i++ {
+		err = s.add(crds[i])
+	}
+	return s, err
 })
 
 func (s *Server) load(file string) error {
@@ -72,6 +90,10 @@ func (s *Server) load(file string) error {
 	if err := kyaml.Unmarshal(data, &crd); err != nil {
 		return err
 	}
+	return s.add(&crd)
+}
+
+func (s *Server) add(crd *apiextensionsv1.CustomResourceDefinition) (err error) {
 	var props apiextensions.JSONSchemaProps
 	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(
 		crd.Spec.Versions[0].Schema.OpenAPIV3Schema, &props, nil); err != nil {
@@ -116,9 +138,9 @@ func (s *Server) Admit(ctx context.Context, d input.Doc, o Options) (client.Obje
 			d.Problem(input.Error, "kind", "is not a known kind; %s",
 				input.Suggest(name, slices.Collect(maps.Keys(s.kinds)))),
 		}
-	case d.Text("apiVersion") != v1alpha1.GroupVersion.String():
+	case d.Text("apiVersion") != s.apiVersion:
 		return nil, input.Problems{
-			d.Problem(input.Error, "apiVersion", "is %q; use %s", d.Text("apiVersion"), v1alpha1.GroupVersion),
+			d.Problem(input.Error, "apiVersion", "is %q; use %s", d.Text("apiVersion"), s.apiVersion),
 		}
 	}
 	if input.Count(d.Node) > input.MaxObjectValues {
@@ -168,7 +190,7 @@ func (s *Server) create(ctx context.Context, d input.Doc, k kind, namespace stri
 		return nil, errs
 	}
 
-	empty, err := s.scheme.New(v1alpha1.GroupVersion.WithKind(d.Text("kind")))
+	empty, err := s.empty(d.Text("kind"))
 	object, ok := empty.(client.Object)
 	if !ok {
 		return nil, unreadable(err)

@@ -15,6 +15,15 @@ import (
 type Doc struct {
 	File string
 	Node *yaml.Node
+	// Source is set for a document that was made from another. Its problems point there.
+	Source *Source
+}
+
+// A Source is the document that a user wrote, from which another was made.
+type Source struct {
+	Doc Doc
+	// Field gives the field of Doc that one of the other document's comes from.
+	Field func(string) string
 }
 
 // Entries yields a mapping's keys and values, and nothing for any other node.
@@ -108,6 +117,9 @@ func (d Doc) Text(path string) string {
 
 // Problem gives a problem with the line of a field, or of its nearest parent that exists.
 func (d Doc) Problem(s Severity, field, format string, args ...any) Problem {
+	if d.Source != nil {
+		d, field = d.Source.Doc, d.Source.Field(field)
+	}
 	_, line := d.walk(field)
 	return Problem{File: d.File, Line: line, Field: field, Severity: s, Message: fmt.Sprintf(format, args...)}
 }
