@@ -8,6 +8,9 @@ const TypeEvaluating xpv2.ConditionType = "Evaluating"
 // TypeRouted says which receivers an SLO's page would reach.
 const TypeRouted xpv2.ConditionType = "Routed"
 
+// TypeWithinBudget says whether an SLO has error budget left.
+const TypeWithinBudget xpv2.ConditionType = "WithinBudget"
+
 // Reasons for Ready to be false.
 const (
 	// ReasonInvalid means that the spec must be corrected.
@@ -66,4 +69,12 @@ const (
 	ReasonOtherBackend xpv2.ConditionReason = "OtherBackend"
 	// ReasonNoPage means that the SLO has no page to route.
 	ReasonNoPage xpv2.ConditionReason = "NoPage"
+)
+
+// Reasons for WithinBudget. While it is unknown, it has the reason of Evaluating or of Ready.
+const (
+	// ReasonBudgetLeft means that the SLO meets its target over its window.
+	ReasonBudgetLeft xpv2.ConditionReason = "BudgetLeft"
+	// ReasonBudgetSpent means that it does not.
+	ReasonBudgetSpent xpv2.ConditionReason = "BudgetSpent"
 )

@@ -88,6 +88,7 @@ func (d *decider) fail(err error) {
 	}
 	d.out.Err = err
 	d.notReady(status, f)
+	d.forgetBudget(f.reason)
 }
 
 // judgeObserver reports on an object that only observes.

@@ -24,6 +24,8 @@ type observedStatus struct {
 	Details      kinds.Details
 	// Evaluating has no Type for an object without rules.
 	Evaluating xpv2.Condition
+	// WithinBudget has no Type for a kind without a budget.
+	WithinBudget xpv2.Condition
 }
 
 // An observer works out an object's observedStatus. It outlives the reconcile, so it
@@ -36,6 +38,8 @@ type observer struct {
 	details      kinds.Details
 	// lastEvaluating is the object's condition, if that is about its present spec.
 	lastEvaluating xpv2.Condition
+	// lastBudget is likewise its WithinBudget.
+	lastBudget xpv2.Condition
 }
 
 // show puts what the ruler has of the object's groups in the status.
@@ -48,7 +52,14 @@ func (d *decider) show(groups []rules.Address) {
 	if last.ObservedGeneration == d.object.GetGeneration() && last.Status != corev1.ConditionUnknown {
 		o.lastEvaluating = finding{last.Reason, last.Message}.as(last.Type, last.Status)
 	}
+	if c := d.object.GetCondition(v1alpha1.TypeWithinBudget); c.ObservedGeneration == d.object.GetGeneration() &&
+		c.Status != corev1.ConditionUnknown {
+		o.lastBudget = finding{c.Reason, c.Message}.as(c.Type, c.Status)
+	}
 	now := o.observe(d.Ruler)
+	if now.WithinBudget.Type != "" {
+		d.set(now.WithinBudget)
+	}
 
 	status := d.out.ruler
 	status.Namespace, status.Group = o.location.Address.Namespace, o.location.Address.Group
@@ -89,6 +100,7 @@ func (o observer) observe(v observed.Ruler) observedStatus {
 		status, f := o.evaluating(v)
 		s.Evaluating = f.as(v1alpha1.TypeEvaluating, status)
 	}
+	s.WithinBudget = o.withinBudget(v, s.Evaluating)
 	return s
 }
 
