@@ -6,6 +6,7 @@ metadata:
 spec:
   forProvider:
     target: 99
+    labels: {team: billing}
     indicator:
       query:
         errors: sum(rate(invoices_total{result=~"lost|late"}[{{.window}}]))

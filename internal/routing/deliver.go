@@ -38,7 +38,7 @@ func (r Route) config() (*config.Route, error) {
 		Receiver: r.Receiver, Continue: r.Continue, MuteTimeIntervals: r.MuteTimings,
 		ActiveTimeIntervals: r.ActiveTimings,
 	}
-	out.GroupWait, out.GroupInterval = r.GroupWait, r.GroupInterval
+	out.GroupWait, out.GroupInterval, out.RepeatInterval = r.GroupWait, r.GroupInterval, r.RepeatInterval
 	if out.GroupByAll = slices.Contains(r.GroupBy, "..."); r.GroupBy != nil && !out.GroupByAll {
 		out.GroupBy = make([]model.LabelName, len(r.GroupBy))
 		for i, name := range r.GroupBy {

@@ -12,8 +12,8 @@ type Group struct {
 	// Key is the same for all alerts of the group.
 	Key string
 	// Wait is the time until a new group's first notification, and Interval is the time
-	// between later ones.
-	Wait, Interval time.Duration
+	// between later ones. Repeat is the time after which one is sent again without a change.
+	Wait, Interval, Repeat time.Duration
 }
 
 // Groups gives the group that an alert with these labels joins on each of its routes.
@@ -27,7 +27,10 @@ func (d Document) Groups(labels map[string]string) ([]Group, error) {
 				by[model.LabelName(name)] = model.LabelValue(value)
 			}
 		}
-		out[i] = Group{Delivery: d.delivery(r), Key: r.ID() + by.String(), Wait: o.GroupWait, Interval: o.GroupInterval}
+		out[i] = Group{
+			Delivery: d.delivery(r), Key: r.ID() + by.String(),
+			Wait: o.GroupWait, Interval: o.GroupInterval, Repeat: o.RepeatInterval,
+		}
 	}
 	return out, err
 }

@@ -1,11 +1,15 @@
 package testbed
 
 import (
+	"context"
 	"encoding/json"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strconv"
 	"sync"
+	"time"
 )
 
 // Webhooks receive an Alertmanager's notifications, at any path.
@@ -14,12 +18,31 @@ type Webhooks struct {
 
 	mu       sync.Mutex
 	received map[string][]Alert
+	first    map[string]time.Time
 }
 
 // NewWebhooks starts a server on loopback.
 func NewWebhooks() *Webhooks {
-	h := &Webhooks{received: map[string][]Alert{}}
-	h.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	h := unstartedWebhooks()
+	h.Start()
+	return h
+}
+
+// NewWebhooksAt starts a server at a given port on loopback.
+func NewWebhooksAt(ctx context.Context, port int) (*Webhooks, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:"+strconv.Itoa(port))
+	if err != nil {
+		return nil, err
+	}
+	h := unstartedWebhooks()
+	err, h.Listener = h.Listener.Close(), listener
+	h.Start()
+	return h, err
+}
+
+func unstartedWebhooks() *Webhooks {
+	h := &Webhooks{received: map[string][]Alert{}, first: map[string]time.Time{}}
+	h.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var message struct {
 			Alerts []Alert `json:"alerts"`
 		}
@@ -29,6 +52,9 @@ func NewWebhooks() *Webhooks {
 		}
 		h.mu.Lock()
 		defer h.mu.Unlock()
+		if h.first[r.URL.Path].IsZero() {
+			h.first[r.URL.Path] = time.Now()
+		}
 		h.received[r.URL.Path] = append(h.received[r.URL.Path], message.Alerts...)
 	}))
 	return h
@@ -53,6 +79,13 @@ func (h *Webhooks) Received(path string, labels map[string]string) []Alert {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(h.received[path]), func(a Alert) bool { return !a.has(labels) })
+}
+
+// FirstArrival gives the time of the first notification at a path.
+func (h *Webhooks) FirstArrival(path string) time.Time {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.first[path]
 }
 
 func (a Alert) has(labels map[string]string) bool {

@@ -22,7 +22,7 @@ import (
 
 // number gives a query's one value, if it has one.
 func (q *inquiry) number(ctx context.Context, expr string) (v float64, found bool, err error) {
-	vector, err := q.ruler.Query(ctx, expr, q.At)
+	vector, err := q.query(ctx, expr, q.At)
 	if err != nil || len(vector) == 0 {
 		return 0, false, err
 	}

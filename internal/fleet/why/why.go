@@ -81,6 +81,7 @@ type inquiry struct {
 	parts   []desired.Part
 	anatomy slo.Anatomy
 	ruler   backend.Ruler
+	query   Querier
 	// labels are the page's: those of the alert if it fired, and else those known beforehand.
 	labels map[string]string
 	fired  bool
@@ -89,6 +90,9 @@ type inquiry struct {
 func link(status Status, cause, format string, args ...any) Link {
 	return Link{Status: status, Cause: cause, Detail: fmt.Sprintf(format, args...)}
 }
+
+// PageDisabled is the link of an SLO that has no page.
+func PageDisabled() Link { return link(Broken, "PageDisabled", "alerting.page is disabled; enable it") }
 
 func (q *inquiry) unreadable(err error) Link {
 	q.failed = true
@@ -114,8 +118,7 @@ func Ask(ctx context.Context, question Question, progress func(string)) Answer {
 	q.add("data", q.data(ctx), "")
 	q.add("rule", q.rule(ctx), "which version of the rules ran, and the errors of their evaluations")
 	if q.labels == nil {
-		q.add("alert", link(Broken, "PageDisabled", "alerting.page is disabled; enable it"),
-			"whether it was enabled then")
+		q.add("alert", PageDisabled(), "whether it was enabled then")
 		return q.answer()
 	}
 	burn := q.burn(ctx)
@@ -143,7 +146,7 @@ func (q *inquiry) prepare(ctx context.Context) (Link, bool) {
 	if err != nil {
 		return q.unreadable(err), false
 	}
-	q.ruler = tenant.Backend
+	q.ruler, q.query = tenant.Backend, tenant.Backend.Query
 	return Link{}, true
 }
 
