@@ -12,13 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/connect"
-	"github.com/provider-slo/provider-slo/internal/desired"
 	"github.com/provider-slo/provider-slo/internal/fleet/backtest"
-	"github.com/provider-slo/provider-slo/internal/kinds"
 	"github.com/provider-slo/provider-slo/internal/manifest"
-	"github.com/provider-slo/provider-slo/internal/manifest/input"
 	"github.com/provider-slo/provider-slo/internal/slo"
 )
 
@@ -32,13 +28,17 @@ type backtestFlags struct {
 
 func (a *app) backtestCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "backtest FILE...",
+		Use:   "backtest (FILE | NAME)...",
 		Short: "Replay SLOs over the backend's history: the budget, and when they would have paged",
 		Long: `Replay SLOs over the backend's history, as if they had been created at its start:
 the budget's burn-down, and when they would have paged. It reads raw series, so the
-SLOs need not exist, and it writes nothing to the backend.`,
+SLOs need not exist, and it writes nothing to the backend. An argument that is no
+file is the name of an SLO in the cluster.`,
 		Example: `  # Over the SLO's own window
   kubectl slo backtest slo.yaml
+
+  # An SLO of the cluster, over a quarter
+  kubectl slo backtest checkout -n shop --since 92d
 
   # Around an incident, with a picture for the review
   kubectl slo backtest slo.yaml --since 2026-03-01 --until 2026-03-03 --svg budget.svg`,
@@ -48,12 +48,8 @@ SLOs need not exist, and it writes nothing to the backend.`,
 		"The start: a time, or how long ago. By default one window before the end")
 	cmd.Flags().StringVar(&f.until, "until", "0s", "The end: a time, or how long ago")
 	cmd.Flags().StringVar(&f.svg, "svg", "", "Also draw the burn-down in this file")
-	return takesFiles(cmd, func(ctx context.Context, files []string) error {
-		b, problems, err := a.load(ctx, files, true)
-		if err := cmp.Or(err, a.report(problems)); err != nil {
-			return err
-		}
-		reports, err := a.backtest(ctx, b, f)
+	return takesFiles(cmd, func(ctx context.Context, args []string) error {
+		reports, err := a.backtest(ctx, args, f)
 		if a.progress(""); err != nil {
 			return err
 		}
@@ -88,59 +84,46 @@ func (f backtestFlags) span(spec slo.Spec, now time.Time) (from, to time.Time, e
 	return from, to, err
 }
 
-func (a *app) backtest(ctx context.Context, b *manifest.Set, f backtestFlags) ([]backtest.Report, error) {
+func (a *app) backtest(ctx context.Context, args []string, f backtestFlags) ([]backtest.Report, error) {
+	files, names := filesAndNames(args)
+	var b *manifest.Set
+	if len(files) > 0 {
+		set, problems, err := a.load(ctx, files, true)
+		if b, err = set, cmp.Or(err, a.report(problems)); err != nil {
+			return nil, err
+		}
+	}
 	c, err := a.connect(*f.ClusterOptions)
 	if err != nil {
 		return nil, err
 	}
 	defer c.Close()
+	subjects, err := a.liveSubjects(ctx, c, names)
+	if err == nil && b != nil {
+		var inFiles []replayed
+		inFiles, err = a.fileSubjects(ctx, c, b)
+		subjects = append(inFiles, subjects...)
+	}
+	if err != nil {
+		return nil, err
+	}
+
 	var reports []backtest.Report
-	for _, it := range b.Items {
-		o, ok := it.Object.(*v1alpha1.ServiceLevelObjective)
-		if !ok || desired.OnlyObserves(o) {
-			continue
-		}
-		cfg, err := configOf(ctx, c, b, o)
+	for _, s := range subjects {
+		from, to, err := f.span(s.spec, time.Now())
 		if err != nil {
 			return nil, err
 		}
-		// Its group has no bearing on the figures, so it need not be there.
-		manifest.Relax(o)
-		wanted, err := kinds.Want(ctx, o, &desired.Input{Config: cfg.Spec, Catalog: manifest.NewCatalog(nil)})
-		if err != nil {
-			return nil, a.report(input.Problems{it.Problem(input.Error, err)})
-		}
-		spec := *wanted.Parts[0].SLO
-		from, to, err := f.span(spec, time.Now())
+		ruler, err := c.Rules(ctx, s.config)
 		if err != nil {
 			return nil, err
 		}
-		ruler, err := c.Rules(ctx, cfg)
+		report, err := backtest.Run(ctx, ruler.Backend, s.spec, from, to,
+			func(text string) { a.progress(s.spec.Name + ": " + text) })
 		if err != nil {
-			return nil, err
-		}
-		report, err := backtest.Run(ctx, ruler.Backend, spec, from, to,
-			func(text string) { a.progress(spec.Name + ": " + text) })
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", spec.Name, err)
+			return nil, fmt.Errorf("%s: %w", s.spec.Name, err)
 		}
 		reports = append(reports, report)
 	}
-	if len(reports) == 0 {
-		return nil, a.report(input.Problems{{Severity: input.Error,
-			Message: "the files have no ServiceLevelObjective with an indicator"}})
-	}
 	return reports, nil
-}
-
-// configOf gives an object's config from the files, or else from the cluster.
-func configOf(ctx context.Context, c *connect.Cluster, b *manifest.Set, o desired.Object) (connect.Config, error) {
-	name, err := manifest.ConfigName(o)
-	if err != nil {
-		return connect.Config{}, err
-	}
-	if cfg, ok := b.Config(name); ok {
-		return connect.NewConfig(cfg, b.Secrets(c.Secret)), nil
-	}
-	return c.Config(ctx, o)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/prometheus/promql/parser"
 	"github.com/prometheus/prometheus/storage"
 	"github.com/prometheus/prometheus/util/annotations"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/provider-slo/provider-slo/internal/rules"
 	"github.com/provider-slo/provider-slo/internal/slo"
@@ -24,6 +25,8 @@ import (
 // chunk is the most time that one request covers, which keeps each within a
 // backend's limits on points and samples.
 const chunk = 12 * time.Hour
+
+const chunksAtOnce = 4
 
 type span struct {
 	from, to time.Time
@@ -164,17 +167,12 @@ func (r *replay) fetch(ctx context.Context, what string, q request) (string, err
 	name := "answer" + strconv.Itoa(len(r.fetched))
 	r.fetched[q] = name
 
+	parts, err := r.inChunks(ctx, what, q)
+	if err != nil {
+		return "", err
+	}
 	var answer promql.Matrix
-	s := q.span
-	length := max(chunk.Truncate(s.step), s.step)
-	for from := s.from; !from.After(s.to); from = from.Add(length) {
-		done := float64(from.Sub(s.from)) / float64(s.to.Sub(s.from)+s.step)
-		r.progress(fmt.Sprintf("Reading %s: %.0f%%", what, 100*done))
-		to := slices.MinFunc([]time.Time{from.Add(length - s.step), s.to}, time.Time.Compare)
-		part, err := r.history.QueryRange(ctx, q.expr, from, to, s.step)
-		if err != nil {
-			return "", fmt.Errorf("cannot read %s from %s on: %w", what, from.Format(time.RFC3339), err)
-		}
+	for _, part := range parts {
 		for _, stream := range part {
 			set := map[string]string{}
 			for k, v := range stream.Metric {
@@ -189,6 +187,27 @@ func (r *replay) fetch(ctx context.Context, what string, q request) (string, err
 	}
 	r.series = append(r.series, relabel(rules.Rule{Record: name}, answer)...)
 	return name, nil
+}
+
+// inChunks asks the backend for a few chunks at a time.
+func (r *replay) inChunks(ctx context.Context, what string, q request) ([]model.Matrix, error) {
+	s := q.span
+	length := max(chunk.Truncate(s.step), s.step)
+	parts := make([]model.Matrix, s.to.Sub(s.from)/length+1)
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(chunksAtOnce)
+	for i := range parts {
+		r.progress(fmt.Sprintf("Reading %s: %d%%", what, 100*i/len(parts)))
+		from := s.from.Add(time.Duration(i) * length)
+		to := slices.MinFunc([]time.Time{from.Add(length - s.step), s.to}, time.Time.Compare)
+		g.Go(func() (err error) {
+			if parts[i], err = r.history.QueryRange(ctx, q.expr, from, to, s.step); err != nil {
+				return fmt.Errorf("cannot read %s from %s on: %w", what, from.Format(time.RFC3339), err)
+			}
+			return nil
+		})
+	}
+	return parts, g.Wait()
 }
 
 type querier struct {
