@@ -1,7 +1,10 @@
 package v1alpha1
 
 import (
+	"bytes"
+
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -96,8 +99,15 @@ func (*ContactPoint) KindName() string { return ContactPointKind }
 // DefaultExternalName implements Resource.
 func (c *ContactPoint) DefaultExternalName() string { return c.Name }
 
-// Links implements Resource.
-func (*ContactPoint) Links() []Link { return nil }
+// Links implements Resource. Any NotificationTemplate may define what the settings call.
+func (c *ContactPoint) Links() []Link {
+	for _, in := range c.ForProvider.Integrations {
+		if in.Settings != nil && bytes.Contains(in.Settings.Raw, []byte("template")) {
+			return []Link{{Field: "integrations", Kind: NotificationTemplateKind, Selector: &xpv2.Selector{}}}
+		}
+	}
+	return nil
+}
 
 // Options implements RoutingResource.
 func (c *ContactPoint) Options() RoutingOptions { return c.ForProvider.RoutingOptions }

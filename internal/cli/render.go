@@ -6,7 +6,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,35 +17,71 @@ import (
 	kyaml "sigs.k8s.io/yaml"
 
 	"github.com/provider-slo/provider-slo/internal/manifest"
+	"github.com/provider-slo/provider-slo/internal/manifest/input"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
+// A rendering is what render has read from its flags and files.
+type rendering struct {
+	set *manifest.Set
+	// problems are those that reading the files gave.
+	problems             input.Problems
+	cluster, templateDir string
+}
+
+// renderFormats has the values of --format.
+var renderFormats = map[string]func(*app, context.Context, rendering) error{
+	"rules":        (*app).renderRules,
+	"alertmanager": (*app).renderAlertmanager,
+}
+
 func (a *app) renderCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "render --cluster NAME FILE...",
-		Short: "Print the Prometheus rule file that manifests give",
-		Long: `Print the Prometheus rule file that manifests give, without ownership marks.
-A provider config among the files supplies the cluster's name and label, and the
-default ruler namespace.`,
+		Use:   "render [--cluster NAME] FILE...",
+		Short: "Print the rule file or the Alertmanager configuration that manifests give",
+		Long: `Print the file that manifests give, without ownership marks: by default their
+Prometheus rules, and with --format alertmanager their alertmanager.yml, which has
+a placeholder for each value from a Secret. A provider config among the files
+supplies the cluster's name and label, and the default ruler namespace.`,
 		Example: `  # See an SLO's rules
   kubectl slo render --cluster eu slo.yaml
 
   # Give a chart's rules to promtool
   helm template ./chart | kubectl slo render --cluster eu - > rules.yaml
-  promtool check rules rules.yaml`,
+  promtool check rules rules.yaml
+
+  # Ask amtool where an alert would go
+  kubectl slo render --format alertmanager routing/ > alertmanager.yml
+  amtool config routes test --config.file alertmanager.yml team=payments`,
 	}
-	cluster := cmd.Flags().String("cluster", "", "The cluster's name, as in the provider config")
-	return takesFiles(cmd, func(ctx context.Context, files []string) error {
-		b, problems, err := a.load(ctx, files, true)
-		if err != nil {
+	var r rendering
+	formats := slices.Sorted(maps.Keys(renderFormats))
+	cmd.Flags().StringVar(&r.cluster, "cluster", "", "The cluster's name, as in the provider config")
+	format := cmd.Flags().String("format", "rules", "What to print: "+strings.Join(formats, ", "))
+	cmd.Flags().StringVar(&r.templateDir, "template-dir", "",
+		"With --format alertmanager, also write the template files into this folder")
+	completeWith(cmd, "format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+	return takesFiles(cmd, func(ctx context.Context, files []string) (err error) {
+		render := renderFormats[*format]
+		switch {
+		case render == nil:
+			return fmt.Errorf("--format is %q; use one of %s", *format, strings.Join(formats, ", "))
+		case r.templateDir != "" && *format != "alertmanager":
+			return errors.New("--template-dir needs --format alertmanager")
+		}
+		if r.set, r.problems, err = a.load(ctx, files, true); err != nil {
 			return err
 		}
-		groups, found := b.Rules(ctx, manifest.Assumptions{Cluster: *cluster})
-		if err := a.report(append(problems, found...)); err != nil {
-			return err
-		}
-		return a.printRuleFile(ctx, groups)
+		return render(a, ctx, r)
 	})
+}
+
+func (a *app) renderRules(ctx context.Context, r rendering) error {
+	groups, found := r.set.Rules(ctx, manifest.Assumptions{Cluster: r.cluster})
+	if err := a.report(append(r.problems, found...)); err != nil {
+		return err
+	}
+	return a.printRuleFile(ctx, groups)
 }
 
 // printRuleFile prints the groups as one file, a few at a time: the YAML library

@@ -61,11 +61,15 @@ func routed(t observed.Tree, labels map[string]string) (corev1.ConditionStatus, 
 	if err != nil {
 		return corev1.ConditionUnknown, unreadable(err)
 	}
-	var reached, dropping []string
+	var reached, dropping, failing []string
 	for _, d := range deliveries {
 		name := strconv.Quote(d.Receiver)
 		if d.Dropped {
 			dropping = append(dropping, name)
+			continue
+		}
+		if missing := t.Document.Undefined(d.Receiver); len(missing) > 0 {
+			failing = append(failing, fmt.Sprintf("%s, which calls the missing template %q", name, missing[0]))
 			continue
 		}
 		if timings := slices.Concat(d.MuteTimings, d.ActiveTimings); len(timings) > 0 {
@@ -80,6 +84,9 @@ func routed(t observed.Tree, labels map[string]string) (corev1.ConditionStatus, 
 		return corev1.ConditionTrue, found(v1alpha1.ReasonReceived,
 			"the page goes to %s, if the ruler sends its alerts to this tree; kubectl slo drill tests that",
 			desired.List(reached))
+	case len(failing) > 0:
+		return corev1.ConditionFalse, found(v1alpha1.ReasonNoReceiver,
+			"the page goes to %s; create a NotificationTemplate that defines it", desired.List(failing))
 	case len(dropping) > 0:
 		return corev1.ConditionFalse, found(v1alpha1.ReasonNoReceiver, "the page goes to %s, which notifies nobody; "+
 			"add a NotificationRoute that matches its labels", desired.List(dropping))

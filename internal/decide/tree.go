@@ -102,6 +102,7 @@ func (d *decider) reportInTree(s treeState) {
 		}
 	}
 	d.judge(s.finding())
+	d.advise(s.claim.Wants[0].Content.Body)
 	// Waiting for a receiver or a root is part of any install, and no conflict.
 	d.out.Blocked = hasRival || v.State == ownership.Occupied
 
@@ -117,6 +118,17 @@ func (d *decider) reportInTree(s treeState) {
 		}
 		return ownership.Hash(facts)
 	}
+}
+
+func (d *decider) advise(wanted routing.Body) {
+	if d.kind.Routing.Advice == nil {
+		return
+	}
+	advice := d.kind.Routing.Advice(wanted, d.Config)
+	if advice.Message != "" {
+		advice.Message = advice.Field + ": " + advice.Message
+	}
+	d.set(advice.Condition)
 }
 
 func (d *decider) observeInTree(key ownership.Key) {
@@ -136,6 +148,10 @@ func (s treeState) finding() finding {
 	switch {
 	case v.State == ownership.Conflict:
 		return finding{v1alpha1.ReasonConflict, v.Explain(dialect)}
+	case v.Unsupported != "":
+		return finding{v1alpha1.ReasonRejected, v.Explain(dialect)}
+	case len(v.Redefined) > 0:
+		return finding{v1alpha1.ReasonInvalid, v.Explain(dialect)}
 	case !v.State.Held():
 		return finding{v1alpha1.ReasonWaiting, v.Explain(dialect)}
 	case s.Changed && lost(share, s.claim.Claim):

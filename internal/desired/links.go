@@ -57,6 +57,8 @@ type Links struct {
 	Group     Target
 	// targets has every link's target, by its Field.
 	targets map[string]Target
+	// templates has the object that defines each template that a ContactPoint calls.
+	templates map[string]Object
 }
 
 // Uses lists the objects referred to, each once, in the order of their IDs.
@@ -67,6 +69,9 @@ func (l Links) Uses() []Object {
 			byID[ID(t.Object)] = t.Object
 		}
 	}
+	for _, o := range l.templates {
+		byID[ID(o)] = o
+	}
 	return slices.SortedFunc(maps.Values(byID), func(a, b Object) int { return cmp.Compare(ID(a), ID(b)) })
 }
 
@@ -76,6 +81,11 @@ func Resolve(ctx context.Context, c Catalog, o Object) (Links, error) {
 	out := Links{targets: map[string]Target{}}
 	var first error
 	for _, l := range o.Links() {
+		if l.Kind == v1alpha1.NotificationTemplateKind {
+			called, err := calledTemplates(ctx, c, o)
+			first, out.templates = cmp.Or(first, err), called
+			continue
+		}
 		t, err := follow(ctx, c, o, l, out.Namespace.Name)
 		first, out.targets[l.Field] = cmp.Or(first, err), t
 		switch l.Kind {
@@ -134,10 +144,7 @@ func candidates(ctx context.Context, c Catalog, o Object, l v1alpha1.Link) ([]Ob
 			return nil, fmt.Errorf("cannot look for a %s: %w", l.Kind, err)
 		}
 		found = slices.DeleteFunc(found, func(t Object) bool { return !keep(t) })
-		slices.SortFunc(found, func(a, b Object) int {
-			return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time),
-				cmp.Compare(a.GetName(), b.GetName()))
-		})
+		slices.SortFunc(found, oldestFirst)
 		return found, nil
 	}
 	sameConfig := func(t Object) bool { return mayRefer(o, t) }
@@ -174,6 +181,10 @@ func candidates(ctx context.Context, c Catalog, o Object, l v1alpha1.Link) ([]Ob
 		return staying(found), err
 	}
 	return nil, nil
+}
+
+func oldestFirst(a, b Object) int {
+	return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetName(), b.GetName()))
 }
 
 // staying prefers the objects that are not being deleted: one that is being

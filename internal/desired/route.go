@@ -80,22 +80,10 @@ func (t treeReader) node(in v1alpha1.RouteFields) (routing.Route, error) {
 	if len(in.GroupBy) > 0 || dialect == routing.Alertmanager {
 		out.GroupBy = in.GroupBy
 	}
-	for i, text := range in.Matchers {
-		parsed, err := routing.ParseMatchers(string(text))
-		switch {
-		case err != nil:
-			return out, problem.Invalid(Indexed("matchers", i), `%v; write it as in severity="critical"`, err)
-		case len(parsed) != 1 || ambiguous.MatchString(string(text)):
-			return out, problem.Invalid(Indexed("matchers", i),
-				`is not one label, one operator and one value; write it as in severity="critical"`)
-		}
-		if err := parsed[0].Validate(dialect); err != nil {
-			return out, problem.Within(Indexed("matchers", i), err)
-		}
-		out.Matchers = append(out.Matchers, parsed[0])
-	}
-
 	var first error
+	if out.Matchers, first = ReadMatchers("matchers", in.Matchers, dialect); first != nil {
+		return out, first
+	}
 	optional := func(field string, text v1alpha1.Duration) *model.Duration {
 		d, err := duration(field, text)
 		if first = cmp.Or(first, err); text == "" {
@@ -107,6 +95,25 @@ func (t treeReader) node(in v1alpha1.RouteFields) (routing.Route, error) {
 	out.GroupInterval = optional("groupInterval", in.GroupInterval)
 	out.RepeatInterval = optional("repeatInterval", in.RepeatInterval)
 	return out, cmp.Or(first, out.ValidateNode())
+}
+
+// ReadMatchers parses and checks the matchers in a field.
+func ReadMatchers(field string, texts []v1alpha1.Matcher, dialect routing.Dialect) (out []routing.Matcher, _ error) {
+	for i, text := range texts {
+		parsed, err := routing.ParseMatchers(string(text))
+		switch {
+		case err != nil:
+			return nil, problem.Invalid(Indexed(field, i), `%v; write it as in severity="critical"`, err)
+		case len(parsed) != 1 || ambiguous.MatchString(string(text)):
+			return nil, problem.Invalid(Indexed(field, i),
+				`is not one label, one operator and one value; write it as in severity="critical"`)
+		}
+		if err := parsed[0].Validate(dialect); err != nil {
+			return nil, problem.Within(Indexed(field, i), err)
+		}
+		out = append(out, parsed[0])
+	}
+	return out, nil
 }
 
 // ambiguous finds a=="b", a= and a='b', which Alertmanager's classic syntax

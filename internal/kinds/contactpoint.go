@@ -21,6 +21,7 @@ import (
 
 // A ContactPoint is a receiver. Its Secrets are read again on every reconcile.
 var _ = registerRouting(routingKind[*v1alpha1.ContactPoint]{
+	uses:  []string{v1alpha1.NotificationTemplateKind},
 	key:   keyByName[*v1alpha1.ContactPoint],
 	claim: claimReceiver,
 	secrets: func(o *v1alpha1.ContactPoint) (names []string) {
@@ -37,7 +38,7 @@ func claimReceiver(
 	ctx context.Context, o *v1alpha1.ContactPoint, _ ownership.Key, in desired.Input,
 ) (routing.Claim, error) {
 	r, version, err := receiver(ctx, o, in)
-	c := claimOf(routing.WantReceiver(r), nil)
+	c := claimOf(routing.WantReceiver(r), desired.TemplatesCalled(in))
 	c.SecretsVersion = version
 	return c, inSpec(err)
 }

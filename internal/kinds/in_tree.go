@@ -3,6 +3,8 @@ package kinds
 import (
 	"context"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/desired"
 	"github.com/provider-slo/provider-slo/internal/ownership"
@@ -15,14 +17,24 @@ type routingKind[T v1alpha1.RoutingResource] struct {
 	uses  []string
 	key   func(T, *v1alpha1.ProviderConfigSpec) ownership.Key
 	claim func(context.Context, T, ownership.Key, desired.Input) (routing.Claim, error)
-	// secrets is optional.
+	// secrets and advice are optional.
 	secrets func(T) []string
+	advice  func(routing.Body, *v1alpha1.ProviderConfigSpec) Advice
+}
+
+// Advice is a judgement of valid content. If its condition is false, the message goes on
+// from the field's name, and validate gives it as a warning.
+type Advice struct {
+	Field string
+	xpv2.Condition
 }
 
 // Routing is what sets a kind in a routing backend apart.
 type Routing struct {
 	// Key gives the key of an object's share.
 	Key func(desired.Object, *v1alpha1.ProviderConfigSpec) ownership.Key
+	// Advice judges the content that an object wants. It is nil for most kinds.
+	Advice func(routing.Body, *v1alpha1.ProviderConfigSpec) Advice
 }
 
 func registerRouting[T v1alpha1.RoutingResource](k routingKind[T]) *Kind {
@@ -34,7 +46,7 @@ func registerRouting[T v1alpha1.RoutingResource](k routingKind[T]) *Kind {
 			}
 			return k.secrets(as[T](o))
 		},
-		Routing: &Routing{Key: func(o desired.Object, cfg *v1alpha1.ProviderConfigSpec) ownership.Key {
+		Routing: &Routing{Advice: k.advice, Key: func(o desired.Object, cfg *v1alpha1.ProviderConfigSpec) ownership.Key {
 			return k.key(as[T](o), cfg)
 		}},
 	})

@@ -33,6 +33,9 @@ properties:
         type: object
         description: Labels go on every SLO that does not set them itself.
         additionalProperties: {type: string}
+      inhibitTickets:
+        type: boolean
+        description: InhibitTickets has each SLO's page mute its own ticket, unless it is false.
       backend: {}
       providerConfigRef: {}
   status:

@@ -1,6 +1,7 @@
 package routing
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/provider-slo/provider-slo/internal/ownership"
@@ -13,7 +14,8 @@ type Claim struct {
 	SecretsVersion string
 	// Through has, for each receiver or timing that a route names, the object of that name
 	// in the holder's Kubernetes namespace. The route waits until that object holds the
-	// name, or it could notify another team's receiver.
+	// name, or it could notify another team's receiver. For a receiver, it has the local object
+	// that defines each template that it calls. The receiver waits until that is defined.
 	Through map[string]ownership.Holder
 }
 
@@ -32,6 +34,10 @@ type Verdict struct {
 	Rootless bool
 	Missing  []string
 	Unheld   []string
+	// Redefined and Unsupported explain a State of Waiting that no waiting ends: a template
+	// clashes with other files, or the backend would not apply the content.
+	Redefined   []Redefinition
+	Unsupported string
 }
 
 // A Plan is a document as it should be, and why.
@@ -58,11 +64,7 @@ func (d Document) Apply(c Claim, first ...Claim) Plan {
 	// Start from an empty root, which the claim may replace, so that the marks have a place.
 	seeded := d.render(ownership.Document[Body]{Foreign: append(slices.Clone(d.owned.Foreign),
 		unowned{Content: rootContent(Route{})})})
-	for _, need := range first {
-		if c.needs(need) {
-			seeded = seeded.apply(need).Document
-		}
-	}
+	seeded = seeded.withNeeds(c, first)
 	plan := seeded.apply(c)
 	if !plan.Changed {
 		plan.Document = d
@@ -70,11 +72,24 @@ func (d Document) Apply(c Claim, first ...Claim) Plan {
 	return plan
 }
 
-// needs reports whether the other claim is on a receiver or timing that this
-// one's route names, and is from the object that the route means.
+// withNeeds applies those of the claims that one claim needs, each after its own needs.
+func (d Document) withNeeds(c Claim, claims []Claim) Document {
+	for _, need := range claims {
+		if c.needs(need) {
+			d = d.withNeeds(need, claims).apply(need).Document
+		}
+	}
+	return d
+}
+
+// needs reports whether the other claim is on content that this one's names, and is
+// from the object that this one means.
 func (c Claim) needs(other Claim) bool {
 	if len(other.Wants) == 0 || !outsideTree(other.Wants[0].Key) {
 		return false
+	}
+	if other.Wants[0].Key.Kind == TemplateKind {
+		return slices.Contains(slices.Collect(maps.Values(c.Through)), other.Holder)
 	}
 	name := other.Wants[0].Content.Names[0]
 	meant, local := c.Through[name]
@@ -101,16 +116,22 @@ func (d Document) begin(c Claim) draft {
 		// keeps its mark, so that the next policy may replace it.
 		owned.Foreign = append(slices.Clip(owned.Foreign), unowned{Content: content{Needs: []string{rootName}}})
 	}
+	if len(c.Wants) > 0 && c.Wants[0].Key.Kind == ReceiverKind {
+		c.Wants = slices.Clone(c.Wants)
+		c.Wants[0].Content = d.withCalls(c.Wants[0].Content)
+	}
 	decision := ownership.Decide(owned, c.Claim)
 	next, changed := d, decision.Changed || len(owned.Shares) < len(d.owned.Shares)
-	next.owned = decision.Document
+	if next.owned = decision.Document; decision.Changed && len(d.config.Templates) > 0 {
+		next.owned.Shares = next.withoutReplacedTemplates()
+	}
 
 	var v Verdict
 	if len(c.Wants) > 0 {
 		v.Verdict = decision.Verdicts[0]
 	}
 	if len(c.Wants) > 0 && v.State == ownership.Live {
-		if blocked, ok := d.blocks(c); ok {
+		if blocked, ok := d.blocks(c, next.owned); ok {
 			return draft{Plan: Plan{Document: d, Verdict: blocked}}
 		}
 		share, _ := next.Share(v.Key)
@@ -147,7 +168,8 @@ func (d Document) finish(result draft) Plan {
 }
 
 // blocks gives the verdict for a want that ownership allows and the tree does not.
-func (d Document) blocks(c Claim) (Verdict, bool) {
+// after is the content as it would be with the want.
+func (d Document) blocks(c Claim, after ownership.Document[Body]) (Verdict, bool) {
 	w := c.Wants[0]
 	old, _ := d.Share(w.Key)
 	v := Verdict{Verdict: ownership.Verdict{Key: w.Key}}
@@ -157,11 +179,19 @@ func (d Document) blocks(c Claim) (Verdict, bool) {
 		return v, true
 	}
 	v.State, v.Mark = ownership.Waiting, old.Mark
-	v.Missing, v.Unheld = d.lacks(c)
-	return v, len(v.Missing)+len(v.Unheld) > 0
+	v.Unsupported = d.config.Unsupported[w.Key.Kind]
+	switch b := w.Content.Body; {
+	case b.Route != nil:
+		v.Missing, v.Unheld = d.lacks(c)
+	case b.Receiver != nil:
+		v.Missing = slices.DeleteFunc(slices.Sorted(maps.Keys(c.Through)), func(n string) bool { return d.names[n] })
+	case b.Template != nil:
+		v.Redefined = redefinitions(after, *b.Template, c.Holder.Object.Namespace)
+	}
+	return v, len(v.Missing)+len(v.Unheld)+len(v.Redefined) > 0 || v.Unsupported != ""
 }
 
-// sameApartFromBranches reports whether the root, the receivers and the timings
+// sameApartFromBranches reports whether the shares of all other kinds
 // have the same marks in both lists. Decide keeps the order of shares.
 func sameApartFromBranches(a, b []Share) bool {
 	for i, j := 0, 0; ; i, j = i+1, j+1 {
@@ -193,7 +223,7 @@ func unmark(owned ownership.Document[Body], h ownership.Holder) ownership.Docume
 	return out
 }
 
-// lacks lists what a want needs and cannot use yet.
+// lacks lists what a route needs and cannot use yet.
 func (d Document) lacks(c Claim) (missing, unheld []string) {
 	for _, name := range c.Wants[0].Content.Needs {
 		holder, local := c.Through[name]

@@ -45,7 +45,7 @@ func (d Document) ApplyAll(claims []Claim, first ...Claim) (Document, []Result) 
 	return d, results
 }
 
-// NeedsRootFirst reports whether the claim is for a receiver or timing that
+// NeedsRootFirst reports whether the claim is for content outside the tree that
 // cannot be written yet. An Alertmanager's configuration needs a root, and a
 // root needs its receiver, so both must go in with the same write.
 func (d Document) NeedsRootFirst(c Claim) bool {

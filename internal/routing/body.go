@@ -11,10 +11,12 @@ import (
 
 // The kinds of share.
 const (
-	RootKind     = "NotificationPolicy"
-	BranchKind   = "NotificationRoute"
-	ReceiverKind = "ContactPoint"
-	TimingKind   = "MuteTiming"
+	RootKind       = "NotificationPolicy"
+	BranchKind     = "NotificationRoute"
+	ReceiverKind   = "ContactPoint"
+	TimingKind     = "MuteTiming"
+	InhibitionKind = "InhibitRule"
+	TemplateKind   = "NotificationTemplate"
 )
 
 // RootKey is the key that all policies compete for.
@@ -23,13 +25,15 @@ var RootKey = ownership.Key{Kind: RootKind, Name: "root"}
 // DefaultPriority is that of a branch that names none.
 const DefaultPriority = 100
 
-// A Body is a share's content: a root with its own routes, a branch, a receiver
-// or a timing. It is zero for a mark whose receiver or timing is not there.
+// A Body is a share's content: a root with its own routes, a branch, a receiver, a
+// timing, an inhibition or a template. It is zero for a mark whose content is not there.
 type Body struct {
-	Route    *Route    `json:"route,omitempty"`
-	Priority int32     `json:"priority,omitempty"`
-	Receiver *Receiver `json:"receiver,omitempty"`
-	Timing   *Timing   `json:"timing,omitempty"`
+	Route      *Route      `json:"route,omitempty"`
+	Priority   int32       `json:"priority,omitempty"`
+	Receiver   *Receiver   `json:"receiver,omitempty"`
+	Timing     *Timing     `json:"timing,omitempty"`
+	Inhibition *Inhibition `json:"inhibition,omitempty"`
+	Template   *Template   `json:"template,omitempty"`
 }
 
 type (
@@ -49,6 +53,10 @@ func (b Body) Equal(stored Body) bool {
 		return stored.Route != nil && b.Priority == stored.Priority && b.Route.Equal(*stored.Route)
 	case b.Receiver != nil:
 		return stored.Receiver != nil && b.Receiver.Equal(*stored.Receiver)
+	case b.Inhibition != nil:
+		return stored.Inhibition != nil && b.Inhibition.String() == stored.Inhibition.String()
+	case b.Template != nil:
+		return stored.Template != nil && b.Template.Text == stored.Template.Text && !stored.Template.Unloaded
 	default:
 		return b.Timing != nil && stored.Timing != nil && b.Timing.Equal(*stored.Timing)
 	}
@@ -66,14 +74,14 @@ func ReceiverName(name string) string { return receiverPrefix + strconv.Quote(na
 // TimingName is the name by which other content needs a timing.
 func TimingName(name string) string { return "mute timing " + strconv.Quote(name) }
 
+func inhibitionName(name string) string { return "inhibit rule " + strconv.Quote(name) }
+
+func templateName(name string) string { return "template file " + strconv.Quote(name) }
+
 // name is a route's place under the root. Of two routes with the same matchers
 // the second would never be reached, unless the first continues.
 func (r Route) name() string {
-	var matchers []string
-	for _, m := range sortMatchers(r.Matchers) {
-		matchers = append(matchers, m.String())
-	}
-	name := "a route for {" + strings.Join(matchers, ",") + "}"
+	name := "a route for " + matcherList(r.Matchers)
 	if r.Continue {
 		name += " that notifies " + strconv.Quote(r.Receiver) + " and continues"
 	}
@@ -114,6 +122,16 @@ func timingContent(t Timing) content {
 	return content{Body: Body{Timing: &t}, Names: []string{TimingName(t.Name)}}
 }
 
+func inhibitionContent(in Inhibition) content {
+	return content{Body: Body{Inhibition: &in}, Names: []string{inhibitionName(in.Name), in.String()}}
+}
+
+// templateContent leaves out the names that the file defines. If a want had them,
+// adopting would remove the other files that define them.
+func templateContent(t Template) content {
+	return content{Body: Body{Template: &t}, Names: []string{templateName(t.Name)}}
+}
+
 // WantRoot gives the share of a policy.
 func WantRoot(r Route) Want { return newWant(RootKey, rootContent(r.tidy())) }
 
@@ -133,6 +151,14 @@ func WantTiming(t Timing) Want {
 	return newWant(ownership.Key{Kind: TimingKind, Name: t.Name}, timingContent(t.tidy()))
 }
 
+// WantInhibition gives the share of an inhibit rule, which must have a name.
+func WantInhibition(in Inhibition) Want { return newWant(in.key(), inhibitionContent(in.tidy())) }
+
+// WantTemplate gives the share of a template file.
+func WantTemplate(t Template) Want {
+	return newWant(ownership.Key{Kind: TemplateKind, Name: t.Name}, templateContent(t))
+}
+
 // newWant takes the digest of a body's JSON, which has no secrets. Digests are
 // stored in backends, so that JSON must never change for the same input.
 func newWant(k ownership.Key, c content) Want {
@@ -140,7 +166,9 @@ func newWant(k ownership.Key, c content) Want {
 	return Want{Key: k, Digest: ownership.Hash(string(text)), Content: c}
 }
 
-// outsideTree reports whether a share is a receiver or a timing, and not a route.
-func outsideTree(k ownership.Key) bool { return k.Kind == ReceiverKind || k.Kind == TimingKind }
+// outsideTree reports whether a share is of a known kind, and not a route.
+func outsideTree(k ownership.Key) bool {
+	return k.Kind == ReceiverKind || k.Kind == TimingKind || k.Kind == InhibitionKind || k.Kind == TemplateKind
+}
 
 func isReceiverName(name string) bool { return strings.HasPrefix(name, receiverPrefix) }

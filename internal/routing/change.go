@@ -10,7 +10,7 @@ import (
 // Change gives the next write on the way from what the backend has to this
 // document. After it, read again and apply the same claims, until it is Empty.
 //
-// Alertmanager takes one write. In Grafana, receivers and timings are objects of
+// Alertmanager takes one write. In Grafana, all but the routes are objects of
 // their own, and a writer may die between two requests. So they are marked
 // before they are written, and only Sweep deletes and then unmarks them.
 func (d Document) Change() Change {
@@ -23,11 +23,16 @@ func (d Document) Change() Change {
 			c.PutReceivers = append(c.PutReceivers, *b.Receiver)
 		case b.Timing != nil:
 			c.PutTimings = append(c.PutTimings, *b.Timing)
+		case b.Inhibition != nil:
+			c.PutInhibitions = append(c.PutInhibitions, *b.Inhibition)
+		case b.Template != nil:
+			c.PutTemplates = append(c.PutTemplates, *b.Template)
 		}
 	}
 	if d.config.Root == nil {
 		return c
 	}
+	d.changeForeignInhibitions(&c, base)
 
 	root, staged := *d.config.Root, d.config.Dialect == Grafana
 	if staged {
@@ -37,7 +42,7 @@ func (d Document) Change() Change {
 	}
 	for _, s := range base.owned.Shares {
 		switch {
-		case !outsideTree(s.Key) || !base.Has(s.Key) || d.Has(s.Key):
+		case !outsideTree(s.Key) || !base.Has(s.Key) || d.keeps(s):
 		case staged:
 			// A reserved mark recognises its content by its holders. They have gone, so it
 			// becomes an ordinary mark.
@@ -47,7 +52,7 @@ func (d Document) Change() Change {
 			}
 			root = root.remarked(base.markOf(s))
 		default:
-			c.delete(s.Key)
+			c.delete(s)
 		}
 	}
 	if d.base.Root == nil || !sameTree(root, *d.base.Root) {
@@ -56,11 +61,28 @@ func (d Document) Change() Change {
 	return c
 }
 
-func (c *Change) delete(k ownership.Key) {
-	if k.Kind == ReceiverKind {
-		c.DeleteReceivers = append(c.DeleteReceivers, k.Name)
-	} else {
-		c.DeleteTimings = append(c.DeleteTimings, k.Name)
+// keeps reports whether the content of a share of the backend's is still there, in any version.
+func (d Document) keeps(s Share) bool {
+	if in := s.Content.Body.Inhibition; in != nil {
+		// A copy may have the name too.
+		_, there := d.stored(in.ID)
+		return there
+	}
+	return d.Has(s.Key)
+}
+
+func (c *Change) delete(s Share) {
+	switch s.Key.Kind {
+	case ReceiverKind:
+		c.DeleteReceivers = append(c.DeleteReceivers, s.Key.Name)
+	case TimingKind:
+		c.DeleteTimings = append(c.DeleteTimings, s.Key.Name)
+	case TemplateKind:
+		c.DeleteTemplates = append(c.DeleteTemplates, s.Key.Name)
+	case InhibitionKind:
+		if in := s.Content.Body.Inhibition; in != nil {
+			c.DeleteInhibitions = append(c.DeleteInhibitions, in.ID)
+		}
 	}
 }
 
@@ -83,7 +105,7 @@ func sameTree(a, b Route) bool {
 	return a.Equal(b) && slices.Equal(marksA, marksB)
 }
 
-// markFirst gives the backend's tree with marks for the receivers and timings that are
+// markFirst gives the backend's tree with marks for the objects beside it that are
 // about to be written. needed is false if the tree has those marks already.
 func (d Document) markFirst(base Document) (root Route, needed bool) {
 	root = *d.base.Root
@@ -93,9 +115,9 @@ func (d Document) markFirst(base Document) (root Route, needed bool) {
 		}
 		was, _ := base.Share(s.Key)
 		unnamed := slices.ContainsFunc(s.Mark.Holders, func(e ownership.Entry) bool {
-			// A reserved mark recognises a timing by its holders' digests.
+			// A reserved mark recognises a timing or a template by its holders' digests.
 			old, held := was.Mark.Entry(e.Holder)
-			return !held || s.Key.Kind == TimingKind && was.Mark.Live == Reserved && old.Digest != e.Digest
+			return !held || s.Key.Kind != ReceiverKind && was.Mark.Live == Reserved && old.Digest != e.Digest
 		})
 		// A receiver takes several requests. If Grafana refused the second, the other
 		// holders would take the first for drift, and undo it for ever.
@@ -114,16 +136,19 @@ func (d Document) markFirst(base Document) (root Route, needed bool) {
 	return root, needed
 }
 
-// A Deletion names one receiver or one timing.
-type Deletion struct{ Receiver, Timing string }
+// A Deletion names one object beside the tree.
+type Deletion struct{ Receiver, Timing, Inhibition, Template string }
 
 // Deletion gives what a change from Sweep deletes.
 func (c Change) Deletion() Deletion {
-	return Deletion{Receiver: cmp.Or(c.DeleteReceivers...), Timing: cmp.Or(c.DeleteTimings...)}
+	return Deletion{
+		Receiver: cmp.Or(c.DeleteReceivers...), Timing: cmp.Or(c.DeleteTimings...),
+		Inhibition: cmp.Or(c.DeleteInhibitions...), Template: cmp.Or(c.DeleteTemplates...),
+	}
 }
 
 // Sweep gives the writes that finish removals in Grafana: a deletion for each
-// receiver or timing that nobody holds or needs, and else the tree without the
+// object beside the tree that nobody holds or needs, and else the tree without the
 // marks of those that have gone. It skips what Grafana is known not to delete,
 // such as a contact point that an alert rule names.
 func (d Document) Sweep(undeletable ...Deletion) []Change {
@@ -139,9 +164,9 @@ func (d Document) Sweep(undeletable ...Deletion) []Change {
 			continue
 		}
 		left.Shares = append(left.Shares, s)
-		if abandoned && !d.anyContent(func(c content) bool { return slices.Contains(c.Needs, s.Content.Names[0]) }) {
+		if abandoned && !d.needed(s) {
 			c := Change{Base: d.base}
-			if c.delete(s.Key); !slices.Contains(undeletable, c.Deletion()) {
+			if c.delete(s); !slices.Contains(undeletable, c.Deletion()) {
 				deletions = append(deletions, c)
 			}
 		}

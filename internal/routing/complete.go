@@ -37,6 +37,11 @@ func (d *Document) complete(s *Share, c Claim, old Document) bool {
 	stamped := s.Key.Kind == ReceiverKind && d.stamp(s, c)
 	if s.Content.Body == w.Content.Body {
 		d.put = append(slices.Clone(d.put), s.Key)
+		if stored := before.Content.Body.Inhibition; stored != nil {
+			replacement := *w.Content.Body.Inhibition
+			replacement.ID = stored.ID
+			s.Content.Body.Inhibition = &replacement
+		}
 	}
 	return stamped
 }

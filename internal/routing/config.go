@@ -1,6 +1,6 @@
 // Package routing models the notification configuration of a Grafana
-// organisation or an Alertmanager tenant: its tree of routes, its receivers and
-// its timings. It keeps ownership marks in the tree, applies claims with
+// organisation or an Alertmanager tenant: its tree of routes, its receivers, timings,
+// inhibitions and templates. It keeps ownership marks in the tree, applies claims with
 // package ownership, and says where an alert would go. It does no I/O.
 package routing
 
@@ -19,9 +19,16 @@ const (
 type Config struct {
 	Dialect Dialect
 	// Root is nil where the backend has no configuration yet.
-	Root      *Route
-	Receivers []Receiver
-	Timings   []Timing
+	Root        *Route
+	Receivers   []Receiver
+	Timings     []Timing
+	Inhibitions []Inhibition
+	Templates   []Template
+	// Unsupported has the kinds of share that the backend would not take or not apply. Each
+	// comes with the reason and the fix.
+	Unsupported map[string]string
+	// UnseenTemplates is set if the backend also loads template files that cannot be read.
+	UnseenTemplates bool
 	// SilentIntegrations are the types that the backend stores and never sends.
 	SilentIntegrations []string
 	// Version is what the backend's client needs to base a write on this read.
@@ -128,18 +135,29 @@ type TimeRange struct {
 type Change struct {
 	// Base is the read that the change is based on.
 	Base Config
-	// PutReceivers and PutTimings create or replace whole objects, by name.
-	PutReceivers []Receiver
-	PutTimings   []Timing
+	// These create or replace whole objects, by name, and an inhibition by its ID.
+	PutTemplates   []Template
+	PutReceivers   []Receiver
+	PutTimings     []Timing
+	PutInhibitions []Inhibition
 	// Root replaces the whole tree, unless it is nil.
 	Root            *Route
 	DeleteReceivers []string
 	DeleteTimings   []string
+	// DeleteInhibitions has IDs.
+	DeleteInhibitions []string
+	DeleteTemplates   []string
+}
+
+// Puts reports whether the change writes anything but the tree.
+func (c Change) Puts() bool {
+	return len(c.PutTemplates)+len(c.PutReceivers)+len(c.PutTimings)+len(c.PutInhibitions) > 0
 }
 
 // Empty reports whether the change does nothing.
 func (c Change) Empty() bool {
-	return c.Root == nil && len(c.PutReceivers)+len(c.PutTimings)+len(c.DeleteReceivers)+len(c.DeleteTimings) == 0
+	return c.Root == nil && !c.Puts() &&
+		len(c.DeleteReceivers)+len(c.DeleteTimings)+len(c.DeleteInhibitions)+len(c.DeleteTemplates) == 0
 }
 
 // An Address locates a configuration within a tenant, which has only one.

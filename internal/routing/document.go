@@ -15,13 +15,15 @@ import (
 type Document struct {
 	// base is what the backend has, and config that with claims applied.
 	base, config Config
-	// put lists the receivers and timings that those claims have set.
+	// put lists the shares outside the tree whose content those claims have set.
 	put []ownership.Key
 
 	owned ownership.Document[Body]
 	marks map[ownership.Key]mark
 	// names has those of all content.
 	names map[string]bool
+	// definitions has the body of all that the templates define.
+	definitions map[string]string
 	// disordered is set if our routes do not come first, by priority.
 	disordered bool
 	compiled   func() (*dispatch.Route, error)
@@ -34,8 +36,10 @@ func Read(c Config) Document {
 	if c.Root != nil {
 		d.readTree(*c.Root)
 	}
+	d.readInhibitions()
+	d.readTemplates()
 	for _, r := range c.Receivers {
-		d.add(ownership.Key{Kind: ReceiverKind, Name: r.Name}, receiverContent(r), ownership.Unmarked)
+		d.add(ownership.Key{Kind: ReceiverKind, Name: r.Name}, d.withCalls(receiverContent(r)), ownership.Unmarked)
 	}
 	for _, t := range c.Timings {
 		d.add(ownership.Key{Kind: TimingKind, Name: t.Name}, timingContent(t), ownership.Unmarked)
@@ -98,8 +102,10 @@ func (m mark) wrote(b Body) bool {
 			return strings.HasPrefix(in.UID, UIDPrefix(r.Name))
 		})
 	}
-	return b.Timing != nil && slices.ContainsFunc(m.Holders, func(e ownership.Entry) bool {
-		return e.Digest == WantTiming(*b.Timing).Digest
+	// An inhibition has the mark's name in it.
+	return b.Inhibition != nil || slices.ContainsFunc(m.Holders, func(e ownership.Entry) bool {
+		return b.Timing != nil && e.Digest == WantTiming(*b.Timing).Digest ||
+			b.Template != nil && e.Digest == WantTemplate(*b.Template).Digest
 	})
 }
 
@@ -230,6 +236,10 @@ func (d Document) Has(k ownership.Key) bool {
 		return d.names[ReceiverName(k.Name)]
 	case TimingKind:
 		return d.names[TimingName(k.Name)]
+	case InhibitionKind:
+		return d.names[inhibitionName(k.Name)]
+	case TemplateKind:
+		return d.names[templateName(k.Name)]
 	}
 	_, ok := d.Share(k)
 	return ok
@@ -240,8 +250,8 @@ func (d Document) anyContent(test func(content) bool) bool {
 		slices.ContainsFunc(d.owned.Foreign, func(f unowned) bool { return test(f.Content) })
 }
 
-// NeededOutside reports whether a route that is not one Kubernetes namespace's needs the
-// receiver or timing of a name. See ReceiverName.
+// NeededOutside reports whether content that is not one Kubernetes namespace's needs the
+// receiver, timing or definition of a name. See ReceiverName.
 func (d Document) NeededOutside(namespace, name string) bool {
 	d.owned.Shares = slices.DeleteFunc(slices.Clone(d.owned.Shares), func(s Share) bool {
 		return len(s.Mark.Holders) > 0 && s.Mark.Holders[0].Object.Namespace == namespace

@@ -18,6 +18,13 @@ func (v Verdict) Explain(d Dialect) string {
 	case v.Rootless:
 		return "the tenant has no Alertmanager configuration, and there can be none without a root; " +
 			"create a NotificationPolicy, in the same cluster and config as its ContactPoints"
+	case v.Unsupported != "":
+		return v.Unsupported
+	case len(v.Redefined) > 0:
+		return "spec.forProvider.template: " + v.Redefined[0].String()
+	case len(v.Missing) > 0 && v.Key.Kind == ReceiverKind:
+		return fmt.Sprintf("the backend has no %s yet, so notifications would fail; this goes on once the "+
+			"NotificationTemplate in this namespace that defines it is Ready", strings.Join(v.Missing, " and no "))
 	case len(v.Unheld) > 0:
 		return fmt.Sprintf(
 			"the object in this namespace for %s is not Ready, and alerts must not go by another's of that name; "+

@@ -20,7 +20,8 @@ func (d Document) markOf(s Share) mark {
 // render gives the document that holds this content: our routes by priority,
 // then the foreign ones in their order, and last the root's markers.
 func (d Document) render(owned ownership.Document[Body]) Document {
-	c := Config{Dialect: d.config.Dialect, Version: d.config.Version}
+	c := d.config
+	c.Root, c.Receivers, c.Timings, c.Inhibitions, c.Templates = nil, nil, nil, nil, nil
 	var ours, foreign, markers []Route
 	file := func(b Body) {
 		if b.Receiver != nil {
@@ -29,14 +30,20 @@ func (d Document) render(owned ownership.Document[Body]) Document {
 		if b.Timing != nil {
 			c.Timings = append(c.Timings, *b.Timing)
 		}
+		if b.Inhibition != nil {
+			c.Inhibitions = append(c.Inhibitions, *b.Inhibition)
+		}
+		if b.Template != nil {
+			c.Templates = append(c.Templates, *b.Template)
+		}
 	}
 
 	shares := slices.SortedFunc(slices.Values(owned.Shares), func(a, b Share) int {
 		return position{a.Content.Body.Priority, a.Key}.compare(position{b.Content.Body.Priority, b.Key})
 	})
 	for _, s := range shares {
-		if s.Mark.Live == Reserved && s.Content.Body.Timing != nil {
-			// The timing has been written. It must stay ours if the holder that wrote it goes.
+		if s.Mark.Live == Reserved && s.Key.Kind != ReceiverKind && s.Content.Names != nil {
+			// The content has been written. It must stay ours if the holder that wrote it goes.
 			s.Mark.Live = unknownVersion
 		}
 		b, marker := s.Content.Body, d.markOf(s).marker()

@@ -22,7 +22,7 @@ import (
 // MaxDepth is the most levels under a root or a branch.
 const MaxDepth = 32
 
-// ValidateName checks the name of a receiver or timing.
+// ValidateName checks the name of a share.
 func ValidateName(field, name string) error {
 	if name == "" || len(name) > 253 || strings.TrimSpace(name) != name ||
 		strings.ContainsFunc(name, unicode.IsControl) {

@@ -50,7 +50,8 @@ func oneOf[T any](n int, choices ...T) T { return choices[n%len(choices)] }
 var randomObjects = []string{
 	"ServiceLevelObjective/a", "ServiceLevelObjective/b", "ServiceLevelObjective/c", "RuleGroup/a", "RuleGroup/b",
 	"RuleNamespace/a", "ContactPoint/a", "ContactPoint/b", "MuteTiming/a", "NotificationPolicy/a",
-	"NotificationPolicy/b", "NotificationRoute/a", "NotificationRoute/b",
+	"NotificationPolicy/b", "NotificationRoute/a", "NotificationRoute/b", "InhibitRule/a", "NotificationTemplate/a",
+	"NotificationTemplate/b",
 }
 
 // build makes one of randomObjects.
@@ -79,12 +80,18 @@ func (e *env) build(id string, c recipe) desired.Object {
 		n := e.ruleNamespace(name, oneOf(c.place, groups, groups[:1], groups[1:], nil)...)
 		n.ForProvider.Scope, n.ForProvider.Adopt, o = scope, adopt, n
 	case "ContactPoint":
-		p := e.contactPoint(name)
+		p := oneOf(c.place, e.contactPoint(name), e.contactPoint(name), e.calling(name, "title"))
 		p.ForProvider.Integrations = slices.Repeat(p.ForProvider.Integrations, oneOf(c.content, 1, 2))
 		p.ForProvider.Adopt, o = adopt, p
 	case "MuteTiming":
 		m := e.muteTiming(name, v1alpha1.TimeInterval{Weekdays: []string{oneOf(c.content, "monday", "friday")}})
 		m.ForProvider.Adopt, o = adopt, m
+	case v1alpha1.InhibitRuleKind:
+		r := e.inhibitRule(name, oneOf(c.content, "slo", "team"))
+		r.ForProvider.Adopt, o = adopt, r
+	case v1alpha1.NotificationTemplateKind:
+		t := e.template(name, define(oneOf(c.place, "title", name+".title"), oneOf(c.content, "1", "2", "{{")))
+		t.ForProvider.Adopt, o = adopt, t
 	case "NotificationPolicy":
 		p := e.policy(name, fmt.Sprintf("{%s, groupWait: %s}", receiver, oneOf(c.content, "1s", "2s")))
 		p.ForProvider.Adopt, o = adopt, p

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"net/url"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -239,7 +240,7 @@ func parseTree(c routing.Config) document {
 
 	add := func(kind, name, text string) {
 		key := kind + "~" + name
-		if m, marked := marks[key]; !isOurs(name) {
+		if m, marked := marks[key]; !isOurs(path.Base(name)) {
 			doc.foreign += name + text
 		} else if marked {
 			doc.shares[key] = m.withContent(text)
@@ -256,6 +257,12 @@ func parseTree(c routing.Config) document {
 	}
 	for _, t := range c.Timings {
 		add("MuteTiming", t.Name, fmt.Sprint(t.Intervals))
+	}
+	for _, t := range c.Templates {
+		add("NotificationTemplate", t.Name, fmt.Sprint(t.Text, t.Unloaded))
+	}
+	for _, in := range c.Inhibitions {
+		add("InhibitRule", in.Name, fmt.Sprint(in.Source, in.Target, in.Equal))
 	}
 	for key := range marks {
 		// Grafana's are written apart from their marks, so their content is judged only at rest.

@@ -194,7 +194,7 @@ func (f *fleet) router(
 	router := memory.NewRouter(memory.RouterOptions{Capabilities: can, Config: routing.Config{Dialect: dialect}})
 	f.SetRouter(id, router)
 	return soak.Backend{
-		Name: name, Tenant: soak.Tree(router), MayBreak: mayBreak,
+		Name: name, Tenant: soak.Tree(router, true), MayBreak: mayBreak,
 		Configure: func(spec *v1alpha1.ProviderConfigSpec, g *soak.Gate) {
 			if spec.Lock = lock; dialect == routing.Grafana {
 				spec.Grafana = &v1alpha1.GrafanaConfig{URL: id.URL}

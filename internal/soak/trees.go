@@ -3,8 +3,8 @@ package soak
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
@@ -17,17 +17,23 @@ import (
 )
 
 // Tree gives the Tenant of a Grafana organisation or an Alertmanager.
-func Tree(r backend.Router) Tenant { return treeTenant{r} }
+// inhibits is false for a Grafana that is too old for inhibit rules.
+func Tree(r backend.Router, inhibits bool) Tenant { return treeTenant{r, inhibits} }
 
-type treeTenant struct{ backend.Router }
+type treeTenant struct {
+	backend.Router
+	inhibits bool
+}
 
 const (
 	treeDocument = "tree"
 	theirs       = "theirs"
 )
 
-// isOurs reports whether an object gives a receiver or a timing that name.
-func isOurs(name string) bool { return strings.HasPrefix(name, "cp") || strings.HasPrefix(name, "mt") }
+// isOurs reports whether an object gives content outside the tree that name.
+func isOurs(name string) bool {
+	return slices.Contains([]string{"cp", "mt", "nt", "ir"}, name[:min(len(name), 2)])
+}
 
 func (t treeTenant) read(ctx context.Context, _ string) (map[string]document, error) {
 	c, err := t.Read(ctx, routing.Address{})
@@ -48,6 +54,21 @@ func (t treeTenant) wipe(ctx context.Context) error {
 		Root: &routing.Route{Receiver: theirs, GroupBy: []string{theirs}, Routes: []routing.Route{
 			{Matchers: []routing.Matcher{{Name: "team", Op: "=", Value: theirs}}, MuteTimings: []string{theirs}},
 		}},
+	}
+	change.PutTemplates = []routing.Template{{Name: theirs, Text: `{{ define "theirs" }}theirs{{ end }}`}}
+	for _, file := range base.Templates {
+		if isOurs(file.Name) {
+			change.DeleteTemplates = append(change.DeleteTemplates, file.Name)
+		}
+	}
+	if t.inhibits && !slices.ContainsFunc(base.Inhibitions, func(in routing.Inhibition) bool { return in.Name == "" }) {
+		team := []routing.Matcher{{Name: "team", Op: "=", Value: theirs}}
+		change.PutInhibitions = []routing.Inhibition{{Source: team, Target: team}}
+	}
+	for _, in := range base.Inhibitions {
+		if in.Name != "" {
+			change.DeleteInhibitions = append(change.DeleteInhibitions, in.ID)
+		}
 	}
 	for _, r := range base.Receivers {
 		if isOurs(r.Name) {
@@ -85,9 +106,9 @@ func (t treeTenant) release(ctx context.Context, _ string, h holder) error {
 	}
 }
 
-// templates gives objects of all four kinds. Two policies compete for the root,
+// templates gives objects of all routing kinds. Two policies compete for the root,
 // and the others move by a change of their external name.
-func (treeTenant) templates(kubeNamespace string) []template {
+func (t treeTenant) templates(kubeNamespace string) []template {
 	year := func(version int) string { return strconv.Itoa(firstYear + version) }
 	var out []template
 	for _, name := range []string{"policy0", "policy1"} {
@@ -135,5 +156,16 @@ func (treeTenant) templates(kubeNamespace string) []template {
 		p := &o.ForProvider
 		p.Adopt, p.Intervals = true, []v1alpha1.TimeInterval{{Years: []string{year(version)}}}
 	}))
+	add(v1alpha1.NotificationTemplateKind, "nt0", "", fill(func(o *v1alpha1.NotificationTemplate, version, address int) {
+		p := &o.ForProvider
+		p.Adopt, p.Template = true, fmt.Sprintf(`{{ define "at%d" }}v%s{{ end }}`, address, year(version))
+	}))
+	if t.inhibits {
+		add(v1alpha1.InhibitRuleKind, "ir0", kubeNamespace+"/", fill(func(o *v1alpha1.InhibitRule, version, _ int) {
+			p := &o.ForProvider
+			p.SourceMatchers, p.TargetMatchers = []v1alpha1.Matcher{"severity=critical"}, []v1alpha1.Matcher{"team=a"}
+			p.Adopt, p.Equal = true, []string{"v" + year(version)}
+		}))
+	}
 	return out
 }

@@ -128,7 +128,7 @@ func (*Tree) absent(a routing.Address) routing.Config { return routing.Config{Di
 
 func (*Tree) size(c routing.Config) int {
 	// An Alertmanager's version is its whole answer, with what the model leaves out.
-	n := len(c.Version) + len(c.Receivers) + len(c.Timings)
+	n := len(c.Version) + len(c.Receivers) + len(c.Timings) + len(c.Inhibitions) + len(c.Templates)
 	if c.Root != nil {
 		c.Root.Walk(func(routing.Route) { n++ })
 	}
@@ -217,7 +217,7 @@ func (t *Tree) next(_ routing.Address, doc routing.Document, batch []*treeReques
 	return nil
 }
 
-// sendFor makes a change that puts the requests' receivers and timings in place.
+// sendFor makes a change that puts the requests' content beside the tree in place.
 func (t *Tree) sendFor(ctx context.Context, c routing.Change, placed []*treeRequest) error {
 	if err := t.send(ctx, c); err != nil {
 		return err

@@ -1,7 +1,9 @@
 package tenancy
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
@@ -30,6 +32,12 @@ func (t Team) wantInTree(
 				r, err = withoutGlobalSecrets(*body.Receiver)
 				w.Claim.Wants[i] = routing.WantReceiver(r)
 			}
+		case routing.InhibitionKind:
+			var rule routing.Inhibition
+			rule, err = t.confineInhibition(*body.Inhibition)
+			w.Claim.Wants[i] = routing.WantInhibition(rule)
+		case routing.TemplateKind:
+			err = keepsBuiltIns(*body.Template)
 		case routing.TimingKind:
 		default:
 			// That is the root, and any content that has no bounds of its own above.
@@ -60,6 +68,32 @@ func (t Team) confineRoute(r routing.Route) (_ routing.Route, err error) {
 	return r, err
 }
 
+// confineInhibition makes both sides of a rule match only the team's alerts.
+func (t Team) confineInhibition(rule routing.Inhibition) (_ routing.Inhibition, err error) {
+	own := routing.Matcher{Name: Label, Op: "=", Value: t.Name}
+	confine := func(field string, matchers []routing.Matcher) []routing.Matcher {
+		for _, m := range matchers {
+			if m.Name == own.Name && m.Op == own.Op && m != own {
+				err = outOfBounds(field, "has %s, but a team's inhibit rules match only %s; remove it", m, own)
+			}
+		}
+		return append(slices.Clone(matchers), own)
+	}
+	rule.Source, rule.Target = confine("sourceMatchers", rule.Source), confine("targetMatchers", rule.Target)
+	return rule, err
+}
+
+// keepsBuiltIns refuses a template that would change the default text of everybody's notifications.
+func keepsBuiltIns(t routing.Template) error {
+	for _, name := range slices.Sorted(maps.Keys(t.Definitions())) {
+		if routing.IsBuiltIn(name) {
+			return outOfBounds("template", "defines %q, a name that is kept for the backend's own templates, and a "+
+				"team cannot redefine those; give it another name, and call that in the ContactPoint", name)
+		}
+	}
+	return nil
+}
+
 // CheckNames refuses a claim that would use or take what is another's. Only the backend's
 // marks say whose a receiver or a timing is.
 func (t Team) CheckNames(doc routing.Document, c routing.Claim) (err error) {
@@ -67,7 +101,7 @@ func (t Team) CheckNames(doc routing.Document, c routing.Claim) (err error) {
 		return nil
 	}
 	if !c.WantsRoute() {
-		return t.checkTakeover(doc, c)
+		return cmp.Or(t.checkTakeover(doc, c), t.checkDefinitions(doc, c))
 	}
 	c.Wants[0].Content.Body.Route.Walk(func(r routing.Route) {
 		// A route waits for a receiver of its own namespace until that object holds it.
@@ -89,6 +123,27 @@ func (t Team) checkTakeover(doc routing.Document, c routing.Claim) error {
 	}
 	return outOfBounds(desired.ExternalNameField, "is %q, which other owners' routes still use, and a team "+
 		"cannot take that over; use another name, or have those routes changed", w.Key.Name)
+}
+
+// checkDefinitions keeps a team from writing the text of other owners' notifications, by
+// defining a template that their contact points call and that nobody holds.
+func (t Team) checkDefinitions(doc routing.Document, c routing.Claim) error {
+	w := c.Wants[0]
+	if w.Content.Body.Template == nil {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(w.Content.Body.Template.Definitions())) {
+		needed := routing.DefinitionName(name)
+		held := slices.ContainsFunc(doc.Shares(), func(s routing.Share) bool {
+			return len(s.Mark.Holders) > 0 && slices.Contains(s.Content.Names, needed)
+		})
+		// A file that has had the definition may put it back.
+		if !held && c.Past[w.Key.String()] != w.Digest && doc.NeededOutside(t.Name, needed) {
+			return outOfBounds(inSpec("template"), "defines %q, which other owners' contact points call, and a "+
+				"team cannot take that over; give it another name", name)
+		}
+	}
+	return nil
 }
 
 // checkReceiver refuses a receiver that is neither the team's own nor a trusted namespace's.

@@ -38,6 +38,10 @@ spec:
                 - Grafana
                 - Alertmanager
                 type: string
+              inhibitTickets:
+                description: InhibitTickets has each SLO's page mute its own ticket,
+                  unless it is false.
+                type: boolean
               labels:
                 additionalProperties:
                   type: string
@@ -532,6 +536,31 @@ spec:
             {{- $_ := set $spec "labels" (merge dict ($slo.labels | default dict) ($xr.spec.labels | default dict)) }}
             {{- $parts = append $parts (dict "key" (print "slo-" $slo.name) "kind" "ServiceLevelObjective" "name" $name "external" (printf "%s/%s" $id $slo.name)
                   "spec" $spec "slo" $slo.name) }}
+
+            {{- /* The page inhibits the ticket. An SLO is Routed, true or false, only where its config has a routing backend. */}}
+            {{- $key := join "-" (compact (list "inhibit" $slo.name $xr.spec.backend)) }}
+            {{- $routes := or (hasKey $xr.spec "receiver") (hasKey $observed $key) }}
+            {{- range dig (print "slo-" $slo.name) "resource" "status" "conditions" list $observed }}
+              {{- if and (eq .type "Routed") (ne .reason "OtherBackend") }}{{ $routes = true }}{{ end }}
+            {{- end }}
+            {{- $alerting := $slo.alerting | default dict }}
+            {{- $both := not (or (dig "page" "disabled" false $alerting) (dig "ticket" "disabled" false $alerting)) }}
+            {{- if and $routes $both (dig "inhibitTickets" true $xr.spec) }}
+              {{- $rule := merge (dict "equal" (prepend ($slo.groupBy | default list) "slo") "perCluster" true) (pick $xr.spec "backend") }}
+              {{- range $side := list (list "sourceMatchers" "page" "critical") (list "targetMatchers" "ticket" "warning") }}
+                {{- $labels := dict "slo" (printf "%s/%s" $id $slo.name) "alertname" ($alerting.name | default "ErrorBudgetBurn") "severity" (index $side 2) }}
+                {{- range $label, $value := dig (index $side 1) "labels" dict $alerting }}{{ $_ := set $labels $label $value }}{{ end }}
+                {{- $matchers := list }}
+                {{- range $label, $value := $labels }}
+                  {{- $text := $value | replace "\\" "\\\\" | replace "\"" "\\\"" | replace "\n" "\\n" }}
+                  {{- $matchers = append $matchers (printf "%s=\"%s\"" (ternary $label (quote $label) (regexMatch "^\\w+$" $label)) $text) }}
+                {{- end }}
+                {{- $_ := set $rule (index $side 0) $matchers }}
+              {{- end }}
+              {{- /* A rule's backend is immutable, so another backend gets another object. */}}
+              {{- $parts = append $parts (dict "key" $key "kind" "InhibitRule" "name" (join "." (compact (list $name $xr.spec.backend)) | lower)
+                    "external" (printf "%s/%s" $owner.name $slo.name) "spec" $rule "optional" true) }}
+            {{- end }}
           {{- end }}
           {{- with $xr.spec.receiver }}
             {{- $backend := pick $xr.spec "backend" }}
@@ -542,7 +571,7 @@ spec:
                   "spec" (merge (dict "route" $route) $backend)) }}
           {{- end }}
 
-          {{- $slos := list }}{{ $budgets := list }}{{ $problems := list }}{{ $unready := "" }}{{ $reason := "" }}
+          {{- $slos := list }}{{ $budgets := list }}{{ $problems := list }}{{ $inhibiting := dict }}{{ $unready := "" }}{{ $reason := "" }}
           {{- range $part := $parts }}
             {{- $seen := dig $part.key "resource" dict $observed }}
             {{- $conditions := dict }}
@@ -557,7 +586,14 @@ spec:
               {{- if and (not $fault) $c (ne $c.status "True") }}{{ $fault = $c }}{{ end }}
             {{- end }}
             {{- if and (not $ready) (not $fault) }}{{ $fault = dict "reason" "Creating" }}{{ end }}
-            {{- if $fault }}
+            {{- if $part.optional }}
+              {{- /* Pages arrive without it, so it has a condition of its own. */}}
+              {{- if and $fault (ne (get $inhibiting "status") "False") }}
+                {{- $inhibiting = dict "status" "False" "reason" $fault.reason "message" (printf "%s %s: %s" $part.kind $part.name ($fault.message | default $fault.reason)) }}
+              {{- end }}
+              {{- $inhibiting = $inhibiting | default (dict "status" "True" "reason" "Available") }}
+              {{- $ready = true }}
+            {{- else if $fault }}
               {{- $reason = $reason | default $fault.reason }}
               {{- /* A part that is not Ready matters most, and least of those one that only waits for others. */}}
               {{- if and (not $ready) (has $unready (list "" "Creating" "Waiting")) }}{{ $unready = $fault.reason }}{{ end }}
@@ -603,6 +639,8 @@ spec:
               status: {{ ternary "True" "False" (empty $problems) | toJson }}
               reason: {{ coalesce $unready $reason "Available" | toJson }}
               message: {{ join "\n" $problems | toJson }}
+            {{- $inhibiting = $inhibiting | default (dict "status" "False" "reason" "NotComposed" "message" "no SLO has a page, a ticket and a routing backend, or inhibitTickets is false") }}
+            - {{ merge (dict "type" "Inhibiting" "target" "CompositeAndClaim") $inhibiting | toJson }}
       kind: GoTemplate
       source: Inline
     step: compose
@@ -648,6 +686,10 @@ spec:
                 - Grafana
                 - Alertmanager
                 type: string
+              inhibitTickets:
+                description: InhibitTickets has each SLO's page mute its own ticket,
+                  unless it is false.
+                type: boolean
               labels:
                 additionalProperties:
                   type: string
@@ -1142,6 +1184,31 @@ spec:
             {{- $_ := set $spec "labels" (merge dict ($slo.labels | default dict) ($xr.spec.labels | default dict)) }}
             {{- $parts = append $parts (dict "key" (print "slo-" $slo.name) "kind" "ServiceLevelObjective" "name" $name "external" (printf "%s/%s" $id $slo.name)
                   "spec" $spec "slo" $slo.name) }}
+
+            {{- /* The page inhibits the ticket. An SLO is Routed, true or false, only where its config has a routing backend. */}}
+            {{- $key := join "-" (compact (list "inhibit" $slo.name $xr.spec.backend)) }}
+            {{- $routes := or (hasKey $xr.spec "receiver") (hasKey $observed $key) }}
+            {{- range dig (print "slo-" $slo.name) "resource" "status" "conditions" list $observed }}
+              {{- if and (eq .type "Routed") (ne .reason "OtherBackend") }}{{ $routes = true }}{{ end }}
+            {{- end }}
+            {{- $alerting := $slo.alerting | default dict }}
+            {{- $both := not (or (dig "page" "disabled" false $alerting) (dig "ticket" "disabled" false $alerting)) }}
+            {{- if and $routes $both (dig "inhibitTickets" true $xr.spec) }}
+              {{- $rule := merge (dict "equal" (prepend ($slo.groupBy | default list) "slo") "perCluster" true) (pick $xr.spec "backend") }}
+              {{- range $side := list (list "sourceMatchers" "page" "critical") (list "targetMatchers" "ticket" "warning") }}
+                {{- $labels := dict "slo" (printf "%s/%s" $id $slo.name) "alertname" ($alerting.name | default "ErrorBudgetBurn") "severity" (index $side 2) }}
+                {{- range $label, $value := dig (index $side 1) "labels" dict $alerting }}{{ $_ := set $labels $label $value }}{{ end }}
+                {{- $matchers := list }}
+                {{- range $label, $value := $labels }}
+                  {{- $text := $value | replace "\\" "\\\\" | replace "\"" "\\\"" | replace "\n" "\\n" }}
+                  {{- $matchers = append $matchers (printf "%s=\"%s\"" (ternary $label (quote $label) (regexMatch "^\\w+$" $label)) $text) }}
+                {{- end }}
+                {{- $_ := set $rule (index $side 0) $matchers }}
+              {{- end }}
+              {{- /* A rule's backend is immutable, so another backend gets another object. */}}
+              {{- $parts = append $parts (dict "key" $key "kind" "InhibitRule" "name" (join "." (compact (list $name $xr.spec.backend)) | lower)
+                    "external" (printf "%s/%s" $owner.name $slo.name) "spec" $rule "optional" true) }}
+            {{- end }}
           {{- end }}
           {{- with $xr.spec.receiver }}
             {{- $backend := pick $xr.spec "backend" }}
@@ -1152,7 +1219,7 @@ spec:
                   "spec" (merge (dict "route" $route) $backend)) }}
           {{- end }}
 
-          {{- $slos := list }}{{ $budgets := list }}{{ $problems := list }}{{ $unready := "" }}{{ $reason := "" }}
+          {{- $slos := list }}{{ $budgets := list }}{{ $problems := list }}{{ $inhibiting := dict }}{{ $unready := "" }}{{ $reason := "" }}
           {{- range $part := $parts }}
             {{- $seen := dig $part.key "resource" dict $observed }}
             {{- $conditions := dict }}
@@ -1167,7 +1234,14 @@ spec:
               {{- if and (not $fault) $c (ne $c.status "True") }}{{ $fault = $c }}{{ end }}
             {{- end }}
             {{- if and (not $ready) (not $fault) }}{{ $fault = dict "reason" "Creating" }}{{ end }}
-            {{- if $fault }}
+            {{- if $part.optional }}
+              {{- /* Pages arrive without it, so it has a condition of its own. */}}
+              {{- if and $fault (ne (get $inhibiting "status") "False") }}
+                {{- $inhibiting = dict "status" "False" "reason" $fault.reason "message" (printf "%s %s: %s" $part.kind $part.name ($fault.message | default $fault.reason)) }}
+              {{- end }}
+              {{- $inhibiting = $inhibiting | default (dict "status" "True" "reason" "Available") }}
+              {{- $ready = true }}
+            {{- else if $fault }}
               {{- $reason = $reason | default $fault.reason }}
               {{- /* A part that is not Ready matters most, and least of those one that only waits for others. */}}
               {{- if and (not $ready) (has $unready (list "" "Creating" "Waiting")) }}{{ $unready = $fault.reason }}{{ end }}
@@ -1213,6 +1287,8 @@ spec:
               status: {{ ternary "True" "False" (empty $problems) | toJson }}
               reason: {{ coalesce $unready $reason "Available" | toJson }}
               message: {{ join "\n" $problems | toJson }}
+            {{- $inhibiting = $inhibiting | default (dict "status" "False" "reason" "NotComposed" "message" "no SLO has a page, a ticket and a routing backend, or inhibitTickets is false") }}
+            - {{ merge (dict "type" "Inhibiting" "target" "CompositeAndClaim") $inhibiting | toJson }}
       kind: GoTemplate
       source: Inline
     step: compose

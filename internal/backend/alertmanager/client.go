@@ -59,6 +59,22 @@ type envelope struct {
 	Config *quoted `yaml:"alertmanager_config"`
 }
 
+func (e envelope) file() File {
+	f := File{Config: string(*e.Config), Templates: map[string]string{}}
+	for name, text := range e.Templates {
+		f.Templates[name] = string(text)
+	}
+	return f
+}
+
+func envelopeOf(f File) envelope {
+	e := envelope{Config: new(quoted(f.Config)), Templates: map[string]quoted{}}
+	for name, text := range f.Templates {
+		e.Templates[name] = quoted(text)
+	}
+	return e
+}
+
 // quoted text survives YAML whatever white space it starts with.
 type quoted string
 
@@ -92,12 +108,12 @@ func (c *router) Read(ctx context.Context, _ routing.Address) (routing.Config, e
 			}
 			continue
 		}
-		f, err := parse(string(*e.Config))
+		config, err := e.file().Read()
 		if err != nil {
 			return routing.Config{}, err
 		}
-		f.config.Version, f.config.SilentIntegrations = string(r.Body), c.silent
-		return f.config, nil
+		config.Version, config.SilentIntegrations = string(r.Body), c.silent
+		return config, nil
 	}
 }
 
@@ -113,22 +129,17 @@ func (c *router) Write(ctx context.Context, _ routing.Address, change routing.Ch
 	if yaml.Unmarshal([]byte(change.Base.Version), &e) != nil {
 		return problem.Errorf(problem.ErrConflict, "the change is not based on a read of this Alertmanager")
 	}
-	f, err := parse(string(*e.Config))
+	edited, secrets, err := e.file().edit(change)
 	if err != nil {
 		return err
 	}
-	edited, err := f.edit(change)
-	if err != nil {
-		return err
-	}
-	e.Config = new(quoted(edited))
-	body, err := yaml.Marshal(e)
+	body, err := yaml.Marshal(envelopeOf(edited))
 	if err != nil {
 		return problem.Errorf(problem.ErrRejected, "cannot write the templates as YAML; correct them in the tenant")
 	}
 
 	r, err := c.http.Send(ctx, httpclient.Request{
-		Method: http.MethodPost, Path: path, Body: body, Secrets: f.secrets(),
+		Method: http.MethodPost, Path: path, Body: body, Secrets: secrets,
 		Header: http.Header{"Content-Type": {"application/yaml"}},
 	})
 	switch {

@@ -34,6 +34,11 @@ func (f *file) edit(c routing.Change) (string, error) {
 	}
 	top = remove(top, receiversKey, c.DeleteReceivers...)
 	top = remove(remove(top, timingsKey, c.DeleteTimings...), oldTimingsKey, c.DeleteTimings...)
+	top, err := editInhibitions(top, c)
+	if err != nil {
+		return "", problem.Errorf(problem.ErrRejected, "cannot write the inhibit rules as YAML: %v", err)
+	}
+	top = f.listTemplates(top, c)
 
 	document := *f.document
 	document.Content = []*yaml.Node{top}
@@ -119,9 +124,7 @@ func (f *file) node(r routing.Route) (*yaml.Node, error) {
 	if r.GroupBy != nil {
 		fields.GroupBy = &r.GroupBy
 	}
-	for _, m := range r.Matchers {
-		fields.Matchers = append(fields.Matchers, m.String())
-	}
+	fields.Matchers = matcherLines(r.Matchers)
 	n := &yaml.Node{}
 	if err := n.Encode(fields); err != nil {
 		return nil, err

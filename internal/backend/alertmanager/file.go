@@ -21,6 +21,8 @@ type file struct {
 	config        routing.Config
 	// routes has the node of each route that was read, by its Stored.
 	routes map[string]*yaml.Node
+	// templateDir is as in File.
+	templateDir string
 }
 
 // The keys of the file that we edit.
@@ -30,7 +32,9 @@ const (
 	receiversKey = "receivers"
 	timingsKey   = "time_intervals"
 	// oldTimingsKey is deprecated, and still read.
-	oldTimingsKey = "mute_time_intervals"
+	oldTimingsKey  = "mute_time_intervals"
+	inhibitionsKey = "inhibit_rules"
+	templatesKey   = "templates"
 )
 
 // errUnreadable quotes nothing, since YAML's errors quote values.
@@ -73,6 +77,13 @@ func parse(source string) (*file, error) {
 		}
 		f.config.Timings = append(f.config.Timings, t)
 	}
+	for i, n := range items(f.top, inhibitionsKey) {
+		in, err := readInhibition(n, i)
+		if err != nil {
+			return nil, errUnreadable
+		}
+		f.config.Inhibitions = append(f.config.Inhibitions, in)
+	}
 	return f, nil
 }
 
@@ -103,20 +114,27 @@ func readNode(n *yaml.Node) (routing.Route, error) {
 	if in.GroupBy != nil {
 		r.GroupBy = append([]string{}, *in.GroupBy...)
 	}
-	for _, name := range slices.Sorted(maps.Keys(in.Match)) {
-		r.Matchers = append(r.Matchers, routing.Matcher{Name: name, Op: "=", Value: in.Match[name]})
+	var err error
+	r.Matchers, err = readMatchers(in.Match, in.MatchRE, in.Matchers)
+	return r, err
+}
+
+// readMatchers joins the three forms in which a file can have matchers.
+func readMatchers(equal, regexps map[string]string, lines []string) (out []routing.Matcher, _ error) {
+	for _, name := range slices.Sorted(maps.Keys(equal)) {
+		out = append(out, routing.Matcher{Name: name, Op: "=", Value: equal[name]})
 	}
-	for _, name := range slices.Sorted(maps.Keys(in.MatchRE)) {
-		r.Matchers = append(r.Matchers, routing.Matcher{Name: name, Op: "=~", Value: in.MatchRE[name]})
+	for _, name := range slices.Sorted(maps.Keys(regexps)) {
+		out = append(out, routing.Matcher{Name: name, Op: "=~", Value: regexps[name]})
 	}
-	for _, line := range in.Matchers {
+	for _, line := range lines {
 		matchers, err := routing.ParseMatchers(line)
 		if err != nil {
-			return r, err
+			return nil, err
 		}
-		r.Matchers = append(r.Matchers, matchers...)
+		out = append(out, matchers...)
 	}
-	return r, nil
+	return out, nil
 }
 
 func (f *file) readRoute(n *yaml.Node) (routing.Route, error) {

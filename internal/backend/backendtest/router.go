@@ -19,6 +19,8 @@ type Router struct {
 	Dialect routing.Dialect
 	// ConditionalWrite is what its capabilities must say after the first read.
 	ConditionalWrite bool
+	// NoInhibition is set for a server that has no inhibit rules.
+	NoInhibition bool
 }
 
 // Test runs the contract.
@@ -26,6 +28,8 @@ func (s Router) Test(t *testing.T) {
 	for name, test := range map[string]func(tree){
 		"a new tenant":              s.newTenant,
 		"a tree's life":             treeLife,
+		"an inhibit rule's life":    s.inhibitionsLife,
+		"a template's life":         templatesLife,
 		"secrets":                   secrets,
 		"a route to nothing":        routeToNothing,
 		"what is in use stays":      inUseStays,

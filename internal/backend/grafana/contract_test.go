@@ -37,6 +37,7 @@ func TestRouterContract(t *testing.T) {
 	} {
 		t.Run(name, backendtest.Router{
 			Open: opener(grafana.RouterDriver, mode), Dialect: routing.Grafana, ConditionalWrite: mode != standin.Old,
+			NoInhibition: mode == standin.Old,
 		}.Test)
 	}
 }

@@ -17,6 +17,9 @@ type discovery struct {
 	tree string
 	// ignoresActiveTimings is set for a release that is known to be older than 12.1.
 	ignoresActiveTimings bool
+	hidesVersion         bool
+	// noInhibition says why inhibit rules would have no effect, if that is so.
+	noInhibition string
 	// keepsProvenance is set if a tree that has provenance can be written there.
 	keepsProvenance bool
 	// refused is set once a write there has failed for the tree's provenance.
@@ -40,10 +43,18 @@ func (c *router) discover(ctx context.Context) (*discovery, error) {
 		return nil, err
 	}
 	d := &discovery{at: time.Now(), ignoresActiveTimings: settings.olderThan(12, 1)}
+	d.hidesVersion = settings.BuildInfo.Version == ""
 	if settings.Namespace != "" {
 		if err := c.findTree(ctx, settings.Namespace, d); err != nil {
 			return nil, err
 		}
+	}
+	// The toggle is on by default from 13.1.
+	switch on, listed := settings.FeatureToggles[inhibitionToggle]; {
+	case d.apis == "" || settings.olderThan(13, 0):
+		d.noInhibition = noInhibitionAPI
+	case !on && (listed || settings.olderThan(13, 1)):
+		d.noInhibition = inhibitionIsOff
 	}
 	c.found.Store(d)
 	return d, nil
@@ -71,8 +82,9 @@ func (c *router) findTree(ctx context.Context, namespace string, d *discovery) e
 }
 
 type frontendSettings struct {
-	Namespace string `json:"namespace"`
-	BuildInfo struct {
+	Namespace      string          `json:"namespace"`
+	FeatureToggles map[string]bool `json:"featureToggles"`
+	BuildInfo      struct {
 		Version string `json:"version"`
 	} `json:"buildInfo"`
 }

@@ -59,7 +59,7 @@ func (c *router) send(ctx context.Context, req httpclient.Request) (httpclient.R
 	// An organisation's settings are one database row. Before August 2026, the
 	// loser of two overlapping writes to any of them gets 500.
 	case r.Status == http.StatusConflict, r.Status == http.StatusInternalServerError, r.Status == http.StatusNotFound,
-		id == "time-intervals.nameExists":
+		strings.HasSuffix(id, ".nameExists"):
 		err = problem.Errorf(problem.ErrConflict, "Grafana did not save the change, as happens when another is made "+
 			"at the same time (%s); this is retried", words)
 	case r.Status == http.StatusBadRequest, r.Status == http.StatusUnprocessableEntity:

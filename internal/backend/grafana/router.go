@@ -96,6 +96,9 @@ func (c *router) read(ctx context.Context, d *discovery) (routing.Config, error)
 		if cfg.Timings, err = c.readTimings(ctx); err != nil {
 			return routing.Config{}, err
 		}
+		if err := c.readOptional(ctx, d, &cfg); err != nil {
+			return routing.Config{}, err
+		}
 		after, err := c.readTree(ctx, d)
 		if err != nil {
 			return routing.Config{}, err
@@ -128,15 +131,21 @@ func (c *router) Write(ctx context.Context, _ routing.Address, change routing.Ch
 	}
 
 	var steps []func() error
-	if len(change.PutReceivers)+len(change.PutTimings) > 0 || change.Root == nil {
+	if change.Puts() || change.Root == nil {
 		// The marks that allow these steps are in the tree.
 		steps = append(steps, func() error { return c.unchanged(ctx, base) })
+	}
+	for _, t := range change.PutTemplates {
+		steps = append(steps, func() error { return c.putTemplate(ctx, change.Base, t) })
 	}
 	for _, r := range change.PutReceivers {
 		steps = append(steps, func() error { return c.setReceiver(ctx, change.Base, r) })
 	}
 	for _, t := range change.PutTimings {
 		steps = append(steps, func() error { return c.putTiming(ctx, change.Base, t) })
+	}
+	for _, in := range change.PutInhibitions {
+		steps = append(steps, func() error { return c.putInhibition(ctx, change.Base, in) })
 	}
 	if change.Root != nil {
 		steps = append(steps, func() error { return c.writeTree(ctx, base, body) })
@@ -146,6 +155,12 @@ func (c *router) Write(ctx context.Context, _ routing.Address, change routing.Ch
 	}
 	for _, name := range change.DeleteTimings {
 		steps = append(steps, func() error { return c.deleteTiming(ctx, change.Base, name) })
+	}
+	for _, id := range change.DeleteInhibitions {
+		steps = append(steps, func() error { return c.deleteInhibition(ctx, change.Base, id) })
+	}
+	for _, name := range change.DeleteTemplates {
+		steps = append(steps, func() error { return c.deleteTemplate(ctx, change.Base, name) })
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {

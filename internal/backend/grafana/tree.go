@@ -168,10 +168,7 @@ func (c *router) writeTree(ctx context.Context, base version, body json.RawMessa
 	if base.Resource == nil {
 		return c.writePolicies(ctx, base, body)
 	}
-	_, err := exchange(ctx, c, httpclient.Request{
-		Method: http.MethodPut, Path: base.Path,
-		Header: http.Header{"Content-Type": {"application/json"}}, Body: body,
-	}, routingTree.complete)
+	_, err := exchange(ctx, c, jsonRequest(http.MethodPut, base.Path, body), routingTree.complete)
 	if d := c.found.Load(); d != nil && errors.Is(err, errProvenance) {
 		next := *d
 		next.refused = true

@@ -58,7 +58,14 @@ func copyConfig(c routing.Config) routing.Config {
 		c.Root = new(copyRoute(*c.Root))
 	}
 	c.Receivers, c.Timings = copySlice(c.Receivers, copyReceiver), copySlice(c.Timings, copyTiming)
+	c.Inhibitions, c.Templates = copySlice(c.Inhibitions, copyInhibition), slices.Clone(c.Templates)
+	c.Unsupported = maps.Clone(c.Unsupported)
 	return c
+}
+
+func copyInhibition(in routing.Inhibition) routing.Inhibition {
+	in.Source, in.Target, in.Equal = slices.Clone(in.Source), slices.Clone(in.Target), slices.Clone(in.Equal)
+	return in
 }
 
 func copyRoute(r routing.Route) routing.Route {

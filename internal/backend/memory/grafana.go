@@ -21,6 +21,11 @@ var (
 // writeInSteps makes a change as Grafana does: in the order of its fields, up to
 // the first failure. The Version is the tree's alone. The caller holds mu.
 func (r *Router) writeInSteps(c routing.Change) error {
+	for _, t := range c.PutTemplates {
+		if err := r.putTemplate(c.Base, t); err != nil {
+			return fmt.Errorf("cannot save template %q: %w", t.Name, err)
+		}
+	}
 	for _, receiver := range c.PutReceivers {
 		if err := r.putReceiver(c.Base, copyReceiver(receiver)); err != nil {
 			return fmt.Errorf("cannot save contact point %q: %w", receiver.Name, err)
@@ -29,6 +34,11 @@ func (r *Router) writeInSteps(c routing.Change) error {
 	for _, t := range c.PutTimings {
 		if err := r.putTiming(c.Base, copyTiming(t)); err != nil {
 			return fmt.Errorf("cannot save mute timing %q: %w", t.Name, err)
+		}
+	}
+	for _, in := range c.PutInhibitions {
+		if err := r.putInhibition(c.Base, copyInhibition(in)); err != nil {
+			return fmt.Errorf("cannot save %s: %w", in, err)
 		}
 	}
 	if c.Root != nil && !reflect.DeepEqual(c.Root, r.config.Root) {
@@ -48,6 +58,16 @@ func (r *Router) writeInSteps(c routing.Change) error {
 	for _, name := range c.DeleteTimings {
 		if err := r.deleteTiming(c.Base, name); err != nil {
 			return fmt.Errorf("cannot delete mute timing %q: %w", name, err)
+		}
+	}
+	for _, id := range c.DeleteInhibitions {
+		if err := removeUnchanged(&r.config.Inhibitions, c.Base.Inhibitions, id, inhibitionID); err != nil {
+			return fmt.Errorf("cannot delete inhibit rule %q: %w", id, err)
+		}
+	}
+	for _, name := range c.DeleteTemplates {
+		if err := removeUnchanged(&r.config.Templates, c.Base.Templates, name, templateName); err != nil {
+			return fmt.Errorf("cannot delete template %q: %w", name, err)
 		}
 	}
 	return nil
@@ -125,6 +145,52 @@ func (r *Router) deleteTiming(base routing.Config, name string) error {
 	}
 	r.config.Timings = remove(r.config.Timings, timingName, name)
 	return nil
+}
+
+// unchanged fails if the item of a name is no longer the one that was read.
+func unchanged[T any](stored, read []T, name string, nameOf func(T) string) error {
+	is, _ := find(stored, name, nameOf)
+	if was, _ := find(read, name, nameOf); !reflect.DeepEqual(is, was) {
+		return errChanged
+	}
+	return nil
+}
+
+func removeUnchanged[T any](stored *[]T, read []T, name string, nameOf func(T) string) error {
+	if _, there := find(*stored, name, nameOf); !there {
+		return nil
+	}
+	err := unchanged(*stored, read, name, nameOf)
+	if err == nil {
+		*stored = remove(*stored, nameOf, name)
+	}
+	return err
+}
+
+var errProvisioned = problem.Errorf(problem.ErrRejected,
+	"it is provisioned, so its source would undo any change; remove it from that source first")
+
+func (r *Router) putTemplate(base routing.Config, t routing.Template) error {
+	if was, _ := find(base.Templates, t.Name, templateName); was.Provenance != "" {
+		return errProvisioned
+	}
+	err := unchanged(r.config.Templates, base.Templates, t.Name, templateName)
+	if err == nil {
+		r.config.Templates = sortBy(put(r.config.Templates, t, templateName), templateName)
+	}
+	return err
+}
+
+func (r *Router) putInhibition(base routing.Config, in routing.Inhibition) error {
+	in.ID = base.InhibitionID(in)
+	if was, _ := find(base.Inhibitions, in.ID, inhibitionID); was.Provenance != "" {
+		return errProvisioned
+	}
+	err := unchanged(r.config.Inhibitions, base.Inhibitions, in.ID, inhibitionID)
+	if err == nil {
+		r.config.Inhibitions = sortBy(put(r.config.Inhibitions, in, inhibitionID), inhibitionID)
+	}
+	return err
 }
 
 func sortBy[T any](list []T, key func(T) string) []T {

@@ -51,6 +51,9 @@ func (r *Router) Replace(c routing.Config) {
 	defer r.mu.Unlock()
 	r.config = copyConfig(c)
 	r.config.Dialect, r.config.Version = r.dialect, r.nextVersion()
+	if r.dialect != routing.Grafana {
+		numbered(r.config.Inhibitions)
+	}
 	if r.dialect == routing.Grafana && c.Root == nil {
 		r.config.Root = &routing.Route{Receiver: grafanaDefault, GroupBy: []string{"grafana_folder", "alertname"}}
 		r.config.Receivers = put(r.config.Receivers, routing.Receiver{Name: grafanaDefault}, receiverName)
@@ -162,7 +165,20 @@ func (r *Router) writeWhole(c routing.Change) error {
 	next := routing.Config{
 		Dialect: r.dialect, Root: cmp.Or(c.Root, c.Base.Root), Version: r.config.Version,
 		Receivers: slices.Clone(c.Base.Receivers), Timings: slices.Clone(c.Base.Timings),
+		Inhibitions: slices.Clone(c.Base.Inhibitions), Templates: slices.Clone(c.Base.Templates),
+		Unsupported: r.config.Unsupported, UnseenTemplates: r.config.UnseenTemplates,
 	}
+	for _, t := range c.PutTemplates {
+		next.Templates = sortBy(put(next.Templates, t, templateName), templateName)
+	}
+	for _, in := range c.PutInhibitions {
+		if in.ID == "" {
+			in.ID = strconv.Itoa(len(next.Inhibitions))
+		}
+		next.Inhibitions = put(next.Inhibitions, in, inhibitionID)
+	}
+	next.Templates = remove(next.Templates, templateName, c.DeleteTemplates...)
+	next.Inhibitions = numbered(remove(next.Inhibitions, inhibitionID, c.DeleteInhibitions...))
 	for _, receiver := range c.PutReceivers {
 		stored := routing.Receiver{Name: receiver.Name}
 		for _, in := range receiver.Integrations {
@@ -210,6 +226,18 @@ func treeFault(c routing.Config) (fault string) {
 func receiverName(r routing.Receiver) string { return r.Name }
 
 func timingName(t routing.Timing) string { return t.Name }
+
+func templateName(t routing.Template) string { return t.Name }
+
+func inhibitionID(in routing.Inhibition) string { return in.ID }
+
+// numbered gives each inhibition its position as its ID, as an Alertmanager's client does.
+func numbered(list []routing.Inhibition) []routing.Inhibition {
+	for i := range list {
+		list[i].ID = strconv.Itoa(i)
+	}
+	return list
+}
 
 func find[T any](list []T, name string, nameOf func(T) string) (item T, ok bool) {
 	if i := slices.IndexFunc(list, func(o T) bool { return nameOf(o) == name }); i >= 0 {

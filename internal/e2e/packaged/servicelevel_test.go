@@ -64,6 +64,8 @@ func (s site) serviceLevels(t *testing.T) {
 			if _, ok := pages.Load("eu critical"); ok {
 				t.Error("eu paged without errors")
 			}
+			s.inhibitsItsTicket(t, c.name)
+			prints(t, s.EU, "get "+c.object+` -o jsonpath={.status.conditions[?(@.type=="Inhibiting")].status}`, "True")
 			prints(t, s.EU, "get "+c.object+" -o jsonpath={.status.budgetRemaining},{.status.slos[0]}",
 				`1,{"budgetRemaining":1,"burnRate":0,"name":"availability","ready":true}`)
 
@@ -85,6 +87,18 @@ func (s site) serviceLevels(t *testing.T) {
 			s.holds(t, c.name, nil)
 		})
 	}
+}
+
+// inhibitsItsTicket waits until the Alertmanager holds back the ticket of the SLO that pages in us.
+func (s site) inhibitsItsTicket(t *testing.T, name string) {
+	t.Helper()
+	eventually(t, func() error {
+		muted := get(t, s.RulerURL+"/alertmanager/api/v2/alerts?active=false&filter=slo=default/"+name+"/availability")
+		if strings.Count(muted, `"state":"suppressed"`) != 1 || !strings.Contains(muted, `"severity":"warning"`) {
+			return fmt.Errorf("want only the ticket among the inhibited alerts %s", muted)
+		}
+		return nil
+	})
 }
 
 // remove deletes a service level, and waits until all of its parts have gone.

@@ -191,7 +191,7 @@ func (s *servers) routers() []soak.Backend {
 		router, err := grafana.RouterDriver.Open(backend.Server{Identity: backend.Identity{URL: server.URL}})
 		s.must(err)
 		return soak.Backend{
-			Name: name, Tenant: soak.Tree(router),
+			Name: name, Tenant: soak.Tree(router, mode == standin.Current),
 			Configure: func(spec *v1alpha1.ProviderConfigSpec, g *soak.Gate) {
 				spec.Grafana, spec.Lock = &v1alpha1.GrafanaConfig{URL: s.proxy(server.URL, g)}, lock
 			},
@@ -204,7 +204,7 @@ func (s *servers) routers() []soak.Backend {
 		onGrafana("tree-grafana", standin.Current, nil),
 		onGrafana("tree-old-grafana", standin.Old, s.leaseLock),
 		{
-			Name: tenant, Tenant: soak.Tree(router),
+			Name: tenant, Tenant: soak.Tree(router, true),
 			Configure: func(spec *v1alpha1.ProviderConfigSpec, g *soak.Gate) {
 				spec.Alertmanager = &v1alpha1.AlertmanagerConfig{URL: s.proxy(s.RulerURL, g), Tenant: tenant}
 				spec.Lock = s.etcdLock

@@ -78,6 +78,10 @@ func (s state) summary(ctx context.Context, o desired.Object) string {
 	}
 	wanted, err := kinds.Want(ctx, o, &desired.Input{Config: cfg.Spec, Catalog: s.catalog, Secrets: s.secrets})
 	text := fmt.Sprint(err, cfg.IdentityOf(o).AnyAccount(), wanted.Claim.Summary())
+	if !wanted.Claim.WantsRoute() {
+		// A contact point waits for the local templates that it calls.
+		text += fmt.Sprint(slices.Sorted(maps.Keys(wanted.Claim.Through)))
+	}
 	if team, ok := tenancy.TeamOf(cfg.Spec, o.GetNamespace()); ok {
 		// Whose receivers a team's routes may use is not part of what they want.
 		text += fmt.Sprint("team", team.Trusted)

@@ -127,11 +127,24 @@ func Outline(c routing.Config) string {
 	for _, t := range c.Timings {
 		timings[t.Name] = t.Intervals
 	}
+	var inhibitions []string
+	for _, in := range c.Inhibitions {
+		inhibitions = append(inhibitions, strings.TrimPrefix(in.String(), "an inhibit rule "))
+	}
+	slices.Sort(inhibitions)
+	templates := map[string]string{}
+	for _, t := range c.Templates {
+		if !t.Unloaded {
+			templates[t.Name] = t.Text
+		}
+	}
 	return asYAML(struct {
-		Route     node                          `yaml:"route"`
-		Receivers map[string][]string           `yaml:"receivers,omitempty"`
-		Timings   map[string][]routing.Interval `yaml:"timings,omitempty"`
-	}{nodeOf(c.Root.Unmarked()), receivers, timings})
+		Route       node                          `yaml:"route"`
+		Receivers   map[string][]string           `yaml:"receivers,omitempty"`
+		Timings     map[string][]routing.Interval `yaml:"timings,omitempty"`
+		Inhibitions []string                      `yaml:"inhibitRules,omitempty"`
+		Templates   map[string]string             `yaml:"templates,omitempty"`
+	}{nodeOf(c.Root.Unmarked()), receivers, timings, inhibitions, templates})
 }
 
 type node struct {

@@ -47,17 +47,17 @@ func (q *inquiry) delivery(ctx context.Context) {
 		return
 	}
 	if q.fired && !q.Past {
-		q.add("hand-over", q.handOver(ctx, tree), "")
+		q.add("hand-over", q.handOver(ctx, tree, doc), "")
 	}
 	q.add("route", q.route(doc, deliveries), "the routes"+today)
 	timing, open := q.timing(doc, deliveries)
 	q.add("timing", timing, "the mute timings"+today)
 	q.add("silence", q.silence(ctx, tree),
 		"silences that ended longer ago than the Alertmanager keeps them, by default five days")
-	q.add("receiver", receiver(open), "the integrations"+today+"; and whether a notification was sent")
+	q.add("receiver", receiver(doc, open), "the integrations"+today+"; and whether a notification was sent")
 }
 
-func (q *inquiry) handOver(ctx context.Context, tree *store.Tree) Link {
+func (q *inquiry) handOver(ctx context.Context, tree *store.Tree, doc routing.Document) Link {
 	alerts, err := tree.Backend.Alerts(ctx, rules.SLOLabel, q.labels[rules.SLOLabel])
 	if err != nil {
 		return q.unreadable(err)
@@ -76,7 +76,7 @@ func (q *inquiry) handOver(ctx context.Context, tree *store.Tree) Link {
 	}
 	// The ruler may add external labels, on which routes can match.
 	if q.labels = alerts[i].Labels; alerts[i].Status != nil && len(alerts[i].Status.InhibitedBy) > 0 {
-		return link(Broken, "Inhibited", "another alert inhibits it; see inhibit_rules in the tenant's configuration")
+		return q.inhibited(ctx, tree, doc, alerts[i].Status.InhibitedBy)
 	}
 	return link(OK, "", "the Alertmanager has the alert")
 }
@@ -187,12 +187,18 @@ func mutes(s *models.GettableSilence, alert map[string]string, at time.Time) (la
 	return matchers, !slices.ContainsFunc(matchers, func(m *labels.Matcher) bool { return !m.Matches(alert[m.Name]) })
 }
 
-func receiver(deliveries []routing.Delivery) Link {
+func receiver(doc routing.Document, deliveries []routing.Delivery) Link {
 	reached := slices.DeleteFunc(slices.Clone(deliveries), func(d routing.Delivery) bool { return d.Dropped })
 	if len(reached) == 0 {
 		return link(Broken, "NoIntegration",
 			"the receiver %s has no integration that this backend sends, so it notifies nobody; add one, or route "+
 				"the page elsewhere", list(deliveries, receiverName))
+	}
+	for _, d := range reached {
+		if missing := doc.Undefined(d.Receiver); len(missing) > 0 {
+			return link(Broken, "NoTemplate", "the receiver %q calls the template %q, which the backend lacks, so "+
+				"that notification fails; create a NotificationTemplate that defines it", d.Receiver, missing[0])
+		}
 	}
 	return link(OK, "", "%s can notify", list(reached, receiverName))
 }

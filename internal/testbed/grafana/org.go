@@ -40,6 +40,7 @@ type config struct {
 	usedByRules []string
 	timings     map[string]muteTiming
 	templates   map[string]template
+	inhibitions map[string]inhibitionSpec
 }
 
 const defaultTree = "user-defined"
@@ -53,6 +54,7 @@ func newOrg(id int64, o Options) *Org {
 // Wipe returns the organisation to the state of a new one.
 func (o *Org) Wipe() {
 	c := &config{trees: map[string]tree{}, timings: map[string]muteTiming{}, templates: map[string]template{}}
+	c.inhibitions = map[string]inhibitionSpec{}
 	c.resetTree(o.opts.Mode)
 	o.config.Store(c)
 	o.mu.Lock()
@@ -78,7 +80,7 @@ func (o *Org) update(change func(*config) reply) reply {
 		trees: maps.Clone(old.trees), emptyReceivers: slices.Clone(old.emptyReceivers),
 		integrations: slices.Clone(old.integrations),
 		timings:      maps.Clone(old.timings), templates: maps.Clone(old.templates),
-		usedByRules: slices.Clone(old.usedByRules),
+		usedByRules: slices.Clone(old.usedByRules), inhibitions: maps.Clone(old.inhibitions),
 	}
 	r := change(next)
 	if r.failed() {

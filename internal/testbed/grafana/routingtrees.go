@@ -104,6 +104,12 @@ func (s *Server) serveRoutingTrees() {
 		handle("GET", "/routingtrees/{name}", treeAPI.get)
 		handle("PUT", "/routingtrees/{name}", treeAPI.put)
 		handle("DELETE", "/routingtrees/{name}", treeAPI.remove)
+		if s.opts.Mode == Current {
+			handle("GET", "/inhibitionrules", treeAPI.listInhibitions)
+			handle("POST", "/inhibitionrules", treeAPI.saveInhibition)
+			handle("PUT", "/inhibitionrules/{name}", treeAPI.saveInhibition)
+			handle("DELETE", "/inhibitionrules/{name}", treeAPI.removeInhibition)
+		}
 	}
 }
 

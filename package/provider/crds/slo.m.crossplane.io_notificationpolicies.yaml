@@ -76,8 +76,8 @@ spec:
                   adopt:
                     description: |-
                       Adopt takes over what stands unmarked in this object's place: a
-                      customised root, a route with the same matchers, or a contact point or
-                      mute timing of the same name. Use it for migrations.
+                      customised root, a route with the same matchers, an equal inhibit rule, or a
+                      contact point, mute timing or template file of the same name. Use it for migrations.
                     type: boolean
                   backend:
                     description: |-
