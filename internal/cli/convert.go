@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
+	kvalidation "k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/convert"
@@ -22,7 +25,8 @@ func (a *app) convertCommand() *cobra.Command {
 		Use:   "convert FILE...",
 		Short: "Print manifests for Pyrra, Sloth, OpenSLO, rule, grafana-operator and Alertmanager files",
 		Long: `Print manifests for Pyrra, Sloth, OpenSLO, PrometheusRule, rule-file,
-grafana-operator and Alertmanager input. Every manifest has passed validate.
+grafana-operator, AlertmanagerConfig and alertmanager.yml input, with the template
+files beside it. Every manifest has passed validate.
 
 What cannot carry over is named on standard error. It is a warning where the
 meaning is kept. Where it is not, that SLO, rule file or tree is left out, and the
@@ -34,7 +38,10 @@ exit code is 1.`,
   kubectl get servicelevelobjectives.pyrra.dev -A -o yaml | kubectl slo convert --scope Cluster -
 
   # Take over the tree that an Alertmanager tenant already has
-  kubectl slo convert --adopt -n monitoring alertmanager.yml`,
+  kubectl slo convert --adopt -n monitoring alertmanager.yml
+
+  # Convert the operator's routing, for the provider config named central
+  kubectl get alertmanagers,alertmanagerconfigs -A -o yaml | kubectl slo convert --config central -`,
 	}
 	var o convert.Options
 	flags := cmd.Flags()
@@ -42,8 +49,10 @@ exit code is 1.`,
 		"Fleet keeps selectors as written; Cluster confines each cluster's copy to its own series")
 	flags.StringVar(&o.SlothPeriod, "sloth-period", "30d", "The window that Sloth was started with")
 	flags.BoolVar(&o.Adopt, "adopt", false,
-		"Let rules, trees, receivers and time intervals take over their unmarked namesakes in the backend")
+		"Let rules and routing objects take over what stands unmarked in their place in the backend")
 	flags.BoolVar(&o.Lossy, "lossy", false, "Convert even where a part of the meaning is lost, with a warning")
+	config := flags.String("config", "",
+		"The ClusterProviderConfig that the objects are to use, or ProviderConfig/NAME for one in their namespace")
 	scopes := []string{string(v1alpha1.ScopeFleet), string(v1alpha1.ScopeCluster)}
 	completeWith(cmd, "scope", cobra.FixedCompletions(scopes, cobra.ShellCompDirectiveNoFileComp))
 
@@ -55,15 +64,38 @@ exit code is 1.`,
 			return fmt.Errorf("--sloth-period is %q; write a duration such as 28d", o.SlothPeriod)
 		}
 		o.Scope, o.Namespace = v1alpha1.Scope(*scope), *a.kube.Namespace
+		var err error
+		if o.Config, err = configReference(*config); err != nil {
+			return err
+		}
+		templates, files := newTemplateFinder(files)
+		o.FindTemplates = templates.find
 		docs, problems := input.Read(files, a.In)
 		result := convert.Convert(docs, o)
-		result.Problems = append(result.Problems, problems...)
+		result.Problems = slices.Concat(result.Problems, problems, templates.unused())
 		manifests, err := a.validateConverted(ctx, &result)
 		if err != nil {
 			return err
 		}
 		return a.printConverted(result, manifests, o.Scope == v1alpha1.ScopeFleet && !flags.Changed("scope"))
 	})
+}
+
+// configReference reads the value of --config, and gives nil for none.
+func configReference(value string) (*xpv2.ProviderConfigReference, error) {
+	if value == "" {
+		return nil, nil
+	}
+	kind, name, hasKind := strings.Cut(value, "/")
+	if !hasKind {
+		kind, name = v1alpha1.ClusterProviderConfigKind, value
+	}
+	for _, known := range []string{v1alpha1.ClusterProviderConfigKind, v1alpha1.ProviderConfigKind} {
+		if strings.EqualFold(kind, known) && len(kvalidation.IsDNS1123Subdomain(name)) == 0 {
+			return &xpv2.ProviderConfigReference{Kind: known, Name: name}, nil
+		}
+	}
+	return nil, fmt.Errorf("--config is %q; give a ClusterProviderConfig's name, or ProviderConfig/NAME", value)
 }
 
 // A converted is one object that convert has made.

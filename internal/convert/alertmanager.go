@@ -3,6 +3,7 @@ package convert
 import (
 	"cmp"
 	"encoding/base64"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,15 +15,15 @@ import (
 )
 
 type alertmanagerFile struct {
-	Global            map[string]yaml.Node `yaml:"global"`
-	Route             *alertmanagerRoute   `yaml:"route"`
-	Receivers         []yaml.Node          `yaml:"receivers"`
-	TimeIntervals     []routing.Timing     `yaml:"time_intervals"`
-	MuteTimeIntervals []routing.Timing     `yaml:"mute_time_intervals"`
-	InhibitRules      []yaml.Node          `yaml:"inhibit_rules"`
-	Templates         []string             `yaml:"templates"`
-	Tracing           yaml.Node            `yaml:"tracing"`
-	EventRecorder     yaml.Node            `yaml:"event_recorder"`
+	Global            map[string]yaml.Node     `yaml:"global"`
+	Route             *alertmanagerRoute       `yaml:"route"`
+	Receivers         []yaml.Node              `yaml:"receivers"`
+	TimeIntervals     []routing.Timing         `yaml:"time_intervals"`
+	MuteTimeIntervals []routing.Timing         `yaml:"mute_time_intervals"`
+	InhibitRules      []alertmanagerInhibition `yaml:"inhibit_rules"`
+	Templates         []string                 `yaml:"templates"`
+	Tracing           yaml.Node                `yaml:"tracing"`
+	EventRecorder     yaml.Node                `yaml:"event_recorder"`
 }
 
 type alertmanagerRoute struct {
@@ -68,7 +69,7 @@ func (c *converter) embeddedAlertmanager(d input.Doc) {
 	}
 	docs, problems := c.embedded[d.File].Parse(file, text, linesBefore)
 	if u.note(problems...); len(docs) > 0 {
-		u.from(docs[0], "").alertmanagerFile(cmp.Or(d.Text("metadata.name"), "alertmanager"),
+		u.from(docs[0], "").alertmanagerFile(d, cmp.Or(d.Text("metadata.name"), "alertmanager"),
 			metadata{Namespace: d.Text("metadata.namespace")})
 	}
 }
@@ -76,10 +77,11 @@ func (c *converter) embeddedAlertmanager(d input.Doc) {
 func (c *converter) alertmanager(d input.Doc) {
 	u := c.newUnit(d, "")
 	defer u.finish()
-	u.alertmanagerFile("alertmanager", metadata{})
+	u.alertmanagerFile(d, "alertmanager", metadata{})
 }
 
-func (u unitBuilder) alertmanagerFile(name string, source metadata) {
+// alertmanagerFile converts a whole configuration. wrapper is as for alertmanagerTemplates.
+func (u unitBuilder) alertmanagerFile(wrapper input.Doc, name string, source metadata) {
 	var in alertmanagerFile
 	if !u.decode(&in, input.Error) {
 		return
@@ -90,9 +92,13 @@ func (u unitBuilder) alertmanagerFile(name string, source metadata) {
 	}
 
 	global := u.alertmanagerGlobal()
+	definitions := u.alertmanagerTemplates(in.Templates, wrapper, source)
+	u.global, u.definitions = global, merged(u.definitions, definitions)
 	var receivers, timings []string
 	for i := range in.Receivers {
-		receivers = append(receivers, u.in(input.Index("receivers", i)).alertmanagerReceiver(source, global))
+		at := u.in(input.Index("receivers", i))
+		receivers = append(receivers, at.alertmanagerReceiver(source, global))
+		at.checkCalls(&in.Receivers[i], definitions)
 	}
 	for _, list := range []struct {
 		field   string
@@ -107,21 +113,19 @@ func (u unitBuilder) alertmanagerFile(name string, source metadata) {
 	}
 	u.addPolicy(name, source, v1alpha1.BackendAlertmanager, u.in("route").alertmanagerRoute(*in.Route, receivers,
 		timings))
-	u.alertmanagerRest(in)
+	u.alertmanagerInhibitions(name, source, in.InhibitRules)
+	for _, field := range []string{"tracing", "event_recorder", "global.resolve_timeout"} {
+		if u.has(field) {
+			u.warn(field, "sets up the server, not its routing, and is left out")
+		}
+	}
 }
 
 func (u unitBuilder) alertmanagerRoute(in alertmanagerRoute, receivers, timings []string) v1alpha1.RouteTree {
 	if u.hasTooManyErrors() {
 		return v1alpha1.RouteTree{}
 	}
-	matchers := matchersOf(in.Match, "=")
-	for i, text := range in.Matchers {
-		parsed, err := routing.ParseMatchers(text)
-		if err != nil {
-			u.fail(input.Index("matchers", i), `is no matcher (%v); write it as in severity="critical"`, err)
-		}
-		matchers = append(matchers, parsed...)
-	}
+	matchers := append(matchersOf(in.Match, "="), u.parseMatchers("matchers", in.Matchers)...)
 	if in.Receiver != "" && !slices.Contains(receivers, in.Receiver) {
 		u.fail("receiver", "is %q, which is not among the receivers; %s", in.Receiver,
 			input.Suggest(in.Receiver, receivers))
@@ -131,8 +135,10 @@ func (u unitBuilder) alertmanagerRoute(in alertmanagerRoute, receivers, timings 
 			u.fail("", "names the time interval %q, which is not defined; %s", name, input.Suggest(name, timings))
 		}
 	}
-	if len(in.Labels) > 0 {
+	if len(in.Labels) > 0 && u.readsRouteLabels() {
 		u.failUnlessLossy("labels", "route labels have no counterpart; put the text in the receiver's settings")
+	} else if len(in.Labels) > 0 {
+		u.warn("labels", "is left out, since no template reads route labels; webhooks no longer get routeLabels")
 	}
 	out := in.tree(matchers)
 	for i, child := range in.Routes {
@@ -141,33 +147,25 @@ func (u unitBuilder) alertmanagerRoute(in alertmanagerRoute, receivers, timings 
 	return out
 }
 
-// alertmanagerRest reports the sections for which the provider has no kind. The provider does not
-// change them in a tenant, so they stay if the tenant already has this file.
-func (u unitBuilder) alertmanagerRest(in alertmanagerFile) {
-	kept := func(field, what string) {
-		if u.Adopt {
-			u.warn(field, "%s have no kind, and are left out; the tenant keeps those that it has", what)
-			return
+func (u unitBuilder) parseMatchers(field string, lines []string) (matchers []routing.Matcher) {
+	for i, text := range lines {
+		parsed, err := routing.ParseMatchers(text)
+		if err != nil {
+			u.fail(input.Index(field, i), `is no matcher (%v); write it as in severity="critical"`, err)
 		}
-		u.failUnlessLossy(field,
-			"%s have no kind; load this file into the tenant, where they then stay, and convert it with --adopt", what)
+		matchers = append(matchers, parsed...)
 	}
-	if len(in.InhibitRules) > 0 {
-		kept("inhibit_rules", "inhibition rules")
-	}
-	switch {
-	case len(in.Templates) == 0:
-	case mentions(u.node("receivers"), `template "`):
-		kept("templates", "template files")
-	default:
-		u.warn("templates",
-			"is left out; no receiver calls a template, so only the default wording of notifications can change")
-	}
-	for _, field := range []string{"tracing", "event_recorder", "global.resolve_timeout"} {
-		if u.has(field) {
-			u.warn(field, "sets up the server, not its routing, and is left out")
-		}
-	}
+	return matchers
+}
+
+// readsRouteLabels reports whether a receiver or a template may use the labels of routes.
+func (u unitBuilder) readsRouteLabels() bool {
+	// Templates have both a function routeLabels and a field RouteLabels.
+	const word = "outeLabels"
+	return mentions(u.doc.At("receivers"), word) ||
+		slices.ContainsFunc(slices.Collect(maps.Values(u.definitions)), func(body string) bool {
+			return strings.Contains(body, word)
+		})
 }
 
 func mentions(n *yaml.Node, text string) bool {

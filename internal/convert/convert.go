@@ -6,6 +6,9 @@ package convert
 import (
 	"strings"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"go.yaml.in/yaml/v3"
+
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/manifest/input"
 )
@@ -22,6 +25,11 @@ type Options struct {
 	Adopt bool
 	// Lossy converts a source even where a part of its meaning is lost.
 	Lossy bool
+	// Config is optional. It becomes every object's providerConfigRef.
+	Config *xpv2.ProviderConfigReference
+	// FindTemplates is optional. It gives the files that a pattern under templates in an
+	// alertmanager.yml stands for, in Alertmanager's order.
+	FindTemplates func(configFile, pattern string) ([]TemplateFile, error)
 }
 
 // A Result has the units that were converted, and the problems of all sources.
@@ -50,6 +58,10 @@ type converter struct {
 	// sharedSLONames has the names that an earlier run found in more than one namespace.
 	sloNamespaces  map[string][]string
 	sharedSLONames map[string]bool
+	// global and definitions are what an alertmanager.yml in the input gives AlertmanagerConfigs:
+	// the settings that their receivers inherit, and the templates that they can call.
+	global      *yaml.Node
+	definitions map[string]string
 }
 
 // A format converts one document of a tool.
@@ -91,6 +103,7 @@ func convertAll(docs []input.Doc, o Options, shared map[string]bool) *converter 
 			rest = append(rest, d)
 		}
 	}
+	c.alertmanagerConfigs()
 	for _, d := range append(rest, selected...) {
 		if !c.used[d] {
 			c.convertUnused(d)
@@ -104,6 +117,7 @@ func convertAll(docs []input.Doc, o Options, shared map[string]bool) *converter 
 var kinds = []string{
 	"SLO", "ServiceLevelObjective", "PrometheusServiceLevel", "PrometheusRule",
 	"GrafanaNotificationPolicy", grafanaRouteKind, "GrafanaContactPoint", "GrafanaMuteTiming",
+	"GrafanaNotificationTemplate", operatorConfigKind,
 }
 
 // formatOf gives a document's format, or nil if the document is only referred to by others or is
@@ -128,6 +142,8 @@ func formatOf(d input.Doc) format {
 		return (*converter).grafanaContactPoint
 	case kind == "GrafanaMuteTiming":
 		return (*converter).grafanaMuteTiming
+	case kind == "GrafanaNotificationTemplate":
+		return (*converter).grafanaTemplate
 	case embeddedField(d) != "":
 		return (*converter).embeddedAlertmanager
 	case kind != "":
@@ -157,6 +173,8 @@ func (c *converter) convertUnused(d input.Doc) {
 		c.grafanaRoute(d)
 	case kind == "Secret" || kind == "ConfigMap":
 		u.warn("kind", "%s needs no converting, and is left out; go on applying it if anything refers to it", kind)
+	case kind == "Alertmanager":
+		u.warn("kind", "Alertmanager is read only for AlertmanagerConfigs, and the input has none, so it is left out")
 	case kind != "SLI" && input.Nearest(kind, kinds) != "":
 		u.fail("kind", "is not a known kind; %s", input.Suggest(kind, kinds))
 		u.finish()

@@ -27,7 +27,7 @@ func sample(t testing.TB, name string) string {
 	return string(data)
 }
 
-var samples = []string{"pyrra", "sloth", "openslo", "rules", "alertmanager", "grafana"}
+var samples = []string{"pyrra", "sloth", "openslo", "rules", "alertmanager", "grafana", "operator"}
 
 // convert gives the manifests as text, and the problems.
 func convert(t testing.TB, text string, o Options) (string, input.Problems) {
@@ -82,7 +82,7 @@ func TestGolden(t *testing.T) {
 }
 
 func TestSecretsAreOnlyInSecrets(t *testing.T) {
-	for name, want := range map[string]int{"alertmanager": 3, "grafana": 1} {
+	for name, want := range map[string]int{"alertmanager": 3, "grafana": 1, "operator": 1} {
 		manifests, problems := convert(t, sample(t, name), usual)
 		for doc := range strings.SplitSeq(manifests+"---\n"+lines(problems, ""), "---\n") {
 			if strings.Contains(doc, "kind: Secret\n") {
@@ -168,8 +168,9 @@ func TestWhatCannotCarryOverIsNamed(t *testing.T) {
 			":4: error: groups[0].align_evaluation_time_on_interval", true,
 		},
 		"inhibition": {
-			"alertmanager", "time_intervals:\n  - name", "inhibit_rules: [{equal: [a]}]\ntime_intervals:\n  - name",
-			"inhibit_rules: inhibition rules have no kind", true,
+			"alertmanager", "time_intervals:\n  - name",
+			"inhibit_rules: [{source_matchers: [a]}]\ntime_intervals:\n  - name",
+			"inhibit_rules[0].source_matchers[0]: is no matcher", false,
 		},
 		"unknown receiver": {
 			"alertmanager", "receiver: pager", "receiver: pagr", `:14: error: route.routes[0].receiver: is "pagr", ` +

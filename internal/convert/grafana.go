@@ -22,8 +22,10 @@ type grafanaCommon struct {
 // grafanaCommon warns of the fields that the provider config replaces, and turns suspend into
 // Crossplane's pause annotation.
 func (u unitBuilder) grafanaCommon(in grafanaCommon, source *metadata) {
-	u.warnOnce("instanceSelector", "is left out, here and in all that follow: the provider config names the Grafana; "+
-		"for any but the default, add a providerConfigRef")
+	if u.Config == nil {
+		u.warnOnce("instanceSelector", "is left out, here and in all that follow: the provider config names the "+
+			"Grafana; for any but the default, give --config")
+	}
 	if in.ResyncPeriod != "" {
 		u.warnOnce("resyncPeriod", "is left out, here and in all that follow: the provider has one poll interval")
 	}
@@ -62,5 +64,21 @@ func (c *converter) grafanaMuteTiming(d input.Doc) {
 		u.addMuteTiming(&v1alpha1.MuteTiming{
 			ObjectMeta: u.grafanaMeta(v1alpha1.MuteTimingKind, in.Spec.Name, in.Metadata),
 		}, v1alpha1.BackendGrafana, in.Spec.Intervals)
+	}
+}
+
+func (c *converter) grafanaTemplate(d input.Doc) {
+	root := c.newUnit(d, "")
+	defer root.finish()
+	var in object[struct {
+		grafanaCommon `yaml:",inline"`
+		Name          string `yaml:"name"`
+		Template      string `yaml:"template"`
+	}]
+	if u := root.in("spec"); root.decode(&in, input.Error) {
+		u.grafanaCommon(in.Spec.grafanaCommon, &in.Metadata)
+		u.in("template").addTemplate(&v1alpha1.NotificationTemplate{
+			ObjectMeta: u.grafanaMeta(v1alpha1.NotificationTemplateKind, in.Spec.Name, in.Metadata),
+		}, v1alpha1.BackendGrafana, in.Spec.Template)
 	}
 }

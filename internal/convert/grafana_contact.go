@@ -105,8 +105,9 @@ func (u unitBuilder) checkSameContactPoint(c *contactBuilder, earlier []input.Do
 type labelSelector struct {
 	MatchLabels      map[string]string `yaml:"matchLabels"`
 	MatchExpressions []struct {
-		Key, Operator string
-		Values        []string
+		Key      string   `yaml:"key"`
+		Operator string   `yaml:"operator"`
+		Values   []string `yaml:"values"`
 	} `yaml:"matchExpressions"`
 }
 

@@ -131,8 +131,7 @@ func (u unitBuilder) slothSLO(
 
 	switch sli := u.in("sli"); {
 	case sli.has("plugin"):
-		sli.fail("plugin", "SLI plugins are Go code that only Sloth runs; "+
-			"run sloth generate, and write the query that %q gives as sli.raw", u.doc.Text(sli.path+".plugin.id"))
+		p.Indicator = sli.in("plugin").slothSLIPlugin(*in.Objective)
 	case sli.has("events") == sli.has("raw"):
 		sli.fail("", "set exactly one of events and raw")
 	case sli.has("events"):

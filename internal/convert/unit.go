@@ -173,6 +173,9 @@ func (u unitBuilder) decodeAnySize(into any, unknown input.Severity) bool {
 
 func (u unitBuilder) add(kind string, m Manifest, o origins) {
 	m.GetObjectKind().SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind))
+	if r, ok := m.(v1alpha1.Resource); ok && u.Config != nil {
+		r.SetProviderConfigReference(u.Config.DeepCopy())
+	}
 	u.objects = append(u.objects, Object{Manifest: m, from: u.location, origins: o})
 }
 

@@ -110,7 +110,7 @@ func TestTheAPIServerTakesConvertedFiles(t *testing.T) {
 	t.Parallel()
 	e := bare(t)
 	files, err := filepath.Glob(filepath.Join(stack.Root, "internal", "convert", "testdata", "*.yaml"))
-	e.must(errors.Join(err, equal(len(files), 6)))
+	e.must(errors.Join(err, equal(len(files) >= 7, true)))
 	for _, file := range files {
 		text, err := os.ReadFile(file)
 		e.must(err)
