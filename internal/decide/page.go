@@ -68,8 +68,8 @@ func routed(t observed.Tree, labels map[string]string) (corev1.ConditionStatus, 
 			dropping = append(dropping, name)
 			continue
 		}
-		if missing := t.Document.Undefined(d.Receiver); len(missing) > 0 {
-			failing = append(failing, fmt.Sprintf("%s, which calls the missing template %q", name, missing[0]))
+		if d.MissingTemplate != "" {
+			failing = append(failing, fmt.Sprintf("%s, which calls the missing template %q", name, d.MissingTemplate))
 			continue
 		}
 		if timings := slices.Concat(d.MuteTimings, d.ActiveTimings); len(timings) > 0 {

@@ -44,7 +44,8 @@ func Assemble(dialect Dialect, wants []Want) (c Config, lacking []string) {
 			}
 		})
 	}
-	c = Read(Config{Dialect: dialect}).render(owned).config
+	// The backend may have further templates than these.
+	c = Read(Config{Dialect: dialect, UnseenTemplates: true}).render(owned).config
 	c.Root = new(c.Root.Unmarked())
 	return c, lacking
 }

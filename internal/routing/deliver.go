@@ -1,6 +1,7 @@
 package routing
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -17,9 +18,11 @@ type Delivery struct {
 	// Path is the matchers from the root down, as in {}/{team="payments"}.
 	Path string
 	// Dropped is set if the receiver has no integration that the backend sends.
-	Dropped       bool
-	MuteTimings   []string
-	ActiveTimings []string
+	Dropped bool
+	// MissingTemplate is one that the receiver calls and the backend lacks, if there is any.
+	MissingTemplate string
+	MuteTimings     []string
+	ActiveTimings   []string
 }
 
 func compile(root *Route) (*dispatch.Route, error) {
@@ -93,7 +96,7 @@ func (d Document) delivery(route *dispatch.Route) Delivery {
 		})
 	})
 	return Delivery{
-		Receiver: o.Receiver, Path: route.Key(), Dropped: !sends,
+		Receiver: o.Receiver, Path: route.Key(), Dropped: !sends, MissingTemplate: cmp.Or(d.Undefined(o.Receiver)...),
 		MuteTimings: o.MuteTimeIntervals, ActiveTimings: o.ActiveTimeIntervals,
 	}
 }

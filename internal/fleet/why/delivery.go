@@ -54,7 +54,7 @@ func (q *inquiry) delivery(ctx context.Context) {
 	q.add("timing", timing, "the mute timings"+today)
 	q.add("silence", q.silence(ctx, tree),
 		"silences that ended longer ago than the Alertmanager keeps them, by default five days")
-	q.add("receiver", receiver(doc, open), "the integrations"+today+"; and whether a notification was sent")
+	q.add("receiver", receiver(open), "the integrations"+today+"; and whether a notification was sent")
 }
 
 func (q *inquiry) handOver(ctx context.Context, tree *store.Tree, doc routing.Document) Link {
@@ -187,7 +187,7 @@ func mutes(s *models.GettableSilence, alert map[string]string, at time.Time) (la
 	return matchers, !slices.ContainsFunc(matchers, func(m *labels.Matcher) bool { return !m.Matches(alert[m.Name]) })
 }
 
-func receiver(doc routing.Document, deliveries []routing.Delivery) Link {
+func receiver(deliveries []routing.Delivery) Link {
 	reached := slices.DeleteFunc(slices.Clone(deliveries), func(d routing.Delivery) bool { return d.Dropped })
 	if len(reached) == 0 {
 		return link(Broken, "NoIntegration",
@@ -195,9 +195,9 @@ func receiver(doc routing.Document, deliveries []routing.Delivery) Link {
 				"the page elsewhere", list(deliveries, receiverName))
 	}
 	for _, d := range reached {
-		if missing := doc.Undefined(d.Receiver); len(missing) > 0 {
+		if d.MissingTemplate != "" {
 			return link(Broken, "NoTemplate", "the receiver %q calls the template %q, which the backend lacks, so "+
-				"that notification fails; create a NotificationTemplate that defines it", d.Receiver, missing[0])
+				"that notification fails; create a NotificationTemplate that defines it", d.Receiver, d.MissingTemplate)
 		}
 	}
 	return link(OK, "", "%s can notify", list(reached, receiverName))
