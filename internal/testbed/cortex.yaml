@@ -10,6 +10,8 @@ server:
   log_level: warn
 distributor:
   shard_by_all_labels: true
+  # On a busy machine, a push can take longer than the default of 2s.
+  remote_timeout: 1m
   ring: &ring
     instance_addr: 127.0.0.1
     kvstore: {store: inmemory}
