@@ -102,15 +102,7 @@ type RuleNamespaceStatus struct {
 
 // RuleNamespaceObservation is a namespace in the ruler.
 type RuleNamespaceObservation struct {
-	RulerObservation     `json:",inline"`
-	RuleNamespaceContent `json:",inline"`
-}
-
-// RuleNamespaceContent says what a namespace holds.
-type RuleNamespaceContent struct {
-	// Groups lists every group in the ruler namespace, whoever wrote it.
-	// +optional
-	Groups []string `json:"groups,omitempty"`
+	RulerObservation `json:",inline"`
 }
 
 // KindName implements RuleResource.

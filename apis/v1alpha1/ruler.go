@@ -57,6 +57,11 @@ type RulerObservation struct {
 	// +optional
 	Group string `json:"group,omitempty"`
 
+	// Groups lists the groups that have the object's rules. A full group g goes on in g.2,
+	// g.3 and so on. A RuleNamespace lists every group in its ruler namespace, whoever wrote it.
+	// +optional
+	Groups []string `json:"groups,omitempty"`
+
 	// Holders are the clusters that keep these rules there.
 	// +optional
 	Holders []string `json:"holders,omitempty"`

@@ -111,7 +111,7 @@ func TestValidateNamesLineFieldAndFix(t *testing.T) {
 				"is defined at <stdin>:1",
 		},
 		"group too full": {
-			docs(edit(config, "${cluster}", "x"), ruleGroup, inShared),
+			docs(edit(config, `"${cluster}"`, "x, overflow: Refuse"), ruleGroup, inShared),
 			"would have 11 rules, and the tenant's limit is 10",
 		},
 		"config's cluster": {
@@ -175,14 +175,22 @@ func TestValidateAccepts(t *testing.T) {
 	}
 }
 
+func TestRenderSplitsAGroupAtAStatedLimit(t *testing.T) {
+	got := run(t, docs(config, ruleGroup+strings.Repeat("      - {record: c, expr: up}\n", 19)), "render", "-")
+	if got.Code != 0 || strings.Count(got.Stdout, "name: shared") != 3 || !strings.Contains(got.Stdout, "shared.3") {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestValidateStrictAsJSON(t *testing.T) {
-	got := run(t, ruleGroup+strings.Repeat("      - {record: c, expr: up}\n", 19), "validate", "--strict", "-o", "json",
-		"-")
+	refusing := edit(config, `defaultNamespace: "${cluster}", limits: {rulesPerGroup: 10}`, "overflow: Refuse")
+	got := run(t, docs(ruleGroup+strings.Repeat("      - {record: c, expr: up}\n", 19), refusing),
+		"validate", "--strict", "-o", "json", "-")
 	var v validation
 	if err := json.Unmarshal([]byte(got.Stdout), &v); err != nil || got.Code != ExitFound {
 		t.Fatalf("got %+v: %v", got, err)
 	}
-	want := validation{Objects: 1, Problems: input.Problems{{
+	want := validation{Objects: 2, Problems: input.Problems{{
 		File: input.Stdin, Line: 1, Severity: input.Warning,
 		Message: `brings group "shared" in namespace "shared" to 21 rules, and Mimir's default limit is 20; ` +
 			`split the group, unless the tenant's limit is higher`,

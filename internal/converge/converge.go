@@ -61,6 +61,8 @@ type Pass struct {
 	// groupReads and treeRead are what this pass has read or written.
 	groupReads map[rules.Address]observed.Read[rules.Document]
 	treeRead   *observed.Read[routing.Document]
+	// fullGroups counts the writes that a group had no room for.
+	fullGroups int
 }
 
 // Observe decides on an object, and writes nothing. If the outcome has writes, call
@@ -75,7 +77,7 @@ func Observe(ctx context.Context, o desired.Object, opts Options) *Pass {
 	if decide.NeedsBackend(o) {
 		p.input.Err = p.gather(ctx)
 	}
-	p.decide()
+	p.decide(ctx)
 	return p
 }
 
@@ -104,10 +106,7 @@ func (p *Pass) want(ctx context.Context) error {
 	}
 	in := desired.Input{Config: p.input.Config, Catalog: p.opts.Catalog, Secrets: p.opts.Secrets, Now: time.Now()}
 	if p.rules != nil {
-		in.ReadGroup = func(a rules.Address) (rules.Document, bool) {
-			read := p.readGroup(ctx, a, "")
-			return read.Document, read.Err == nil
-		}
+		in.ReadGroup = func(a rules.Address) (rules.Document, bool) { return p.readOwnPart(ctx, a) }
 	}
 	wanted, err := kinds.Want(ctx, p.object, &in)
 	if err == nil {
@@ -140,11 +139,16 @@ func (p *Pass) gatherRules(ctx context.Context, o v1alpha1.RuleResource, conn Co
 	if p.groups = slices.Concat(current, old); len(p.groups) == 0 && desired.OnlyObserves(o) {
 		return p.rules.List(ctx, p.readAfter("", p.rules.Recently()))
 	}
-	for _, a := range p.groups {
-		leaving := ""
-		if slices.Contains(old, a) {
-			leaving = a.String()
+	for _, a := range current {
+		for _, part := range p.partsOf(a) {
+			if !slices.Contains(p.groups, part) {
+				p.groups = append(p.groups, part)
+			}
 		}
+	}
+	for _, a := range p.groups {
+		base, _ := a.Continues()
+		leaving := slices.Contains(old, a) && !slices.Contains(current, base)
 		if err := p.readGroup(ctx, a, leaving).Err; err != nil {
 			return err
 		}
@@ -152,10 +156,14 @@ func (p *Pass) gatherRules(ctx context.Context, o v1alpha1.RuleResource, conn Co
 	return nil
 }
 
-// readGroup reads a group once in a pass. leaving is as for readAfter.
-func (p *Pass) readGroup(ctx context.Context, a rules.Address, leaving string) observed.Read[rules.Document] {
+// readGroup reads a group once in a pass. leaving is set if the object is known to be leaving it.
+func (p *Pass) readGroup(ctx context.Context, a rules.Address, leaving bool) observed.Read[rules.Document] {
 	if _, done := p.groupReads[a]; !done {
-		p.groupReads[a] = p.rules.Read(ctx, a, p.readAfter(leaving, p.rules.Recently()))
+		key := a.String()
+		if _, seen := p.Departures[key]; !leaving && !seen {
+			key = ""
+		}
+		p.groupReads[a] = p.rules.Read(ctx, a, p.readAfter(key, p.rules.Recently()))
 	}
 	return p.groupReads[a]
 }
@@ -197,7 +205,7 @@ func (p *Pass) readAfter(leaving string, recently time.Time) time.Time {
 }
 
 // decide decides on what is known now. Unless a write is due, it reports the outcome.
-func (p *Pass) decide() {
+func (p *Pass) decide(ctx context.Context) {
 	in := &p.input
 	in.Now, in.Departures = time.Now(), p.Departures
 	if p.rules != nil {
@@ -213,7 +221,17 @@ func (p *Pass) decide() {
 			in.Tree.Read = withRefusal(*p.treeRead, in.Tree.Refusal)
 		}
 	}
-	if p.Outcome = decide.Object(p.before, *in); !p.Writes() {
+	out := decide.Object(p.before, *in)
+	if len(out.Unread) > 0 {
+		for _, a := range out.Unread {
+			// A failure is part of the read.
+			p.readGroup(ctx, a, false)
+		}
+		p.groups = append(p.groups, out.Unread...)
+		p.decide(ctx)
+		return
+	}
+	if p.Outcome = out; !p.Writes() {
 		p.Record(p.object)
 		p.watch()
 	}

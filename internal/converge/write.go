@@ -2,33 +2,45 @@ package converge
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/provider-slo/provider-slo/internal/desired"
 	"github.com/provider-slo/provider-slo/internal/observed"
 	"github.com/provider-slo/provider-slo/internal/problem"
+	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
-// mostRounds bounds the decisions of one pass that have writes. A move takes two: one
-// to join the new group, and one to leave the old.
-const mostRounds = 4
+const (
+	// mostRounds bounds the decisions of one pass that have writes. A move takes two: one
+	// to join the new group, and one to leave the old. A move between parts can take two more.
+	mostRounds = 6
+	// mostFullGroups bounds the further rounds in which a group turns out to be full. Objects
+	// that are created together all try the same part first, and then the next.
+	mostFullGroups = 100
+)
 
 // Write makes the outcome's writes, and any that follow from them. It returns the Err
 // of the last outcome.
 func (p *Pass) Write(ctx context.Context) error {
-	if p.Writes() && p.UsesQuota {
-		defer p.takeTurn(ctx)()
-	}
+	var endTurn func()
 	for round := 1; p.Writes(); round++ {
+		if p.UsesQuota && endTurn == nil {
+			endTurn = p.takeTurn(ctx)
+			defer endTurn()
+			if !p.Writes() {
+				break
+			}
+		}
 		// Each later decision must know what the earlier ones found the object to hold.
 		p.Record(p.object)
 		p.before, _ = p.object.DeepCopyObject().(desired.Object)
-		if round > mostRounds {
+		if round > mostRounds+min(p.fullGroups, mostFullGroups) {
 			p.input.Err = problem.Errorf(problem.ErrConflict, "the backend changed during every write; this is retried")
 		} else {
 			p.input.Err = p.send(ctx)
 		}
-		p.decide()
+		p.decide(ctx)
 	}
 	return p.Err
 }
@@ -42,7 +54,7 @@ func (p *Pass) takeTurn(ctx context.Context) (done func()) {
 		done, p.input.Err = p.tree.TakeTurn(ctx, team)
 		p.treeRead = new(p.tree.Read(ctx, p.tree.Address, p.tree.Recently()))
 	}
-	p.decide()
+	p.decide(ctx)
 	return done
 }
 
@@ -65,6 +77,9 @@ func (p *Pass) send(ctx context.Context) error {
 		// An object whose new rules are in place is Ready, even if it cannot leave the old.
 		if err != nil && !problem.IsLasting(err) && len(w.Claim.Wants) > 0 {
 			return err
+		}
+		if errors.As(err, new(*rules.FullError)) {
+			p.fullGroups++
 		}
 		p.groupReads[w.Address] = afterWrite(p.groupReads[w.Address], read, w.Claim.Summary(), err)
 	}

@@ -23,8 +23,8 @@ func groupQuota(o desired.Object, cfg *v1alpha1.ProviderConfigSpec) (tenancy.Tea
 }
 
 // keepToQuota refuses the new groups that the team has no room for, and gives what that
-// outcome depends on, or nil.
-func (d *decider) keepToQuota(wanted []groupState, leaving []rules.Address) (facts func(observed.Ruler) string) {
+// outcome depends on, or nil. Each part of a group counts, as it does for the tenant's limit.
+func (d *decider) keepToQuota(blocks [][]groupState, leaving []rules.Address) (facts func(observed.Ruler) string) {
 	team, ok := groupQuota(d.object, d.Config)
 	if !ok {
 		return nil
@@ -37,7 +37,13 @@ func (d *decider) keepToQuota(wanted []groupState, leaving []rules.Address) (fac
 		return team.CountGroups(v.HeldBy(team.Name), holder, leaving)
 	}
 	var counted *tenancy.GroupCount
-	for i, g := range wanted {
+	var wanted []*groupState
+	for _, states := range blocks {
+		for i := range states {
+			wanted = append(wanted, &states[i])
+		}
+	}
+	for _, g := range wanted {
 		// An object may always put back the rules that it has had.
 		if !g.needsWrite || len(g.Claim.Past) > 0 {
 			continue
@@ -55,7 +61,7 @@ func (d *decider) keepToQuota(wanted []groupState, leaving []rules.Address) (fac
 			d.out.UsesQuota = d.out.UsesQuota || err == nil
 		}
 		if err != nil {
-			wanted[i].needsWrite, wanted[i].refusal = false, err
+			g.needsWrite, g.refusal = false, err
 			facts = func(v observed.Ruler) string { return count(v).String() }
 		}
 	}

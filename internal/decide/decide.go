@@ -66,6 +66,9 @@ type GroupWrite struct {
 // An Outcome is what is to be done for an object. If it has writes, make them and
 // decide again: the conditions come with the first outcome that has none.
 type Outcome struct {
+	// Unread lists further groups that the decision needs. If there are any, the rest of the
+	// outcome means nothing: read them, and decide again.
+	Unread []rules.Address
 	// GroupWrites and TreeWrite are only those that managementPolicies allow.
 	GroupWrites []GroupWrite
 	TreeWrite   *routing.Claim
@@ -128,6 +131,9 @@ type decider struct {
 	object desired.Object
 	kind   *kinds.Kind
 	out    Outcome
+	// parts is from partsOf, and lacksRoom is set if a version has found no room in them.
+	parts     map[rules.Address][]rules.Address
+	lacksRoom bool
 	// treeBounds is set for a team's object. It sums up what the tree says of its bounds.
 	treeBounds func(observed.Tree) string
 }

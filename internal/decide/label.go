@@ -66,17 +66,18 @@ func oldestFirst(a, b rules.Holding) int {
 }
 
 // claimLabel gives the object's claim on an slo label, if it makes one.
-func (d *decider) claimLabel(groups []rules.Address) (labelClaim, bool) {
+func (d *decider) claimLabel() (labelClaim, bool) {
 	if d.Wanted == nil || d.Wanted.Location.Key.Kind != rules.SLOShare {
 		return labelClaim{}, false
 	}
-	return labelClaim{desired.Holder(d.object, d.Config.Cluster.Name), d.Wanted.Location.Key, groups, d.Twins}, true
+	holder := desired.Holder(d.object, d.Config.Cluster.Name)
+	return labelClaim{holder, d.Wanted.Location.Key, d.allParts(), d.Twins}, true
 }
 
 // waitsForLabel decides for an SLO whose label is another's, and reports whether that is
 // so. The SLO gives up any rules that it has, since they would spoil the owner's series.
-func (d *decider) waitsForLabel(current []rules.Address, old []groupState) bool {
-	claim, ok := d.claimLabel(current)
+func (d *decider) waitsForLabel(wanted, old []groupState) bool {
+	claim, ok := d.claimLabel()
 	if !ok {
 		return false
 	}
@@ -90,7 +91,8 @@ func (d *decider) waitsForLabel(current []rules.Address, old []groupState) bool 
 			writes = append(writes, g.GroupWrite)
 		}
 	}
-	for _, a := range current {
+	for _, w := range wanted {
+		a := w.Address
 		g := d.examine(a)
 		if d.out.Err = cmp.Or(d.out.Err, g.refusal); g.needsWrite {
 			writes = append(writes, g.GroupWrite)
@@ -113,16 +115,16 @@ func (d *decider) waitsForLabel(current []rules.Address, old []groupState) bool 
 	d.judge(found(v1alpha1.ReasonWaiting, "%s holds the slo label %q in %s, and both would write the same series; %s",
 		rival.Holder, claim.key.Name, rival.Address, fix))
 	d.out.Blocked = true
-	d.show(current)
+	d.show(inUse(wanted))
 	// The label's figures are the owner's.
 	d.out.details = d.out.details.Cleared()
-	d.watchLabel(current)
+	d.watchLabel()
 	return true
 }
 
 // watchLabel has the object woken when it gains or loses a rival.
-func (d *decider) watchLabel(groups []rules.Address) {
-	if claim, ok := d.claimLabel(groups); ok {
+func (d *decider) watchLabel() {
+	if claim, ok := d.claimLabel(); ok {
 		d.watchInRuler(func(v observed.Ruler) string { return fmt.Sprint(claim.rival(v)) })
 	}
 }
@@ -133,20 +135,26 @@ func (d *decider) watchInRuler(more func(observed.Ruler) string) {
 	d.out.RulerFingerprint = func(v observed.Ruler) string { return rest(v) + more(v) }
 }
 
-// NeedsIndex reports whether an object is about to take an slo label or some of a quota,
-// so that the tenant should be listed first. listed says whether it ever was.
+// NeedsIndex reports whether an object is about to take an slo label, some of a quota or a place
+// among a group's parts, so that the tenant should be listed first. listed says whether it ever was.
 func NeedsIndex(o v1alpha1.RuleResource, wanted *desired.Wanted, cfg *v1alpha1.ProviderConfigSpec, listed bool) bool {
-	if _, counts := groupQuota(o, cfg); wanted == nil || !counts && wanted.Location.Key.Kind != rules.SLOShare {
+	_, counts := groupQuota(o, cfg)
+	if wanted == nil || !counts && !Overflows(cfg) && wanted.Location.Key.Kind != rules.SLOShare {
 		return false
 	}
-	if c := o.GetCondition(xpv2.TypeReady); c.ObservedGeneration == o.GetGeneration() &&
-		(c.Reason == v1alpha1.ReasonWaiting || c.Reason == v1alpha1.ReasonRejected) && listed {
+	switch c := o.GetCondition(xpv2.TypeReady); {
+	case c.ObservedGeneration != o.GetGeneration() && Overflows(cfg) && len(wanted.Parts) > 0:
+		// Another cluster may just have put the new version in another part.
+		return true
+	case c.ObservedGeneration == o.GetGeneration() && listed &&
+		(c.Reason == v1alpha1.ReasonWaiting || c.Reason == v1alpha1.ReasonRejected):
 		// The polls wake an object that is held up, so its retries need no listing.
 		return false
 	}
 	return slices.ContainsFunc(wanted.Parts, func(part desired.Part) bool {
 		return !slices.ContainsFunc(o.Observed().Placements, func(p v1alpha1.Placement) bool {
-			return addressOf(p) == part.Address && p.Key == part.Want.Key.String()
+			base, _ := addressOf(p).Continues()
+			return (addressOf(p) == part.Address || base == part.Address) && p.Key == part.Want.Key.String()
 		})
 	})
 }

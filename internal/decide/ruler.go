@@ -2,6 +2,7 @@ package decide
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -17,7 +18,8 @@ import (
 )
 
 // Groups lists the groups that a decision on the object needs: those that it wants or
-// observes, and those that it is leaving. wanted is nil for a deleted object.
+// observes, and the others that it has written to. wanted is nil for a deleted object. The
+// decision also needs the parts of the current ones that exist, and may ask for more: see Unread.
 func Groups(o v1alpha1.RuleResource, wanted *desired.Wanted) (current, old []rules.Address) {
 	switch {
 	case wanted == nil:
@@ -50,6 +52,8 @@ type groupState struct {
 	needsWrite bool
 	refusal    error
 	verdict    rules.Verdict
+	// overfull is set if the claim does not fit, and heldBack if its write has to follow another part's.
+	overfull, heldBack bool
 }
 
 func (g groupState) fulfilled() bool { return g.Err == nil && !g.needsWrite && g.refusal == nil }
@@ -71,34 +75,46 @@ func (d *decider) inRuler(o v1alpha1.RuleResource) {
 	}
 	d.followPage()
 
-	current, leaving := Groups(o, d.Wanted)
-	var wanted []groupState
-	if d.Wanted != nil {
-		wanted = d.examineWanted()
-	}
+	current, earlier := Groups(o, d.Wanted)
+	d.parts = partsOf(current, d.Ruler)
+	blocks := d.examineWanted()
 	err := d.Err
-	for _, a := range slices.Concat(current, leaving) {
+	for _, a := range slices.Concat(d.allParts(), earlier) {
 		err = cmp.Or(err, d.Ruler.Groups[a].Err)
 	}
 	if err != nil {
 		// The watch wakes the object as soon as the ruler can be read again.
 		d.failInRuler(err)
-		d.out.RulerFingerprint = failures
+		d.out.RulerFingerprint, d.out.Unread = failures, nil
+		return
+	}
+	if len(d.out.Unread) > 0 {
 		return
 	}
 	if d.Wanted != nil && desired.OnlyObserves(o) {
-		d.show(current)
-		d.judgeObserver(d.kind.Rules.Exists(d.Wanted.Location, d.Ruler),
-			"the ruler has nothing of this name at this address; "+
-				"correct the external name, group or namespace, or allow Create")
+		parts, exists := d.observedParts()
+		d.show(parts)
+		d.watchParts(parts)
+		d.judgeObserver(exists, "the ruler has nothing of this name at this address; "+
+			"correct the external name, group or namespace, or allow Create")
 		return
 	}
 
-	old := d.examineOld(leaving)
-	if d.waitsForLabel(current, old) {
+	quota := d.keepToQuota(blocks, d.leaving(slices.Concat(blocks...)))
+	var wanted []groupState
+	for i, states := range blocks {
+		states = d.avoidRefusedParts(d.Wanted.Parts[i], states)
+		holdBackMoves(states)
+		d.recordHeld(states)
+		wanted = append(wanted, states...)
+	}
+	for _, g := range wanted {
+		delete(d.out.Departures, g.Address.String())
+	}
+	old := d.examineOld(d.leaving(wanted))
+	if d.waitsForLabel(wanted, old) {
 		return
 	}
-	quota := d.keepToQuota(wanted, leaving)
 	writes := d.dueWrites(wanted, old)
 	if meta.WasDeleted(o) {
 		d.out.Absent = len(status.Placements) == 0
@@ -114,7 +130,7 @@ func (d *decider) inRuler(o v1alpha1.RuleResource) {
 		d.out.SaveFirst = len(status.Placements) > len(o.Observed().Placements)
 		return
 	}
-	if d.report(wanted, old, current); quota != nil {
+	if d.report(wanted, old); quota != nil {
 		d.watchInRuler(quota)
 	}
 }
@@ -125,7 +141,7 @@ func (d *decider) failInRuler(err error) {
 	d.out.details = d.out.details.Cleared()
 }
 
-func (d *decider) report(wanted, old []groupState, current []rules.Address) {
+func (d *decider) report(wanted, old []groupState) {
 	for _, g := range slices.Concat(wanted, old) {
 		d.out.Err = cmp.Or(d.out.Err, g.refusal)
 	}
@@ -138,12 +154,14 @@ func (d *decider) report(wanted, old []groupState, current []rules.Address) {
 	var findings []finding
 	for _, g := range wanted {
 		findings = append(findings, g.finding(), d.hindered(g))
+		d.lacksRoom = d.lacksRoom || g.verdict.NoRoom
 	}
 	d.judge(findings...)
 	ready := d.out.Condition(xpv2.TypeReady).Reason
 	d.out.Blocked = ready == v1alpha1.ReasonWaiting || ready == v1alpha1.ReasonConflict
-	d.show(current)
-	d.watchLabel(current)
+	d.show(inUse(wanted))
+	d.watchParts(inUse(wanted))
+	d.watchLabel()
 }
 
 // placement gives the status's entry for a group, and adds one if there is none.
@@ -157,21 +175,28 @@ func (d *decider) placement(a rules.Address) *v1alpha1.Placement {
 	return &status.Placements[i]
 }
 
-// examine decides the claim for some wants, or for none, on one group.
-func (d *decider) examine(a rules.Address, wants ...rules.Want) groupState {
-	g := groupState{GroupWrite: GroupWrite{Address: a, Claim: rules.Claim{Wants: wants}}, Group: d.Ruler.Groups[a]}
+// claimOn gives the object's claim for some wants, or for none, on one group.
+func (d *decider) claimOn(a rules.Address, wants ...rules.Want) rules.Claim {
+	c := rules.Claim{Wants: wants}
 	var m memory
 	for _, p := range d.out.ruler.Placements {
 		if addressOf(p) == a {
 			m = memory{p.Key, p.Digest, p.SpecDigest}
 		}
 	}
-	if identify(d, &g.Claim, m); g.Err != nil {
+	identify(d, &c, m)
+	return c
+}
+
+// examine decides that claim.
+func (d *decider) examine(a rules.Address, wants ...rules.Want) groupState {
+	g := groupState{GroupWrite: GroupWrite{Address: a, Claim: d.claimOn(a, wants...)}, Group: d.Ruler.Groups[a]}
+	if g.Err != nil {
 		return g
 	}
 	// A claim that does not fit is still sent, to be tried on a fresh read.
 	plan, err := g.Document.Apply(g.Claim, g.Limits)
-	g.needsWrite = err != nil || plan.Changed
+	g.needsWrite, g.overfull = err != nil || plan.Changed, errors.As(err, new(*rules.FullError))
 	if refusal := g.Refusal.Of(g.Claim.Summary()); refusal != nil && g.needsWrite {
 		g.needsWrite, g.refusal = false, refusal.Err
 		d.recheckAt(refusal.Until)
@@ -182,18 +207,27 @@ func (d *decider) examine(a rules.Address, wants ...rules.Want) groupState {
 	return g
 }
 
-// examineWanted also records in the status what the object holds.
-func (d *decider) examineWanted() []groupState {
-	states := make([]groupState, len(d.Wanted.Parts))
-	for i, part := range d.Wanted.Parts {
-		delete(d.out.Departures, part.Address.String())
-		g := d.examine(part.Address, part.Want)
-		if states[i] = g; g.fulfilled() && g.verdict.State != ownership.Occupied {
-			p, m := d.placement(g.Address), remember(d, part.Want, g.verdict.State)
+// examineWanted gives, for each block that the object wants, the parts that it goes to.
+func (d *decider) examineWanted() [][]groupState {
+	if d.Wanted == nil {
+		return nil
+	}
+	blocks := make([][]groupState, len(d.Wanted.Parts))
+	for i, block := range d.Wanted.Parts {
+		blocks[i] = d.place(block, func(rules.Address) bool { return Overflows(d.Config) })
+		d.recordHeld(blocks[i])
+	}
+	return blocks
+}
+
+// recordHeld notes in the status what the object holds.
+func (d *decider) recordHeld(states []groupState) {
+	for _, g := range states {
+		if g.fulfilled() && g.verdict.State != ownership.Occupied {
+			p, m := d.placement(g.Address), remember(d, g.Claim.Wants[0], g.verdict.State)
 			p.Key, p.Digest, p.SpecDigest = m.key, m.digest, m.specDigest
 		}
 	}
-	return states
 }
 
 // examineOld gives the groups that the object is still leaving, and removes from the
@@ -218,7 +252,7 @@ func (d *decider) examineOld(addresses []rules.Address) (old []groupState) {
 func (d *decider) dueWrites(wanted, old []groupState) (writes []GroupWrite) {
 	var heldUp []string
 	for _, g := range wanted {
-		if g.needsWrite {
+		if g.needsWrite && !g.heldBack {
 			writes = append(writes, g.GroupWrite)
 		}
 		// A waiter leaves too, or two objects that swap names would wait for ever.
@@ -243,6 +277,9 @@ func (g groupState) finding() finding {
 	case g.refusal != nil:
 		_, f := classify(g.refusal)
 		return f
+	case g.heldBack, !g.needsWrite && g.Claim.Wants[0].Content.Body.StandsBy():
+		// Another of the group's parts says why.
+		return finding{}
 	case g.needsWrite && lost(g.share(), g.Claim):
 		return found(xpv2.ReasonUnavailable, "the rules in %s are missing or changed, "+forbiddenFix, a)
 	case g.needsWrite:

@@ -19,6 +19,7 @@ import (
 type observedStatus struct {
 	Fingerprints []string
 	Exists       bool
+	Groups       []string
 	Holders      []string
 	Room         *v1alpha1.Room
 	Details      kinds.Details
@@ -63,6 +64,9 @@ func (d *decider) show(groups []rules.Address) {
 
 	status := d.out.ruler
 	status.Namespace, status.Group = o.location.Address.Namespace, o.location.Address.Group
+	if o.kind.Groups == nil || d.Ruler.Addresses != nil {
+		status.Groups = now.Groups
+	}
 	status.Holders, status.Room, d.out.details = now.Holders, now.Room, now.Details
 	if now.Evaluating.Type != "" {
 		d.set(now.Evaluating)
@@ -82,14 +86,24 @@ func (o observer) observe(v observed.Ruler) observedStatus {
 	s := observedStatus{
 		Details: o.details.Measure(o.location, v), Exists: o.onlyObserves && o.kind.Exists(o.location, v),
 	}
+	var rulesLeft *int
 	for _, a := range o.groups {
 		doc := v.Groups[a].Document
+		if left := v.Groups[a].RulesLeft; left != nil && (rulesLeft == nil || *left < *rulesLeft) {
+			rulesLeft = left
+		}
+		if _, has := doc.Share(o.location.Key); has {
+			s.Groups = append(s.Groups, a.Group)
+		}
 		s.Fingerprints = append(s.Fingerprints, doc.Fingerprint(o.location.Key))
 		s.Holders = append(s.Holders, doc.Holders(o.location.Key)...)
 	}
+	if o.kind.Groups != nil {
+		s.Groups, _ = o.kind.Groups(o.location, v)
+	}
 	s.Holders = slices.Compact(slices.Sorted(slices.Values(s.Holders)))
-	if v.GroupsLeft != nil || v.RulesLeft != nil || len(v.DroppedSettings) > 0 {
-		s.Room = &v1alpha1.Room{Groups: v.GroupsLeft, Rules: v.RulesLeft, DroppedSettings: v.DroppedSettings}
+	if v.GroupsLeft != nil || rulesLeft != nil || len(v.DroppedSettings) > 0 {
+		s.Room = &v1alpha1.Room{Groups: v.GroupsLeft, Rules: rulesLeft, DroppedSettings: v.DroppedSettings}
 	}
 	switch {
 	case len(o.groups) == 0 || o.onlyObserves:

@@ -39,7 +39,7 @@ func Hindrance(a rules.Address, g observed.Group, slo ownership.Key, pages bool)
 
 // hindered gives the finding for an SLO whose rules are in a group that hinders its page.
 func (d *decider) hindered(g groupState) finding {
-	if d.kind.Rules.Page == nil || !holds(g.share(), g.Claim) {
+	if d.kind.Rules.Page == nil || !holds(g.share(), g.Claim) || g.share().Content.Body.IsPlaceholder() {
 		return finding{}
 	}
 	pages := d.kind.Rules.Page(d.object, *d.Wanted, d.Config) != nil

@@ -49,7 +49,8 @@ func (r Renderer) Part(group string, b rules.Block, adopt bool) (Part, error) {
 	}
 	b.Cluster = labels.Label{Name: r.Location.Cluster.Label, Value: r.Location.Cluster.Name}
 	if can.OneSharePerGroup {
-		b.FoldLabel, b.Clusters, b.Alone, b.DataSource = "", nil, true, r.Config.Ruler.DataSourceUID
+		b.FoldLabel, b.Clusters, b.FoldRules = "", nil, false
+		b.Alone, b.DataSource = true, r.Config.Ruler.DataSourceUID
 	}
 	newWant := rules.NewWant
 	if r.Preview {
@@ -144,6 +145,7 @@ func (r Renderer) Group(g v1alpha1.FileGroup, names FieldNames, adopt bool) ([]P
 		return nil, err
 	}
 	b := rules.Block{Settings: settings, Rules: make([]rules.Rule, len(g.Rules))}
+	b.FoldRules = r.Location.Cluster.Name != "" && r.Location.Cluster.Filter
 	for i, in := range g.Rules {
 		if b.Rules[i], err = r.rule(in, g.Labels); err != nil {
 			return nil, problem.Within(Indexed("rules", i), err)

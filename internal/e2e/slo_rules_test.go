@@ -180,10 +180,10 @@ func TestAnUpgradeKeepsTheBudgetAndThePage(t *testing.T) {
 		o := e.storeReleased(others, clusters...)
 		return e, o, e.firing(page)
 	}
-	kept := func(e *env, o *v1alpha1.ServiceLevelObjective) {
+	kept := func(e *env, o *v1alpha1.ServiceLevelObjective, address string) {
 		e.t.Helper()
 		e.eu.ready(o)
-		e.runs("checkout/checkout")
+		e.runs(address)
 		e.eu.await(o, func() error { return within("coverage", o.AtProvider.Coverage, 0.03, 0) })
 		e.must(within("budget", o.AtProvider.BudgetRemaining, 0.444, 0.01))
 		e.must(within("number of days of old cost", new(time.Until(o.AtProvider.SumsRatesUntil.Time).Hours()/24), 30,
@@ -193,7 +193,7 @@ func TestAnUpgradeKeepsTheBudgetAndThePage(t *testing.T) {
 	t.Run("in a fleet", func(t *testing.T) {
 		e, o, before := begin(t, nil)
 		e.eu.startNewProvider(o)
-		kept(e, o)
+		kept(e, o, "checkout/checkout")
 		e.must(equal(len(e.stored("checkout/checkout").Rules), 7+9))
 		e.must(equal(e.firing(page).Labels, before.Labels))
 
@@ -207,15 +207,9 @@ func TestAnUpgradeKeepsTheBudgetAndThePage(t *testing.T) {
 			others[i].Labels = map[string]string{"number": fmt.Sprint(i)}
 		}
 		e, o, before := begin(t, others)
-		old := unmarked(e.stored("checkout/checkout"))
 		e.eu.startNewProvider(o)
-		e.eu.shows(o, xpv2.TypeUpToDate, corev1.ConditionFalse, v1alpha1.ReasonNoRoom)
-		e.eu.shows(o, xpv2.TypeReady, corev1.ConditionTrue, xpv2.ReasonAvailable)
-		e.settled()
-		e.expressions("checkout/checkout", old...)
-
-		e.store("checkout/checkout", e.stored("checkout/checkout").Rules[2:]...)
-		kept(e, o)
+		kept(e, o, "checkout/checkout.2")
+		e.eventually(func() error { return equal(len(e.stored("checkout/checkout").Rules), len(others)) })
 		e.must(equal(e.firing(page).Labels, before.Labels))
 	})
 }

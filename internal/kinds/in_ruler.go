@@ -23,6 +23,7 @@ type ruleKind[T v1alpha1.RuleResource, D any] struct {
 
 	// These are explained in Rules.
 	exists            func(desired.Location, observed.Ruler) bool
+	groups            func(desired.Location, observed.Ruler) ([]string, bool)
 	hasData           func(desired.Location, observed.Ruler) bool
 	page              func(T, desired.Wanted, *v1alpha1.ProviderConfigSpec) map[string]string
 	remember          func(T, desired.Wanted)
@@ -35,6 +36,9 @@ type Rules struct {
 	Details func(desired.Object) Details
 	// Exists reports whether the ruler has what an object that only observes looks for.
 	Exists func(desired.Location, observed.Ruler) bool
+	// Groups is set for a kind that shows other groups than those with its rules. ok is false
+	// while they are not known.
+	Groups func(desired.Location, observed.Ruler) (names []string, ok bool)
 	// HasData is set for a kind whose rules record figures under their slo label.
 	HasData func(desired.Location, observed.Ruler) bool
 	// Page is set for a kind that pages. It gives the page's labels, or nil if the
@@ -61,7 +65,7 @@ type Details interface {
 func registerRules[T v1alpha1.RuleResource, D any](k ruleKind[T, D]) *Kind {
 	r := &Rules{
 		Details: func(o desired.Object) Details { return details[T, D]{&k, *k.details(as[T](o))} },
-		Exists:  k.exists, HasData: k.hasData, IndependentGroups: k.independentGroups,
+		Exists:  k.exists, Groups: k.groups, HasData: k.hasData, IndependentGroups: k.independentGroups,
 	}
 	if k.remember != nil {
 		r.Remember = func(o desired.Object, w desired.Wanted) { k.remember(as[T](o), w) }

@@ -11,10 +11,8 @@ import (
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
-type namespaceContent = v1alpha1.RuleNamespaceContent
-
 // A RuleNamespace is a whole rule file. It shows every group in its ruler namespace.
-var _ = registerRules(ruleKind[*v1alpha1.RuleNamespace, namespaceContent]{
+var _ = registerRules(ruleKind[*v1alpha1.RuleNamespace, struct{}]{
 	independentGroups: true,
 	place: func(_ context.Context, o *v1alpha1.RuleNamespace, _ desired.Input) (desired.Place, error) {
 		return desired.Place{
@@ -39,13 +37,9 @@ var _ = registerRules(ruleKind[*v1alpha1.RuleNamespace, namespaceContent]{
 		names, _ := groupsIn(loc, v)
 		return len(names) > 0
 	},
-	details: func(o *v1alpha1.RuleNamespace) *namespaceContent { return &o.AtProvider.RuleNamespaceContent },
-	measure: func(loc desired.Location, v observed.Ruler, shown namespaceContent) namespaceContent {
-		if names, ok := groupsIn(loc, v); ok {
-			shown.Groups = names
-		}
-		return shown
-	},
+	groups:  groupsIn,
+	details: func(*v1alpha1.RuleNamespace) *struct{} { return &struct{}{} },
+	measure: func(desired.Location, observed.Ruler, struct{}) struct{} { return struct{}{} },
 })
 
 func groupsIn(loc desired.Location, v observed.Ruler) ([]string, bool) {

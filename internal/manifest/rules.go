@@ -10,6 +10,7 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/decide"
 	"github.com/provider-slo/provider-slo/internal/desired"
 	"github.com/provider-slo/provider-slo/internal/kinds"
 	"github.com/provider-slo/provider-slo/internal/manifest/input"
@@ -163,12 +164,34 @@ func (r *ruler) add(ctx context.Context, b *Set, it Item, p preview) error {
 					"is Cluster, but %s; if that is not meant, remove the matcher or use scope: Fleet", found))
 			}
 		}
-		if err := r.claim(it, place{configName, part.Address}, desired.Holder(o, cfg.Cluster.Name), part.Want,
-			cfg.Ruler.Limits.RulesPerGroup); err != nil {
-			return err
+		holder := desired.Holder(o, cfg.Cluster.Name)
+		for _, piece := range r.layOut(p, holder, part) {
+			if err := r.claim(it, place{configName, piece.Address}, holder, piece.Want, cfg); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+// layOut spreads a block over its group's parts, if the config states a limit.
+func (r *ruler) layOut(p preview, holder ownership.Holder, block desired.Part) []rules.Piece {
+	site := rules.Site{
+		Address: block.Address, Stored: map[rules.Address]rules.Document{},
+		Limit: *cmp.Or(p.cfg.Ruler.Limits.RulesPerGroup, new(0)),
+		Claim: func(rules.Address) rules.Claim { return rules.Claim{Holder: holder} },
+		Open:  func(rules.Address) bool { return decide.Overflows(p.cfg) },
+		Skip: func(a rules.Address) bool {
+			return slices.ContainsFunc(p.parts, func(own desired.Part) bool { return own.Address == a })
+		},
+	}
+	for n := 1; ; n++ {
+		g := r.byPlace[place{p.configName, block.Address.Part(n)}]
+		if g == nil {
+			return site.Place(block.Want).Pieces
+		}
+		site.Stored[g.Address] = g.doc
+	}
 }
 
 // claimLabel refuses a second SLO of one slo label in one tenant, whatever its group.
@@ -203,7 +226,9 @@ func Relax(o desired.Object) {
 	}
 }
 
-func (r *ruler) claim(it Item, at place, holder ownership.Holder, want rules.Want, limit *int) error {
+func (r *ruler) claim(
+	it Item, at place, holder ownership.Holder, want rules.Want, cfg *v1alpha1.ProviderConfigSpec,
+) error {
 	g := r.byPlace[at]
 	if g == nil {
 		empty := rules.Group{Name: at.address.Group}
@@ -216,11 +241,8 @@ func (r *ruler) claim(it Item, at place, holder ownership.Holder, want rules.Wan
 			"has the same external name as %s, in the same %s, so one would wait for the other; rename one",
 			share.Mark.Holders[0].Object, at.address)
 	}
-	var limits rules.Limits
-	if limit != nil {
-		limits.Rules = *limit
-	}
-	plan, err := g.doc.Apply(claim, limits)
+	limit := cfg.Ruler.Limits.RulesPerGroup
+	plan, err := g.doc.Apply(claim, rules.Limits{Rules: *cmp.Or(limit, new(0))})
 	if err != nil {
 		return fmt.Errorf("cannot join %s: %w", at.address, err)
 	}
@@ -232,14 +254,14 @@ func (r *ruler) claim(it Item, at place, holder ownership.Holder, want rules.Wan
 	g.doc = plan.Document
 	g.Group.Settings = g.doc.Stored().Settings
 	g.Group.Rules = append(g.Group.Rules, want.Content.Body.Rules...)
-	if limit == nil {
+	if limit == nil && !decide.Overflows(cfg) {
 		r.problems = append(r.problems, it.DefaultLimitWarning(at.address, before, len(g.Group.Rules))...)
 	}
 	return nil
 }
 
 // DefaultLimitWarning warns if the item makes a group outgrow Mimir's default limit.
-// It is for a tenant whose own limit is not known.
+// It is for a tenant whose own limit is not known, and whose config has overflow: Refuse.
 func (it Item) DefaultLimitWarning(a rules.Address, before, after int) input.Problems {
 	if before > mimirRulesPerGroup || after <= mimirRulesPerGroup {
 		return nil

@@ -47,6 +47,10 @@ type Group struct {
 	Read[rules.Document]
 	// Limits are those that a write to the group must keep to.
 	Limits rules.Limits
+	// RulesLeft is how many more rules fit, or nil where there is no known limit.
+	RulesLeft *int
+	// Undecodable is set if Err means that the group exists, in a form that cannot be read.
+	Undecodable bool
 	// Loaded are the group's rules as the ruler ran them at the last poll.
 	Loaded []backend.LoadedRule
 }
@@ -76,9 +80,8 @@ type Ruler struct {
 	Samples  model.Vector
 	QueryErr error
 
-	// GroupsLeft and RulesLeft are nil where there is no known limit.
+	// GroupsLeft is nil where there is no known limit.
 	GroupsLeft *int
-	RulesLeft  *int
 	// DroppedSettings are those that the ruler has accepted and not stored.
 	DroppedSettings []string
 }

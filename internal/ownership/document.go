@@ -120,7 +120,7 @@ type Claim[B Body[B]] struct {
 func (c Claim[B]) Summary() string {
 	var text strings.Builder
 	for _, w := range c.Wants {
-		fmt.Fprintln(&text, w.Key, w.Digest, w.Adopt)
+		fmt.Fprintln(&text, w.Key, w.Digest, w.Adopt, w.Content.Names)
 	}
 	return text.String()
 }

@@ -70,6 +70,9 @@ func (d Document) Apply(c Claim, limits Limits) (Plan, error) {
 		}
 	}
 	decision := d.decide(c)
+	if len(c.Wants) > 0 && c.Wants[0].Content.Body.standby {
+		decision = d.standBy(c)
+	}
 	if refused := d.crowd(c, decision); refused != nil {
 		return Plan{Document: d, Verdicts: refused}, nil
 	}
@@ -87,7 +90,7 @@ func (d Document) Apply(c Claim, limits Limits) (Plan, error) {
 	// A group that is already too large may still shrink.
 	if decision.Changed && limits.Rules > 0 && next.size() > max(limits.Rules, d.size()) {
 		full := &FullError{Rules: next.size(), Limit: limits.Rules}
-		if next = d.postpone(c, decision, verdicts); next.size() > max(limits.Rules, d.size()) {
+		if next = d.makeRoom(c, decision, verdicts, limits.Rules); next.size() > max(limits.Rules, d.size()) {
 			return Plan{}, full
 		}
 	}
@@ -143,6 +146,20 @@ func (d Document) decide(c Claim) ownership.Decision[Block] {
 	return decision
 }
 
+// standBy decides a claim that may name its holder in the mark, and never replaces the content.
+func (d Document) standBy(c Claim) ownership.Decision[Block] {
+	c.SpecUnchanged, c.Past = true, maps.Clone(c.Past)
+	for key := range c.Past {
+		c.Past[key] = ""
+	}
+	decision := d.decide(c)
+	if v := decision.Verdicts[0]; v.State == ownership.Live || v.State == ownership.Occupied {
+		v = ownership.Verdict{Key: v.Key, State: ownership.Superseded}
+		return ownership.Decision[Block]{Document: d.owned, Verdicts: []ownership.Verdict{v}}
+	}
+	return decision
+}
+
 // sameShare reports whether a decision left the share as it was.
 func sameShare(a, b Share) bool {
 	return a.Key == b.Key && a.Mark.Equal(b.Mark) && &a.Content.Body.Rules[0] == &b.Content.Body.Rules[0]
@@ -167,57 +184,4 @@ func (d *Document) occupy(v ownership.Verdict) {
 	for _, i := range v.Took {
 		d.slots[i] = idOf(s)
 	}
-}
-
-// promote moves to w's block the other clusters that have asked for the same
-// version and found no room. When that empties their old block, the new one
-// fits, so a rollout always completes.
-func (d *Document) promote(w Want) {
-	if w.Content.Body.FoldLabel == "" {
-		return
-	}
-	d.owned.Shares = slices.Clone(d.owned.Shares)
-	for i, s := range d.owned.Shares {
-		if versionOf(s, w.Key) && s.Mark.Live != w.Digest && len(s.Mark.Holders) == 1 &&
-			s.Mark.Holders[0].Digest == w.Digest {
-			d.owned.Shares[i].Content, d.owned.Shares[i].Mark.Live = w.Content, w.Digest
-		}
-	}
-}
-
-// versionOf reports whether s is some cluster's folded copy of the key's SLO.
-func versionOf(s Share, k ownership.Key) bool {
-	return s.Content.Body.FoldLabel != "" && s.Key.Kind == k.Kind && s.Key.Name == k.Name
-}
-
-// postpone redoes a decision without new blocks for foldable shares: each
-// stays in, or joins, a block that other clusters keep alive. Generated rules
-// that have grown keep their own old block too.
-func (d Document) postpone(c Claim, decision ownership.Decision[Block], verdicts []Verdict) Document {
-	next := d
-	next.owned = ownership.Document[Block]{
-		Shares: slices.Clone(decision.Document.Shares), Foreign: decision.Document.Foreign,
-	}
-	for i, v := range verdicts {
-		at := slices.IndexFunc(next.owned.Shares, func(s Share) bool { return s.Key == v.Key })
-		if v.State != ownership.Live || len(v.Took) > 0 {
-			continue
-		}
-		own, had := d.Share(v.Key)
-		host := slices.IndexFunc(d.owned.Shares, func(s Share) bool {
-			// A newcomer can only join rules that would select its cluster, and are its namesakes'.
-			joins := s.Content.Body.FoldLabel == c.Wants[i].Content.Body.FoldLabel &&
-				slices.ContainsFunc(s.Mark.Holders, func(e ownership.Entry) bool { return e.Object == c.Holder.Object })
-			return versionOf(s, v.Key) && s.Key != v.Key && (had && idOf(s) == idOf(own) || !had && joins)
-		})
-		if host < 0 && (!had || !c.Wants[i].Content.Body.Generated) {
-			continue
-		}
-		if !had {
-			own = d.owned.Shares[host]
-		}
-		next.owned.Shares[at].Content, next.owned.Shares[at].Mark.Live = own.Content, own.Mark.Live
-		verdicts[i].State, verdicts[i].NoRoom, verdicts[i].Mark = ownership.Superseded, true, next.owned.Shares[at].Mark
-	}
-	return next
 }

@@ -30,6 +30,9 @@ type Block struct {
 	FoldLabel string
 	// Clusters are those that the Rules of a foldable block select, sorted.
 	Clusters []string
+	// FoldRules is set if the Rules are one cluster's copy of what a user wrote, and each may be
+	// stored once for all clusters that have it. It is not read back.
+	FoldRules bool
 	// Cluster is the label and value that a block for one cluster is confined to.
 	// It is not read back.
 	Cluster labels.Label
@@ -38,12 +41,16 @@ type Block struct {
 	Alone      bool
 	DataSource string
 
-	// Generated is set if the provider, and not a user, chose how many rules there are. If
-	// a new version has no room, the old one stays and the object is still Ready.
+	// Generated is set if the provider, and not a user, chose how many rules there are. The block
+	// is never cut. If a new version has no room, the old one stays and the object is still Ready.
 	Generated bool
 
 	// wanted tells an object's own block from one that was read.
 	wanted bool
+	// folds has an entry for each rule, or is nil if no rule is folded on its own.
+	folds []ruleFold
+	// standby is set if the block must not go live, since another part decides the version.
+	standby bool
 }
 
 // For returns a foldable block rewritten to select the clusters. A rule that
@@ -63,11 +70,14 @@ func (b Block) For(clusters []string) Block {
 
 // Equal reports whether the stored block does what b does, for its own clusters.
 func (b Block) Equal(stored Block) bool {
-	return b.FoldLabel == stored.FoldLabel && len(b.Rules) == len(stored.Rules) &&
-		len(b.Settings.differences(stored.Settings, true)) == 0 &&
-		slices.EqualFunc(b.For(stored.Clusters).Rules, stored.Rules, func(x, y Rule) bool {
-			return x.sameFields(y) && SameExpr(x.Expr, y.Expr)
-		})
+	switch {
+	case b.FoldLabel != stored.FoldLabel || len(b.Rules) != len(stored.Rules) ||
+		len(b.Settings.differences(stored.Settings, true)) > 0:
+		return false
+	case b.folds != nil || stored.folds != nil:
+		return b.equalByRule(stored)
+	}
+	return slices.EqualFunc(b.For(stored.Clusters).Rules, stored.Rules, Rule.same)
 }
 
 func (b Block) content() ownership.Content[Block] {
@@ -82,14 +92,19 @@ func (b Block) content() ownership.Content[Block] {
 // clusters. Digests are stored in marks, so what goes into it must not change.
 func (b Block) digest() string {
 	var text strings.Builder
-	for _, r := range b.Rules {
-		if b.FoldLabel == "" {
+	for i, r := range b.Rules {
+		switch {
+		case b.foldOf(i).id != "":
+			r = Rule{Expr: b.folds[i].id}
+		case b.folds != nil:
+			r = r.withoutLabel(b.Cluster.Name)
+			r.Expr = normalForAnyCluster(r.Expr, b.Cluster.Name)
+		case b.FoldLabel == "":
 			r.Expr = normal(r.Expr)
-		} else {
+		default:
 			r.Expr = normalForAnyCluster(r.Expr, b.FoldLabel)
 		}
-		fmt.Fprintf(&text, "%q %q %q %s %s %q %q\n",
-			r.Record, r.Alert, r.Expr, r.For, r.KeepFiringFor, r.Labels, r.Annotations)
+		text.WriteString(r.summary())
 	}
 	fmt.Fprintf(&text, "%q %q", b.FoldLabel, b.Settings.fields())
 	// Without this, a change of data source would never be written.
@@ -97,15 +112,22 @@ func (b Block) digest() string {
 	return ownership.Hash(text.String())
 }
 
+// summary is what goes into a digest for one rule.
+func (r Rule) summary() string {
+	return fmt.Sprintf("%q %q %q %s %s %q %q\n",
+		r.Record, r.Alert, r.Expr, r.For, r.KeepFiringFor, r.Labels, r.Annotations)
+}
+
 // NewWant returns the Want for a block of valid rules.
 func NewWant(key ownership.Key, b Block, adopt bool) Want {
 	w := PreviewWant(key, b, adopt)
+	w.Content.Body = w.Content.Body.withFolds()
 	w.Digest = w.Content.Body.digest()
 	return w
 }
 
 // PreviewWant is NewWant for rules that are only checked or printed, and never
-// written. It leaves out the digest, which costs as much as generating the rules.
+// written. It leaves out the digest and the folding, which cost as much as generating the rules.
 func PreviewWant(key ownership.Key, b Block, adopt bool) Want {
 	b.wanted = true
 	b.Rules = slices.Clone(b.Rules)

@@ -57,17 +57,31 @@ func Read(g Group) Document {
 			}
 		}
 	}
+	if slices.ContainsFunc(order, func(id blockID) bool { _, rule := id.ruleID(); return rule != "" }) {
+		d.joinRules()
+	}
 	return d
 }
 
 // Group encodes the document.
 func (d Document) Group() Group {
-	order, blocks := fold(d.owned.Shares)
+	families, rest := foldedFamilies(d.owned.Shares)
+	order, blocks := fold(rest)
 	left := map[blockID][]Rule{}
 	for id, shares := range blocks {
 		left[id] = marked(id, shares)
 	}
 	slots := d.inherit(order, blocks)
+	for i, id := range slots {
+		if f, ok := familyOfSlot(id); ok && families[f] != nil {
+			slots[i] = f.id()
+		}
+	}
+	for _, s := range d.owned.Shares {
+		if f := familyOf(s.Key); families[f] != nil && left[f.id()] == nil {
+			order, left[f.id()] = append(order, f.id()), d.familyRules(f, families[f])
+		}
+	}
 	last := map[blockID]int{}
 	for i, id := range slots {
 		last[id] = i
@@ -173,7 +187,7 @@ func (d Document) Fingerprint(k ownership.Key) string {
 		switch {
 		case s.Key == k:
 			fmt.Fprintf(&text, "%#v %v %v\n", s.Mark, s.Content.Body.Rules, s.Content.Body.Settings.fields())
-		case versionOf(s, k), !present:
+		case familyOf(s.Key) == familyOf(k), !present:
 			// A block that needs a group to itself waits for any other share.
 			fmt.Fprintf(&text, "%#v\n", s.Mark)
 		}
@@ -181,10 +195,34 @@ func (d Document) Fingerprint(k ownership.Key) string {
 	return ownership.Hash(text.String())
 }
 
+// Namesakes changes whenever the marks of the key, or of other clusters' copies of it, do.
+func (d Document) Namesakes(k ownership.Key) string {
+	var text strings.Builder
+	for _, s := range d.owned.Shares {
+		if familyOf(s.Key) == familyOf(k) {
+			fmt.Fprintln(&text, s.Mark)
+		}
+	}
+	return text.String()
+}
+
+// Names reports whether a mark names the holder.
+func (d Document) Names(h ownership.Holder) bool {
+	return slices.ContainsFunc(d.owned.Shares, func(s Share) bool {
+		return slices.ContainsFunc(s.Mark.Everyone(), func(o ownership.Holder) bool {
+			return o.UID == h.UID && o.Cluster == h.Cluster
+		})
+	})
+}
+
 // size counts the rules that Group would give.
 func (d Document) size() int {
-	_, blocks := fold(d.owned.Shares)
+	families, rest := foldedFamilies(d.owned.Shares)
+	_, blocks := fold(rest)
 	n := len(d.owned.Foreign)
+	for _, shares := range families {
+		n += familySize(shares)
+	}
 	for _, shares := range blocks {
 		n += len(representative(shares).Rules)
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // Folding stores several clusters' copies of an SLO as one block of rules, which
-// selects all of those clusters.
+// selects all of those clusters. foldrule.go builds on this for rules that users wrote.
 
 // unfold gives the shares that one stored block stands for. A folded block gives one
 // for each cluster, so package ownership need not know about folding.
@@ -78,23 +78,30 @@ func representative(shares []Share) Block {
 // marked gives the rules of one block as they are stored, with their ownership marks.
 func marked(id blockID, shares []Share) []Rule {
 	block := representative(shares)
-	h := head{mark: ownership.Mark{Live: shares[0].Mark.Live}, settings: block.Settings}
 	var clusters []string
 	for _, s := range shares {
 		clusters = append(clusters, s.Key.Cluster)
+	}
+	slices.Sort(clusters)
+
+	rules := slices.Clone(block.For(clusters).Rules)
+	for i := range rules {
+		rules[i].Expr += "\n" + id.String()
+	}
+	rules[0].Expr += " " + headOf(id, shares[0].Mark.Live, block.Settings, shares).String()
+	return rules
+}
+
+// headOf joins the marks of the shares that one block stores.
+func headOf(id blockID, live string, settings Settings, shares []Share) head {
+	h := head{mark: ownership.Mark{Live: live}, settings: settings}
+	for _, s := range shares {
 		h.mark.Holders = append(h.mark.Holders, s.Mark.Holders...)
 		h.mark.Waiters = append(h.mark.Waiters, s.Mark.Waiters...)
 		if s.Mark.Empty() && id.foldLabel != "" {
 			h.unheld = append(h.unheld, s.Key.Cluster)
 		}
 	}
-	slices.Sort(clusters)
 	slices.Sort(h.unheld)
-
-	rules := slices.Clone(block.For(clusters).Rules)
-	for i := range rules {
-		rules[i].Expr += "\n" + id.String()
-	}
-	rules[0].Expr += " " + h.String()
-	return rules
+	return h
 }

@@ -19,6 +19,8 @@ type Holding struct {
 // Holdings reads only the holders from a group's marks. The result shares no memory
 // with the rules, so it can be kept for every group of a tenant.
 func Holdings(a Address, g Group) (out []Holding) {
+	// Each rule that is folded on its own repeats its holders.
+	seen := map[Holding]bool{}
 	for _, r := range g.Rules {
 		start := strings.LastIndex(r.Expr, markPrefix)
 		if start < 1 || !strings.Contains(r.Expr[start:], " hold.") {
@@ -33,7 +35,9 @@ func Holdings(a Address, g Group) (out []Holding) {
 			if m.id.foldLabel != "" {
 				h.Key.Cluster = e.Cluster
 			}
-			out = append(out, h)
+			if h.Key.Kind, _ = m.id.ruleID(); !seen[h] {
+				out, seen[h] = append(out, h), true
+			}
 		}
 	}
 	return out

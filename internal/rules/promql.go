@@ -290,16 +290,14 @@ func selectedClusters(rules []Rule, label string) []string {
 		if err != nil {
 			continue
 		}
-		if top, ok := expr.(*parser.BinaryExpr); ok && isRoster(top.LHS) {
-			parser.Inspect(top.LHS, func(n parser.Node, _ []parser.Node) error {
-				if call, ok := n.(*parser.Call); ok && call.Func.Name == "label_replace" {
-					if name, ok := call.Args[2].(*parser.StringLiteral); ok {
-						found[name.Val] = true
-					}
+		parser.Inspect(expr, func(n parser.Node, _ []parser.Node) error {
+			if paren, ok := n.(*parser.ParenExpr); ok {
+				for _, name := range rosterClusters(paren.Expr, label) {
+					found[name] = true
 				}
-				return nil
-			})
-		}
+			}
+			return nil
+		})
 		for _, s := range Selectors(expr) {
 			for _, m := range s.LabelMatchers {
 				if m.Name != label {

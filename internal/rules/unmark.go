@@ -19,6 +19,11 @@ func (d Document) unmark(c Claim, limits Limits) (Plan, error) {
 		if _, stays := left.Document.Share(s.Key); stays {
 			continue
 		}
+		for i, f := range s.Content.Body.folds {
+			if len(f.clusters) > 1 {
+				copies = append(copies, s.Content.Body.ruleFor(i, []string{s.Key.Cluster}))
+			}
+		}
 		if remaining[idOf(s)] != nil {
 			// Other clusters keep the folded block, so this one needs rules of its own.
 			copies = append(copies, s.Content.Body.For([]string{s.Key.Cluster}).Rules...)
@@ -26,7 +31,7 @@ func (d Document) unmark(c Claim, limits Limits) (Plan, error) {
 		}
 		// Staying in their places keeps the alerts' state.
 		for i, id := range stored.slots {
-			if id == idOf(s) {
+			if id == idOf(s) || usesAlone(s, id) {
 				g.Rules[i].Expr = readMark(g.Rules[i].Expr).expr
 			}
 		}
@@ -41,6 +46,13 @@ func (d Document) unmark(c Claim, limits Limits) (Plan, error) {
 		return Plan{}, &FullError{Rules: len(g.Rules), Limit: limits.Rules}
 	}
 	return Plan{Document: Read(g), Changed: true}, nil
+}
+
+// usesAlone reports whether the block is one of the share's folded rules that no other cluster has.
+func usesAlone(s Share, id blockID) bool {
+	kind, rule := id.ruleID()
+	return family{kind, id.key.Name} == familyOf(s.Key) &&
+		slices.ContainsFunc(s.Content.Body.folds, func(f ruleFold) bool { return f.id == rule && len(f.clusters) == 1 })
 }
 
 // Unmarked returns the group without the marks that we can read.

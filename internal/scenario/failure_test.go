@@ -125,7 +125,7 @@ func TestBadSLOsKeepTheirLastRules(t *testing.T) {
 		e.eu.remove(o)
 		e.eu.ready(third)
 		e.must(e.compare(contents{"shop/shop": {"SLO/cart@eu eu", "SLO/search@eu eu"}}))
-	})
+	}, refusing)
 }
 
 // https://github.com/grafana/alloy/issues/307

@@ -50,5 +50,5 @@ func TestARolloutWithoutRoom(t *testing.T) {
 		e.eu.ready(o)
 		after := unmarked(e.stored("shop/shop"))
 		e.must(errors.Join(equal(len(after), len(before)), equal(slices.Equal(after, before), false)))
-	})
+	}, refusing)
 }

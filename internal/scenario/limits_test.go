@@ -45,7 +45,7 @@ func TestAnOversizedGroup(t *testing.T) {
 		e.eu.ready(n)
 		e.holds(contents{"n/huge": {"RuleNamespace/n eu"}, "n/after": {"RuleNamespace/n eu"}})
 		e.eu.await(n, func() error { return equal(n.AtProvider.Room, &v1alpha1.Room{Rules: new(2)}) })
-	})
+	}, refusing)
 }
 
 // A tenant at its limit refuses every update, removals included.

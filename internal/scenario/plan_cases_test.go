@@ -144,7 +144,7 @@ func TestPlanWarnsOfMimirsDefaultLimit(t *testing.T) {
 		e.must(contains(problems(20), "to 21 rules, and Mimir's default limit is 20"))
 		e.configure(func(c *v1alpha1.ProviderConfigSpec) { c.Ruler.Limits.RulesPerGroup = new(50) })
 		e.must(equal(problems(20), "[]"))
-	})
+	}, refusing)
 }
 
 func TestPlanAndHoldersGoOnPastAnUnreadableGroup(t *testing.T) {
@@ -183,7 +183,7 @@ func TestPlanIncludesAVersionThatGainsRoom(t *testing.T) {
 		e.eu.shows(o, xpv2.TypeUpToDate, corev1.ConditionFalse, v1alpha1.ReasonNoRoom)
 		e.must(equal(e.eu.predicts("delete", e.slo("search")), []string{"Update g/g affects [] beside [us]"}))
 		e.eu.ready(o)
-	})
+	}, refusing)
 }
 
 func TestPlanKnowsThatAFullTenantRefusesUpdates(t *testing.T) {

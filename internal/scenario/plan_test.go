@@ -178,7 +178,7 @@ func TestPlanPredictsTheWrites(t *testing.T) {
 		container.ForProvider.Rules = nil
 		step(e.us.predicts("apply", container), "Delete one/shared affects [] beside []",
 			"Create two/shared affects [] beside []")
-	})
+	}, refusing)
 }
 
 func TestPlanUsesLearntLimits(t *testing.T) {
@@ -192,7 +192,7 @@ func TestPlanUsesLearntLimits(t *testing.T) {
 
 		lines := e.eu.predicts("apply", e.ruleGroup("g", record("x", "1")), e.slo("d", inGroup("g")))
 		e.must(equal(lines, []string{"Update g/g affects [] beside []", "d Rejected"}))
-	})
+	}, refusing)
 }
 
 func TestPlanNamesReroutedPages(t *testing.T) {
@@ -250,7 +250,7 @@ func TestPlanIncludesWhatGainsRoom(t *testing.T) {
 		e.eu.unready(third, v1alpha1.ReasonRejected)
 		e.must(equal(e.eu.predicts("delete", e.slo("a")), []string{"Update g/g affects [] beside []"}))
 		e.eu.ready(third)
-	})
+	}, refusing)
 }
 
 func TestPlanFollowsThePagesOfOtherConfigs(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -28,7 +29,7 @@ type promise struct {
 
 func (p promise) keptBy(g rules.Group) bool {
 	i := slices.IndexFunc(g.Rules, func(r rules.Rule) bool { return r.Record == p.cluster })
-	return i >= 0 && unmarked(g)[i] == p.version
+	return i >= 0 && strings.HasSuffix(unmarked(g)[i], " * "+p.version)
 }
 
 // losses lists how long each broken promise stayed broken, shortest first. The writes

@@ -148,6 +148,18 @@ func (b *backendUnderTest) excuseArrivals(before, after document) {
 	}
 }
 
+// partsWith lists the documents in which a place's share names a holder.
+func (b *backendUnderTest) partsWith(p place, h holder) (names []string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for name, doc := range b.checker.documents {
+		if _, has := doc.shares[p.key].entries[h]; has && groupOf(name) == p.document {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 func (b *backendUnderTest) excuse(h holder) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -164,14 +176,15 @@ func (b *backendUnderTest) wipe() {
 	b.must(err)
 }
 
-// snapshot gives the backend's shares, and the number of writes so far.
+// snapshot gives the backend's shares, each with all of its parts, and the number of writes so far.
 func (b *backendUnderTest) snapshot() (map[place]share, int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	shares := map[place]share{}
 	for name, doc := range b.checker.documents {
 		for key, s := range doc.shares {
-			shares[place{name, key}] = s
+			p := place{name, key}.whole()
+			shares[p] = shares[p].withPart(s)
 		}
 	}
 	return shares, b.writes

@@ -22,6 +22,8 @@ type share struct {
 	content uint64
 	// entries has the digest that each holder wants, and "" for a waiter.
 	entries map[holder]string
+	// rules has the ruleName of each of its rules.
+	rules []string
 }
 
 // equal leaves out the version, which on Grafana can change apart from the mark.
@@ -106,6 +108,8 @@ type checker struct {
 	// changes has the same for changes of a share's version.
 	departures map[holding]int
 	changes    map[place]int
+	// changed counts the changes of each part, since one intent explains one in each.
+	changed map[place]int
 	// unlocked has the places whose last change took no lock.
 	unlocked map[place]bool
 
@@ -131,6 +135,7 @@ func (c *checker) report(p Promise, format string, args ...any) {
 
 func (rest) check(c *checker) {
 	c.departures, c.changes, c.unlocked = map[holding]int{}, map[place]int{}, map[place]bool{}
+	c.changed = map[place]int{}
 }
 
 func (i intent) check(c *checker) {
@@ -165,10 +170,10 @@ func (w write) check(c *checker) {
 		c.unlocked[p] = w.cluster == "" || w.late
 		if c.unlocked[p] || undoes || !c.allows(w.cluster, p, was, is) {
 			// Putting this right is no further violation. Each cluster may have to.
-			c.changes[p] += 2
+			c.changes[p.whole()] += 2
 			for h := range is.entries {
 				if _, had := was.entries[h]; !had {
-					c.departures[holding{p, h}]++
+					c.departures[holding{p.whole(), h}]++
 				}
 			}
 		}
@@ -184,7 +189,7 @@ func (c *checker) allows(cluster string, p place, was, is share) bool {
 	for h := range keys(was.entries, is.entries) {
 		old, had := was.entries[h]
 		now, has := is.entries[h]
-		switch t := (holding{p, h}); {
+		switch t := (holding{p.whole(), h}); {
 		case h.cluster != cluster && (had != has || old != now):
 			c.report(NothingLost, "%s changed the entry of %v in %v from %q (%v) to %q (%v)",
 				cluster, h, p, old, had, now, has)
@@ -192,6 +197,7 @@ func (c *checker) allows(cluster string, p place, was, is share) bool {
 			others = others || old != "" && old == was.live
 		case has:
 			ours = ours || now == is.live
+		case c.holdsAnotherPart(p, h):
 		default:
 			if c.departures[t]--; c.departures[t] < 0 {
 				c.report(NothingLost, "%s removed its own %v from %v, which still wants it", cluster, h, p)
@@ -202,7 +208,7 @@ func (c *checker) allows(cluster string, p place, was, is share) bool {
 		c.report(NothingLost, "%s changed another cluster's content in %v", cluster, p)
 	}
 	if len(c.violations) == found && was.live != "" && is.live != "" && was.live != is.live {
-		if c.changes[p]--; c.changes[p] < 0 {
+		if c.changed[p]++; c.changed[p] > c.changes[p.whole()] {
 			c.report(NoFlips, "%s changed %v from version %d to %d, and no change to an object explains it",
 				cluster, p, was.version, is.version)
 		}

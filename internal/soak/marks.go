@@ -114,6 +114,7 @@ func parseGroup(g rules.Group) document {
 	for _, b := range blocks {
 		b.addTo(doc.shares)
 	}
+	joinRules(doc.shares)
 	return doc
 }
 
@@ -144,6 +145,7 @@ func (b *block) addTo(shares map[string]share) {
 			r.Expr = strings.Replace(strings.ReplaceAll(r.Expr, selector, ""), list, "", 1)
 		}
 		version, _ := strconv.Atoi(r.Labels["version"])
+		s.rules = append(s.rules, ruleName(r.Name(), r.Labels))
 		s.version, s.content = max(s.version, version), s.content*31+hashRule(r)+hash(r.Expr)
 	}
 	if m.foldLabel == "" {

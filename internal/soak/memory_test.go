@@ -65,6 +65,8 @@ func allBackends(f *fleet) []soak.Backend {
 	return []soak.Backend{
 		f.ruler("rules-locked", v1alpha1.FlavorCortex, locked),
 		f.ruler("rules-unlocked", v1alpha1.FlavorCortex, nil, unguarded...),
+		f.fullRuler("rules-full", locked),
+		f.fullRuler("rules-full-unlocked", nil, unguarded...),
 		f.ruler("rules-grafana", v1alpha1.FlavorGrafana, locked),
 		f.router("tree-alertmanager", routing.Alertmanager, alertmanager, locked),
 		f.router("tree-unlocked", routing.Alertmanager, alertmanager, nil, unguarded...),
@@ -182,6 +184,14 @@ func (f *fleet) ruler(
 			f.providers[g.Cluster].links[id.URL] = &link{gate: g, cutsParse: can.CutAnswersParse}
 		},
 	}
+}
+
+// fullRuler has a limit on a group's rules, which the providers have to find out.
+func (f *fleet) fullRuler(name string, lock *v1alpha1.LockConfig, mayBreak ...soak.Promise) soak.Backend {
+	b, ruler := f.ruler(name, v1alpha1.FlavorCortex, lock, mayBreak...), f.Ruler(identity("ruler", name))
+	ruler.SetLimits(0, soak.RuleLimit)
+	b.Tenant = soak.FullRules(ruler)
+	return b
 }
 
 func (f *fleet) router(

@@ -21,6 +21,8 @@ type template struct {
 	fill      filler
 	// places gives what the object wants in the backend at an address.
 	places func(cluster string, address int) []place
+	// rules is optional. It gives the sorted ruleName of each rule that a version has in a place.
+	rules func(version int) []string
 }
 
 // A filler sets an object's address and its content, which has the version in it.
@@ -91,7 +93,7 @@ func (o *object) modify(change func(resource.ModernManaged)) {
 func (o *object) remembers(p place) bool {
 	r, ok := o.get().(v1alpha1.RuleResource)
 	return !ok || slices.ContainsFunc(r.Observed().Placements, func(in v1alpha1.Placement) bool {
-		return in.Namespace+"/"+in.Group == p.document
+		return groupOf(in.Namespace+"/"+in.Group) == p.document
 	})
 }
 

@@ -92,7 +92,9 @@ func (b *backendUnderTest) settled() (err error) {
 				err = errors.Join(err, b.orphan(p, h))
 			}
 		}
-		isLive := func(o *object) bool { return o.version == s.version && s.entries[o.holder] == s.live }
+		isLive := func(o *object) bool {
+			return o.version == s.version && s.entries[o.holder] == s.live && s.hasExactly(o)
+		}
 		if !slices.ContainsFunc(wanted[p], isLive) {
 			err = errors.Join(err, fmt.Errorf("%s: %v has %+v, which no object wants", b.Name, p, s))
 		}
@@ -118,9 +120,11 @@ func (b *backendUnderTest) orphan(p place, h holder) error {
 		}
 	}
 	if excused {
-		var err error
-		b.commit(nil, p.document, time.Now(), func() { err = b.Tenant.release(b.t.Context(), p.document, h) })
-		b.must(err)
+		for _, name := range b.partsWith(p, h) {
+			var err error
+			b.commit(nil, name, time.Now(), func() { err = b.Tenant.release(b.t.Context(), name, h) })
+			b.must(err)
+		}
 		b.count("orphans released")
 	}
 	return fmt.Errorf("%s: %v has the orphan %v", b.Name, p, h)

@@ -20,9 +20,13 @@ import (
 const SharedNamespace = "shared"
 
 // Rules gives the Tenant of a ruler.
-func Rules(r backend.Ruler) Tenant { return ruleTenant{r} }
+func Rules(r backend.Ruler) Tenant { return ruleTenant{Ruler: r} }
 
-type ruleTenant struct{ backend.Ruler }
+type ruleTenant struct {
+	backend.Ruler
+	// full is set for a FullRules tenant.
+	full bool
+}
 
 // DocumentOf gives the name by which the test knows a group.
 func DocumentOf(a rules.Address) string { return a.Namespace + "/" + a.Group }
@@ -96,7 +100,10 @@ func (t ruleTenant) templates(kubeNamespace string) []template {
 		}
 		return []place{{cmp.Or(namespace, byDefault) + "/" + group, key}}
 	}
-	oneRule := func(name string, version int) []v1alpha1.Rule {
+	rulesOf := func(name string, version int) []v1alpha1.Rule {
+		if t.full {
+			return manyRules(name, version)
+		}
 		v := strconv.Itoa(version)
 		return []v1alpha1.Rule{
 			{Alert: name, Expr: intstr.FromString("up == " + v), Labels: map[string]string{"version": v}},
@@ -133,9 +140,10 @@ func (t ruleTenant) templates(kubeNamespace string) []template {
 		}
 		out = append(out, template{
 			kind: v1alpha1.RuleGroupKind, name: name, addresses: len(namespaces),
+			rules: func(version int) []string { return namesOf(rulesOf("Group", version)) },
 			fill: fill(func(o *v1alpha1.RuleGroup, version, address int) {
 				p := &o.ForProvider
-				p.Scope, p.Namespace, p.Rules = scope, namespaces[address], oneRule("Group", version)
+				p.Scope, p.Namespace, p.Rules = scope, namespaces[address], rulesOf("Group", version)
 			}),
 			places: func(cluster string, address int) []place {
 				return placeOf(namespaces[address], name, "RuleGroup", name, scope, cluster)
@@ -145,11 +153,12 @@ func (t ruleTenant) templates(kubeNamespace string) []template {
 	groups := [][]string{{"g0", "r0"}, {"g1", "r0"}, {"g2"}}
 	return append(out, template{
 		kind: v1alpha1.RuleNamespaceKind, name: SharedNamespace, addresses: len(groups),
+		rules: func(version int) []string { return namesOf(rulesOf("Namespace", version)) },
 		fill: fill(func(o *v1alpha1.RuleNamespace, version, address int) {
 			p := &o.ForProvider
 			p.Scope, p.Groups = perFleet, nil
 			for _, g := range groups[address] {
-				p.Groups = append(p.Groups, v1alpha1.FileGroup{Name: g, Rules: oneRule("Namespace", version)})
+				p.Groups = append(p.Groups, v1alpha1.FileGroup{Name: g, Rules: rulesOf("Namespace", version)})
 			}
 		}),
 		places: func(_ string, address int) (places []place) {

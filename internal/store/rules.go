@@ -87,14 +87,14 @@ func (r *Rules) View(holder string, addresses []rules.Address, slo string) obser
 	for _, a := range addresses {
 		loaded, polled := r.health.loaded[a]
 		g := observed.Group{Read: r.cached(a, holder), Limits: r.limitsOf(a.Namespace), Loaded: loaded}
-		v.Groups[a], v.Polled = g, v.Polled && polled
+		g.Undecodable = g.Err != nil && r.index.undecodable[a] != nil
 		if slots, _ := r.slotsOf(a.Namespace); slots.namespace != "" {
 			v.GroupsLeft = nil
 		}
 		if limit := stricter(r.limits.Rules, r.learned.rules[a.Namespace].limit); limit > 0 && g.Err == nil {
-			left := max(limit-len(g.Document.Stored().Rules), 0)
-			v.RulesLeft = new(min(left, *cmp.Or(v.RulesLeft, &left)))
+			g.RulesLeft = new(max(limit-len(g.Document.Stored().Rules), 0))
 		}
+		v.Groups[a], v.Polled = g, v.Polled && polled
 	}
 	return v
 }

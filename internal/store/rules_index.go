@@ -25,6 +25,10 @@ type index struct {
 	groups map[rules.Address]indexedGroup
 	// slos has the groups in which each slo label is held.
 	slos map[string][]rules.Address
+	// parts has, for each group, the existing ones that have the names of its parts.
+	parts map[rules.Address][]rules.Address
+	// undecodable has the groups that the last listing could not decode.
+	undecodable map[rules.Address]error
 }
 
 type indexedGroup struct {
@@ -42,18 +46,20 @@ func (r *Rules) indexListing(all backend.Listing[rules.Address, rules.Group], st
 			delete(r.index.groups, a)
 		}
 	}
-	r.index.listed, r.index.took = start, time.Since(start.began)
+	r.index.listed, r.index.took, r.index.undecodable = start, time.Since(start.began), all.Unreadable
 }
 
 func (r *Rules) indexRead(a rules.Address, g rules.Group, start stamp) {
 	x := &r.index
 	if x.groups == nil {
 		x.groups, x.slos = map[rules.Address]indexedGroup{}, map[string][]rules.Address{}
+		x.parts = map[rules.Address][]rules.Address{}
 	}
 	before := x.groups[a]
 	if start.order <= max(before.order, x.listed.order) {
 		return
 	}
+	x.notePart(a, g.Exists())
 	now := rules.Holdings(a, g)
 	if x.groups[a] = (indexedGroup{start.order, now}); slices.Equal(before.holdings, now) {
 		return
@@ -87,6 +93,28 @@ func (r *Rules) indexRead(a rules.Address, g rules.Group, start stamp) {
 			r.checkSoon(w.addresses[0])
 		}
 	}
+}
+
+func (x *index) notePart(a rules.Address, exists bool) {
+	base, n := a.Continues()
+	if n == 0 {
+		return
+	}
+	x.parts[base] = slices.DeleteFunc(x.parts[base], func(other rules.Address) bool { return other == a })
+	if exists {
+		x.parts[base] = append(x.parts[base], a)
+	} else if len(x.parts[base]) == 0 {
+		delete(x.parts, base)
+	}
+}
+
+// Parts lists the groups that are known to exist, and have the names of a group's further parts.
+func (r *Rules) Parts(a rules.Address) []rules.Address {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(r.index.parts[a]), func(part rules.Address) bool {
+		return r.index.undecodable[part] != nil
+	})
 }
 
 func sloLabels(holdings []rules.Holding) map[string]bool {

@@ -85,9 +85,15 @@ func (t *tenant) learn(status *v1alpha1.RulerObservation) {
 		// The provider never takes the last slot.
 		t.limits.Groups = new(len(t.before) + len(t.unreadable) + *left + 1)
 	}
-	if left := status.Room.Rules; unknown(t.limits.Rules) && left != nil && len(status.Placements) == 1 {
-		at := status.Placements[0]
-		t.limits.Rules = new(*left + len(t.before[rules.Address{Namespace: at.Namespace, Group: at.Group}].Rules))
+	if left := status.Room.Rules; unknown(t.limits.Rules) && left != nil && len(status.Placements) > 0 {
+		fullest := 0
+		for _, at := range status.Placements {
+			// The others are groups that the object is leaving, or was refused.
+			if at.Namespace == status.Namespace && (status.Groups == nil || slices.Contains(status.Groups, at.Group)) {
+				fullest = max(fullest, len(t.before[rules.Address{Namespace: at.Namespace, Group: at.Group}].Rules))
+			}
+		}
+		t.limits.Rules = new(*left + fullest)
 	}
 	t.limits.Dropped = sorted(slices.Concat(t.limits.Dropped, status.Room.DroppedSettings))
 }

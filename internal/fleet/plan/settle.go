@@ -153,7 +153,7 @@ func (p *planner) take(ctx context.Context, s *subject) (wrote bool, _ error) {
 			if t.total += g.to - g.from; s.item != nil {
 				p.Problems = append(p.Problems, s.item.QuotaWarning(t.can, before, t.total)...)
 			}
-			if s.item != nil && t.limits.Rules == nil {
+			if s.item != nil && t.limits.Rules == nil && !decide.Overflows(s.config.Spec) {
 				p.Problems = append(p.Problems, s.item.DefaultLimitWarning(g.address, g.from, g.to)...)
 			}
 		}

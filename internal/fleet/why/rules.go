@@ -80,15 +80,14 @@ func (q *inquiry) rule(ctx context.Context) Link {
 
 // group checks that the ruler has one of the SLO's groups, and runs it.
 func (q *inquiry) group(ctx context.Context, part desired.Part) Link {
-	a := part.Address
-	g, err := q.ruler.Read(ctx, a)
+	a, g, err := q.ownPart(ctx, part.Address)
 	if err != nil {
 		return q.unreadable(err)
 	}
 	var group observed.Group
 	group.Document = rules.Read(g)
 	share, stored := group.Document.Share(q.loc.Key)
-	if !stored {
+	if !stored || share.Content.Body.IsPlaceholder() {
 		ready := q.SLO.GetCondition(xpv2.TypeReady)
 		if ready.Message == "" {
 			ready.Message = "check that the provider runs, and that the object is not paused"
@@ -125,6 +124,19 @@ func (q *inquiry) group(ctx context.Context, part desired.Part) Link {
 			q.SLO.GetCondition(xpv2.TypeUpToDate).Message)
 	}
 	return link(OK, "", "%s runs without error", a)
+}
+
+// ownPart reads the part of a group that has the SLO's rules, or else the group itself.
+func (q *inquiry) ownPart(ctx context.Context, group rules.Address) (rules.Address, rules.Group, error) {
+	for _, name := range q.SLO.AtProvider.Groups {
+		a := rules.Address{Namespace: group.Namespace, Group: name}
+		if base, _ := a.Continues(); base == group {
+			g, err := q.ruler.Read(ctx, a)
+			return a, g, err
+		}
+	}
+	g, err := q.ruler.Read(ctx, group)
+	return group, g, err
 }
 
 // pastRule checks that the rules ran at a past time. It looks for the objective's series,

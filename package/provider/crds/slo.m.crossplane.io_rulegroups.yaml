@@ -327,6 +327,13 @@ spec:
                   group:
                     description: Group is the rule group.
                     type: string
+                  groups:
+                    description: |-
+                      Groups lists the groups that have the object's rules. A full group g goes on in g.2,
+                      g.3 and so on. A RuleNamespace lists every group in its ruler namespace, whoever wrote it.
+                    items:
+                      type: string
+                    type: array
                   holders:
                     description: Holders are the clusters that keep these rules there.
                     items:

@@ -262,8 +262,9 @@ spec:
                     description: Group is the rule group.
                     type: string
                   groups:
-                    description: Groups lists every group in the ruler namespace,
-                      whoever wrote it.
+                    description: |-
+                      Groups lists the groups that have the object's rules. A full group g goes on in g.2,
+                      g.3 and so on. A RuleNamespace lists every group in its ruler namespace, whoever wrote it.
                     items:
                       type: string
                     type: array
