@@ -67,7 +67,7 @@ func (s site) serviceLevels(t *testing.T) {
 			s.inhibitsItsTicket(t, c.name)
 			prints(t, s.EU, "get "+c.object+` -o jsonpath={.status.conditions[?(@.type=="Inhibiting")].status}`, "True")
 			prints(t, s.EU, "get "+c.object+" -o jsonpath={.status.budgetRemaining},{.status.slos[0]}",
-				`1,{"budgetRemaining":1,"burnRate":0,"name":"availability","ready":true}`)
+				`1,{"budgetRemaining":1,"burnRate":0,"coverage":0,"name":"availability","ready":true}`)
 
 			if len(c.slos) > 1 {
 				// The second SLO has no data, which the claim must not hide.
