@@ -77,7 +77,7 @@ supplies the cluster's name and label, and the default ruler namespace.`,
 }
 
 func (a *app) renderRules(ctx context.Context, r rendering) error {
-	groups, found := r.set.Rules(ctx, manifest.Assumptions{Cluster: r.cluster})
+	groups, found := r.set.Rules(ctx, manifest.Assumptions{Cluster: r.cluster, Packed: true})
 	if err := a.report(append(r.problems, found...)); err != nil {
 		return err
 	}
@@ -102,7 +102,9 @@ func (a *app) printRuleFile(ctx context.Context, groups []*manifest.Group) error
 	before := start
 	for chunk := range slices.Chunk(withUniqueNames(groups), manifest.ChunkSize) {
 		for _, e := range manifest.InParallel(chunk, func(g *manifest.Group) (e encoded) {
-			e.text, e.err = encode(g)
+			if g, e.err = g.Unpacked(); e.err == nil {
+				e.text, e.err = encode(g)
+			}
 			return e
 		}) {
 			if err := cmp.Or(context.Cause(ctx), e.err); err != nil {

@@ -32,6 +32,9 @@ type Assumptions struct {
 	// Partial is for files that are only checked. A reference may then lead to
 	// an object in the cluster, and the cluster's name may be unknown.
 	Partial bool
+	// Packed saves memory. The groups then have placeholders for the rules of SLOs,
+	// and the caller must use Group.Unpacked.
+	Packed bool
 
 	// problemsOnly is set if the caller does not use the groups.
 	problemsOnly bool
@@ -42,7 +45,8 @@ type Group struct {
 	Address rules.Address
 	Group   rules.Group
 
-	doc rules.Document
+	doc    rules.Document
+	packed []packedBlock
 }
 
 // Rules applies the controllers' checks, and gives the groups in order.
@@ -90,7 +94,9 @@ type preview struct {
 	named bool
 	loc   desired.Location
 	parts []desired.Part
-	err   error
+	// packed has an SLO's rules, if its one part has placeholders for them.
+	packed []byte
+	err    error
 }
 
 // preview changes nothing, so it can run for several objects at once.
@@ -113,12 +119,14 @@ func (r *ruler) preview(ctx context.Context, b *Set, it Item) (p preview) {
 	wanted, err := kinds.Want(ctx, o, &desired.Input{Config: p.cfg, Catalog: r.catalog, Preview: true})
 	p.loc, p.parts, p.err = wanted.Location, wanted.Parts, err
 	for _, part := range p.parts {
-		if r.assume.problemsOnly && part.SLO != nil {
-			// Only the number and names of an SLO's rules matter from here on, and their text is large.
-			generated := part.Want.Content.Body.Rules
-			for i, rule := range generated {
-				generated[i] = rules.Rule{Record: rule.Record, Alert: rule.Alert, Expr: "1"}
-			}
+		switch generated := part.Want.Content.Body.Rules; {
+		case part.SLO == nil:
+		case r.assume.problemsOnly:
+			keepOnlyNames(generated)
+		// Under a limit, a block's place depends on the series that its rules read.
+		case r.assume.Packed && p.err == nil && len(p.parts) == 1 && p.cfg.Ruler.Limits.RulesPerGroup == nil:
+			p.packed, p.err = pack(generated)
+			keepOnlyNames(generated)
 		}
 	}
 	return p
@@ -168,6 +176,9 @@ func (r *ruler) add(ctx context.Context, b *Set, it Item, p preview) error {
 		for _, piece := range r.layOut(p, holder, part) {
 			if err := r.claim(it, place{configName, piece.Address}, holder, piece.Want, cfg); err != nil {
 				return err
+			}
+			if g := r.byPlace[place{configName, piece.Address}]; p.packed != nil {
+				g.packed = append(g.packed, packedBlock{first: len(g.Group.Rules) - len(list), data: p.packed})
 			}
 		}
 	}
