@@ -55,7 +55,7 @@ func (b *Set) expand(ctx context.Context, docs []input.Doc, o admission.Options)
 		object, found := server.Admit(ctx, d, o)
 		if admitted, ok := object.(*unstructured.Unstructured); ok {
 			e.level = serviceLevel{d, admitted}
-			e.parts, e.problems = e.level.compose(admitted.GetName() + randomSuffix)
+			e.parts, e.problems = e.level.compose(admitted.GetName()+randomSuffix, nil)
 		}
 		e.problems = append(e.problems, found...)
 		return e
@@ -82,7 +82,7 @@ func isServiceLevel(d input.Doc) bool {
 }
 
 // compose gives the parts as documents whose problems point into the service level's own.
-func (l serviceLevel) compose(compositeName string) ([]input.Doc, input.Problems) {
+func (l serviceLevel) compose(compositeName string, existing []desired.Object) ([]input.Doc, input.Problems) {
 	var problems input.Problems
 	for _, under := range []string{"spec", "spec.crossplane"} {
 		ref := l.doc.Text(under + ".compositionRef.name")
@@ -92,7 +92,7 @@ func (l serviceLevel) compose(compositeName string) ([]input.Doc, input.Problems
 				"not known here, so the standard one is used; check yours with crossplane render"))
 		}
 	}
-	text, err := platform.Compose(l.object, compositeName)
+	text, err := platform.Compose(l.object, compositeName, existing)
 	if err != nil {
 		return nil, append(problems, l.doc.Problem(input.Error, "", "cannot be composed: %v", err))
 	}
@@ -122,7 +122,8 @@ func (l serviceLevel) field(part, field string) string {
 	for i := 0; l.doc.At(input.Index("spec.slos", i)) != nil; i++ {
 		entry := input.Index("spec.slos", i)
 		switch name := l.doc.Text(entry + ".name"); {
-		case part == "group-"+name, part == "slo-"+name && !inSpec:
+		case part == "group-"+name, part == strings.TrimSuffix("inhibit-"+name+"-"+l.doc.Text("spec.backend"), "-"),
+			part == "slo-"+name && !inSpec:
 			return entry + ".name"
 		case part != "slo-"+name:
 		case strings.HasPrefix(within, ".labels") && l.doc.At(entry+within) == nil:
@@ -169,7 +170,7 @@ func (b *Set) Match(ctx context.Context, existing []desired.Object) (dropped []d
 			}
 			return own
 		})
-		docs, _ := l.compose(metav1.GetControllerOf(parts[0]).Name) // Load has reported its problems.
+		docs, _ := l.compose(metav1.GetControllerOf(parts[0]).Name, parts) // Load has reported its problems.
 		problems, err := b.Add(ctx, docs, admission.Options{})
 		if err != nil {
 			return nil, err

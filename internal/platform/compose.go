@@ -11,6 +11,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/xcrd"
 	xpv1 "github.com/crossplane/crossplane/apis/v2/apiextensions/v1"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 )
@@ -62,10 +63,10 @@ var parsed = sync.OnceValues(func() (*gotemplate.Template, error) {
 	return gotemplate.New("compose").Funcs(sprig.HermeticTxtFuncMap()).Parse(template)
 })
 
-// Compose runs the Composition on a new ServiceLevel or claim, which must have its defaults.
-// compositeName is the name of a claim's composite. The result is YAML documents: the managed
-// resources, and others that only the function reads.
-func Compose(o *unstructured.Unstructured, compositeName string) ([]byte, error) {
+// Compose runs the Composition on a ServiceLevel or claim, which must have its defaults.
+// compositeName is the name of a claim's composite, and existing has what was composed before.
+// The result is YAML documents: the managed resources, and others that only the function reads.
+func Compose[T metav1.Object](o *unstructured.Unstructured, compositeName string, existing []T) ([]byte, error) {
 	composite := o.DeepCopy()
 	if o.GetKind() == ClaimKind {
 		composite.SetName(compositeName)
@@ -75,11 +76,21 @@ func Compose(o *unstructured.Unstructured, compositeName string) ([]byte, error)
 			return nil, err
 		}
 	}
+	type observed struct {
+		Resource metav1.Object `json:"resource"`
+	}
+	state := struct {
+		Composite observed            `json:"composite"`
+		Resources map[string]observed `json:"resources"`
+	}{observed{composite}, map[string]observed{}}
+	for _, part := range existing {
+		state.Resources[part.GetAnnotations()[xcrd.AnnotationKeyCompositionResourceName]] = observed{part}
+	}
 	// The function gets its request as JSON, in which every number is a float.
-	var resource map[string]any
-	text, err := composite.MarshalJSON()
+	var request map[string]any
+	text, err := json.Marshal(state)
 	if err == nil {
-		err = json.Unmarshal(text, &resource)
+		err = json.Unmarshal(text, &request)
 	}
 	if err != nil {
 		return nil, err
@@ -89,6 +100,6 @@ func Compose(o *unstructured.Unstructured, compositeName string) ([]byte, error)
 		return nil, err
 	}
 	var out bytes.Buffer
-	err = t.Execute(&out, map[string]any{"observed": map[string]any{"composite": map[string]any{"resource": resource}}})
+	err = t.Execute(&out, map[string]any{"observed": request})
 	return out.Bytes(), err
 }

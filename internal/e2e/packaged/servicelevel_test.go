@@ -51,6 +51,7 @@ func (s site) serviceLevels(t *testing.T) {
 				kubectl(t, cluster, "", "wait --for=condition=Ready --timeout=3m "+c.object)
 			}
 			s.holds(t, c.name, c.slos, "eu", "us")
+			s.agreesOffline(t, manifest, c.name, c.slos)
 
 			_, err := s.tenant.Feed(t.Context(),
 				append(testbed.Requests(c.name, "eu", 100, 0), testbed.Requests(c.name, "us", 50, 50)...)...)

@@ -182,7 +182,8 @@ func (p *planner) load(ctx context.Context, b *manifest.Set, remove bool) ([]*su
 		}
 	}
 	for _, s := range subjects {
-		s.rejected = !asked[s.outcome.Object] && !remove && s.GetCondition(xpv2.TypeReady).Reason == v1alpha1.ReasonRejected &&
+		s.rejected = !asked[s.outcome.Object] && !remove &&
+			s.GetCondition(xpv2.TypeReady).Reason == v1alpha1.ReasonRejected &&
 			p.before.summary(ctx, existing[s.outcome.Object]) == p.after.summary(ctx, s.Object)
 		// The reconciles change their own copy, and the catalogs keep the original.
 		s.Object, _ = s.DeepCopyObject().(desired.Object)
