@@ -121,12 +121,15 @@ linters:
         before-fleet:
           files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,tenancy,kinds,decide,lock,store,converge,connect,manifest,convert}/**", "!$test"]
           deny: [{pkg: github.com/provider-slo/provider-slo/internal/fleet, desc: *order}]
-        before-release:
+        before-alerttest:
           files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,tenancy,kinds,decide,lock,store,converge,connect,manifest,convert,fleet}/**", "!$test"]
+          deny: [{pkg: github.com/provider-slo/provider-slo/internal/alerttest, desc: *order}]
+        before-release:
+          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,tenancy,kinds,decide,lock,store,converge,connect,manifest,convert,fleet,alerttest}/**", "!$test"]
           deny: [{pkg: github.com/provider-slo/provider-slo/internal/release, desc: *order}]
         before-controller:
-          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,tenancy,kinds,decide,lock,store,converge,connect,manifest,convert,fleet,release}/**", "!$test"]
+          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,tenancy,kinds,decide,lock,store,converge,connect,manifest,convert,fleet,alerttest,release}/**", "!$test"]
           deny: [{pkg: github.com/provider-slo/provider-slo/internal/controller, desc: *order}]
         before-cli:
-          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,tenancy,kinds,decide,lock,store,converge,connect,manifest,convert,fleet,release,controller}/**", "!$test"]
+          files: ["**/internal/{problem,metrics,ownership,rules,routing,slo,backend,observed,desired,tenancy,kinds,decide,lock,store,converge,connect,manifest,convert,fleet,alerttest,release,controller}/**", "!$test"]
           deny: [{pkg: github.com/provider-slo/provider-slo/internal/cli, desc: *order}]

@@ -85,7 +85,7 @@ verify: ## Fail if a generated file is stale
 lint: $(BIN)/golangci-lint $(BIN)/actionlint ## Run go vet, golangci-lint and actionlint
 	go vet ./...
 	$(BIN)/golangci-lint run ./...
-	$(BIN)/actionlint .github/workflows/*.yaml
+	$(BIN)/actionlint .github/workflows/*.yaml examples/gate/github-actions.yaml
 
 bench: bench-rules bench-scale bench-files ## Measure the rules' cost beside Sloth's, and the provider and the plugin at scale
 
@@ -98,6 +98,7 @@ bench-scale: tools build
 
 bench-files:
 	go test -run '^$$' -bench . -benchtime 1x ./cmd/kubectl-slo
+	go test -run '^$$' -bench BenchmarkTest -benchtime 3x ./internal/cli
 
 $(BIN)/stack:
 	@go build -o $@ ./internal/testbed/cmd/stack

@@ -18,7 +18,7 @@ func claimWith(t *testing.T, oldNew ...string) string {
 func TestServiceLevelsAreExpanded(t *testing.T) {
 	t.Parallel()
 	got := run(t, "", "validate", "--strict", "../../examples/claim.yaml", "../../examples/composite.yaml")
-	if got.Code != 0 || got.Stdout != "Valid: 12 objects.\n" {
+	if got.Code != 0 || got.Stdout != "Valid: 15 objects.\n" {
 		t.Errorf("got %+v", got)
 	}
 	got = run(t, claimWith(t), "render", "--cluster=eu", "-n=shop", "-")

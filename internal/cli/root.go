@@ -81,10 +81,10 @@ The exit code is 0 if all is well, 1 if the command found something wrong, and
 	root.PersistentPreRunE = a.checkOutput
 
 	addGroup(root, "files", "Commands that need no cluster:", a.renderCommand(), a.validateCommand(),
-		a.convertCommand())
+		a.testCommand(), a.convertCommand())
 	addGroup(root, "backends", "Commands that reach the backends:", a.planCommand(), a.holdersCommand(),
 		a.releaseCommand(), a.whyCommand(), a.drillCommand(), a.backtestCommand())
-	addGroup(root, "figures", "Commands that show how the SLOs are doing:", a.listCommand())
+	addGroup(root, "figures", "Commands that show how the SLOs are doing:", a.listCommand(), a.gateCommand())
 	return root
 }
 

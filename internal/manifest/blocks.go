@@ -1,10 +1,13 @@
 package manifest
 
 import (
+	"cmp"
 	"context"
+	"time"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/kinds"
 	"github.com/provider-slo/provider-slo/internal/manifest/input"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
@@ -20,36 +23,44 @@ type Block struct {
 	Settings rules.Settings
 }
 
-// Blocks applies the controllers' checks, and gives the rules object by object.
-func (b *Set) Blocks(ctx context.Context, cluster string) ([]Block, input.Problems) {
-	groups, problems := b.Rules(ctx, Assumptions{Cluster: cluster})
-	if problems.Failed() {
-		return nil, problems
-	}
-	settings := map[rules.Address]rules.Settings{}
-	for _, g := range groups {
-		settings[g.Address] = g.Group.Settings
-	}
-	var out []Block
-	r := ruler{assume: Assumptions{Cluster: cluster}, catalog: NewCatalog(Objects[desired.Object](b))}
-	for i, p := range InParallel(b.Items, func(it Item) preview { return r.preview(ctx, b, it) }) {
-		for _, part := range p.parts {
-			out = append(out, Block{b.Items[i], part, p.loc, p.cfg, settings[part.Address]})
-		}
-	}
-	return out, problems
+// A Renderer gives a set's rules object by object. It is safe for concurrent use.
+type Renderer struct {
+	set      *Set
+	cluster  string
+	catalog  Catalog
+	settings map[rules.Address]rules.Settings
 }
 
-// WithIndicator gives the block that an SLO would have with another indicator.
-func (b *Set) WithIndicator(ctx context.Context, block Block, in v1alpha1.Indicator) (Block, error) {
-	o, _ := block.Object.DeepCopyObject().(*v1alpha1.ServiceLevelObjective)
-	o.ForProvider.Indicator, block.Object = &in, o
-	r := ruler{
-		assume: Assumptions{Cluster: block.Config.Cluster.Name}, catalog: NewCatalog(Objects[desired.Object](b)),
+// Renderer applies the controllers' checks to the rules, for the named cluster if there is one.
+func (b *Set) Renderer(ctx context.Context, cluster string) (*Renderer, input.Problems) {
+	groups, problems := b.Rules(ctx, Assumptions{Cluster: cluster})
+	r := &Renderer{b, cluster, NewCatalog(Objects[desired.Object](b)), map[rules.Address]rules.Settings{}}
+	for _, g := range groups {
+		r.settings[g.Address] = g.Group.Settings
 	}
-	p := r.preview(ctx, b, block.Item)
-	if p.err == nil {
-		block.Part = p.parts[0]
+	return r, problems
+}
+
+// Blocks gives the rules that the provider would write for an item at some time. The item may
+// be an edited copy of one of the set's.
+func (r *Renderer) Blocks(ctx context.Context, it Item, now time.Time) ([]Block, error) {
+	o, ok := it.Object.(v1alpha1.RuleResource)
+	if !ok {
+		return nil, nil
 	}
-	return block, p.err
+	_, cfg, err := r.set.config(o, r.cluster)
+	if err != nil {
+		return nil, err
+	}
+	cfg.Cluster.Name = cmp.Or(cfg.Cluster.Name, unnamed)
+	wanted, err := kinds.Want(ctx, o, &desired.Input{Config: cfg, Catalog: r.catalog, Preview: true, Now: now})
+	var out []Block
+	for _, part := range wanted.Parts {
+		settings, known := r.settings[part.Address]
+		if !known {
+			settings = part.Want.Content.Body.Settings
+		}
+		out = append(out, Block{it, part, wanted.Location, cfg, settings})
+	}
+	return out, err
 }

@@ -19,7 +19,8 @@ func TestWithinBudgetIsTrueOnlyWithDataAndBudget(t *testing.T) {
 			e.ruler.OnQuery(func(string, time.Time) (v model.Vector, _ error) {
 				for _, reading := range append(others, "budget") {
 					v = append(v, &model.Sample{
-						Metric: model.Metric{"slo": "shop/checkout", "cluster": "eu", "slo_reading": reading}, Value: budget,
+						Metric: model.Metric{"slo": "shop/checkout", "cluster": "eu", "slo_reading": reading},
+						Value:  budget,
 					})
 				}
 				return v, err

@@ -28,6 +28,9 @@ func (s site) examples(t *testing.T) {
 		case path.Base(name) == "Chart.yaml":
 			charts = append(charts, path.Dir(name))
 			return fs.SkipDir
+		case name == "examples/tests", name == "examples/gate":
+			// These are for kubectl slo test, and for other tools. They have tests of their own.
+			return fs.SkipDir
 		case path.Ext(name) != ".yaml", name == "examples/gitops/flux.yaml":
 			// Flux is not installed; healthChecks runs its expressions.
 		case strings.Contains(text(), "ProviderConfig"), strings.Contains(text(), "pkg.crossplane.io"):
