@@ -64,7 +64,7 @@ func (e *tree) movesIn(path string) {
 	}
 	namespace := cmp.Or(secret.Metadata.Namespace, e.name)
 	for _, s := range e.clusters() {
-		_, err := s.kubectl("{apiVersion: v1, kind: Namespace, metadata: {name: "+namespace+"}}", "apply", "-f", "-")
+		_, err := s.kubectl("apiVersion: v1\nkind: Namespace\nmetadata: {name: "+namespace+"}", "apply", "-f", "-")
 		e.must(err)
 		_, err = s.kubectl(manifests, "apply", "--namespace", namespace, "-f", "-")
 		e.must(err)
