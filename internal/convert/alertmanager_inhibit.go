@@ -52,8 +52,6 @@ func (u unitBuilder) addInhibitRule(name string, source metadata, rule routing.I
 		}
 		return out
 	}
-	// A tenant's file has the provider's own matcher in the rules that it wrote.
-	rule.SetStoredSource(rule.Source)
 	o := &v1alpha1.InhibitRule{ObjectMeta: u.meta(v1alpha1.InhibitRuleKind, name, source)}
 	o.ForProvider = v1alpha1.InhibitRuleParameters{
 		RoutingOptions: u.options(v1alpha1.BackendAlertmanager),
