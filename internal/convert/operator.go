@@ -131,6 +131,9 @@ func (c *converter) alertmanagerConfig(d input.Doc) {
 		u.warn("route", "is missing, so the operator ignores any receivers and time intervals, and they are left out")
 		return
 	}
+	if spec.Route.Receiver == "" {
+		u.fail("route.receiver", "is missing, which the operator refuses too; add it")
+	}
 	if config.isRoot {
 		root.operatorBase(config)
 	}

@@ -51,6 +51,9 @@ func (u unitBuilder) operatorIntegration(point *contactBuilder, kind string, ent
 	if u.errors > errors {
 		return
 	}
+	if _, unread := in.SecretSettings["api_url"]; unread && u.doc.Text(u.path+".updateMessage") == "true" {
+		settings = withSetting(settings, "api_url", textNode(routing.SlackBotURL))
+	}
 	u.checkCalls(settings, u.definitions)
 	if u.global != nil {
 		settings = u.withGlobals(kind, settings, u.global)

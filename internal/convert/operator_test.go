@@ -36,8 +36,12 @@ spec:
 		"the root":     {server("shop", "alertmanagerConfiguration: {name: a}"), "kind: NotificationPolicy", own},
 		"no namespace": {strings.Replace(config, "namespace: shop, ", "", 1), "or give -n", "kind:"},
 		"no global":    {receiver("slackConfigs: [{channel: a}]"), "add the Secret with alertmanager.yaml", "kind:"},
-		"misspelt":     {receiver("slackConfigs: [{chanel: a}]"), "did you mean channel?", "kind:"},
-		"no receiver":  {strings.Replace(config, "receiver: r", "receiver: x", 1), "does not define", "kind:"},
+		"a Slack bot": {
+			receiver("slackConfigs: [{apiURL: {name: s, key: k}, updateMessage: true}]"), "update_message: true", "slack.com",
+		},
+		"no route's receiver": {strings.Replace(config, "receiver: r", "continue: true", 1), "is missing", "kind:"},
+		"misspelt":            {receiver("slackConfigs: [{chanel: a}]"), "did you mean channel?", "kind:"},
+		"no receiver":         {strings.Replace(config, "receiver: r", "receiver: x", 1), "does not define", "kind:"},
 
 		"no template":    {file, `calls the template "a", which no file`, "kind:"},
 		"broken":         {file + `  a.tmpl: '{{ define "a" }}'`, "a.tmpl, whose template does not parse", "kind:"},

@@ -22,6 +22,10 @@ import (
 // read, as in kubectl slo validate. It is valid as a URL and as a password.
 const UnreadSecret = "https://secret.invalid/"
 
+// SlackBotURL is the only api_url that Alertmanager takes beside update_message, so it
+// takes the place of UnreadSecret there.
+const SlackBotURL = "https://slack.com/api/chat.postMessage"
+
 // AlertmanagerType gives the Go type into which Alertmanager reads one entry of
 // an integration, such as "slack". It is nil for an unknown integration.
 func AlertmanagerType(integration string) reflect.Type {
@@ -109,6 +113,9 @@ func (in *Integration) typeSecrets() error {
 		text := string(in.Secrets[path])
 		if text == UnreadSecret {
 			text = exampleOf(t)
+			if path == "api_url" && in.Settings["update_message"] == true {
+				text = SlackBotURL
+			}
 		}
 		if !takesText(t) {
 			var ok bool

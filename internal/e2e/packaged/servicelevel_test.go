@@ -1,10 +1,12 @@
 package packaged
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -39,7 +41,7 @@ func (s site) serviceLevels(t *testing.T) {
 					if !strings.HasPrefix(a.Labels["slo"], "default/"+c.name+"/") {
 						t.Errorf("another team's alert came: %v", a.Labels)
 					}
-					pages.Store(a.Labels["cluster"]+" "+a.Labels["severity"], true)
+					pages.Store(a.Labels["cluster"]+" "+a.Labels["severity"], a.Labels)
 				}
 			}))
 			defer webhook.Close()
@@ -65,7 +67,9 @@ func (s site) serviceLevels(t *testing.T) {
 			if _, ok := pages.Load("eu critical"); ok {
 				t.Error("eu paged without errors")
 			}
-			s.inhibitsItsTicket(t, c.name)
+			page, _ := pages.Load("us critical")
+			labels, _ := page.(map[string]string)
+			s.inhibitsItsTicket(t, labels)
 			prints(t, s.EU, "get "+c.object+` -o jsonpath={.status.conditions[?(@.type=="Inhibiting")].status}`, "True")
 			prints(t, s.EU, "get "+c.object+" -o jsonpath={.status.budgetRemaining},{.status.slos[0]}",
 				`1,{"budgetRemaining":1,"burnRate":0,"coverage":0,"name":"availability","ready":true}`)
@@ -90,13 +94,29 @@ func (s site) serviceLevels(t *testing.T) {
 	}
 }
 
-// inhibitsItsTicket waits until the Alertmanager holds back the ticket of the SLO that pages in us.
-func (s site) inhibitsItsTicket(t *testing.T, name string) {
+// inhibitsItsTicket checks that a page in us holds back the ticket in us, and not that in eu. The
+// test sends both tickets itself, since real ones take many minutes of errors.
+func (s site) inhibitsItsTicket(t *testing.T, page map[string]string) {
 	t.Helper()
+	var tickets []map[string]map[string]string
+	for _, cluster := range []string{"us", "eu"} {
+		labels := maps.Clone(page)
+		labels["cluster"], labels["severity"], labels["sent"] = cluster, "warning", "by-the-test"
+		tickets = append(tickets, map[string]map[string]string{"labels": labels})
+	}
+	body, err := json.Marshal(tickets)
+	must(t, err)
+	alerts := s.RulerURL + "/alertmanager/api/v2/alerts"
+	req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, alerts, bytes.NewReader(body))
+	must(t, err)
+	req.Header = http.Header{"X-Scope-Orgid": {testbed.DefaultTenant}, "Content-Type": {"application/json"}}
+	resp, err := http.DefaultClient.Do(req)
+	must(t, err)
+	must(t, resp.Body.Close())
 	eventually(t, func() error {
-		muted := get(t, s.RulerURL+"/alertmanager/api/v2/alerts?active=false&filter=slo=default/"+name+"/availability")
-		if strings.Count(muted, `"state":"suppressed"`) != 1 || !strings.Contains(muted, `"severity":"warning"`) {
-			return fmt.Errorf("want only the ticket among the inhibited alerts %s", muted)
+		muted := get(t, alerts+"?active=false&filter=sent=by-the-test&filter=slo="+page["slo"])
+		if strings.Count(muted, `"state":"suppressed"`) != 1 || !strings.Contains(muted, `"cluster":"us"`) {
+			return fmt.Errorf("want only the ticket of us among the inhibited alerts %s", muted)
 		}
 		return nil
 	})
