@@ -27,7 +27,9 @@ type Resource interface {
 type Link struct {
 	// Field is the plain field; the other two add Ref and Selector to it.
 	Field string
-	Kind  string
+	// OnlyRef is set if there are no other ways, and Field is that of the reference.
+	OnlyRef bool
+	Kind    string
 	// Name is the plain field's value, and Default applies if no field is set.
 	Name     string
 	Default  string

@@ -1,6 +1,8 @@
 package v1alpha1
 
 import (
+	"fmt"
+
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,7 +24,7 @@ func init() { register(&ServiceLevelObjective{}, &ServiceLevelObjectiveList{}) }
 // +kubebuilder:printcolumn:name="READY",type=string,JSONPath=".status.conditions[?(@.type=='Ready')].status"
 // +kubebuilder:printcolumn:name="REASON",type=string,JSONPath=".status.conditions[?(@.type=='Ready')].reason"
 // +kubebuilder:printcolumn:name="TARGET",type=number,JSONPath=".spec.forProvider.target"
-// +kubebuilder:printcolumn:name="WINDOW",type=string,JSONPath=".spec.forProvider.window"
+// +kubebuilder:printcolumn:name="WINDOW",type=string,JSONPath=".status.atProvider.window"
 // +kubebuilder:printcolumn:name="BUDGET",type=number,JSONPath=".status.atProvider.budgetRemaining"
 // +kubebuilder:printcolumn:name="BURN",type=number,JSONPath=".status.atProvider.burnRate"
 // +kubebuilder:printcolumn:name="RULER-NAMESPACE",type=string,JSONPath=".status.atProvider.namespace",priority=1
@@ -45,7 +47,7 @@ type ServiceLevelObjective struct {
 // ServiceLevelObjectiveSpec is the SLO as it should be.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.forProvider.target) || !('*' in self.managementPolicies || 'Create' in self.managementPolicies || 'Update' in self.managementPolicies)",message="is required; give a percentage such as 99.9",fieldPath=".forProvider.target"
-// +kubebuilder:validation:XValidation:rule="has(self.forProvider.indicator) || !('*' in self.managementPolicies || 'Create' in self.managementPolicies || 'Update' in self.managementPolicies)",message="is required; give one of ratio, latency, probe and query",fieldPath=".forProvider.indicator"
+// +kubebuilder:validation:XValidation:rule="has(self.forProvider.indicator) || !('*' in self.managementPolicies || 'Create' in self.managementPolicies || 'Update' in self.managementPolicies)",message="is required; give one of ratio, latency, probe, query, timeSlice and composite",fieldPath=".forProvider.indicator"
 type ServiceLevelObjectiveSpec struct {
 	ManagedSpec `json:",inline"`
 
@@ -67,6 +69,11 @@ type SLOParameters struct {
 	// +kubebuilder:default="30d"
 	// +optional
 	Window Duration `json:"window,omitempty"`
+
+	// Calendar starts the budget anew with each week, month, quarter or year. It
+	// takes the place of window.
+	// +optional
+	Calendar *Calendar `json:"calendar,omitempty"`
 
 	// Description goes into every alert's description annotation, as plain text.
 	// +kubebuilder:validation:MaxLength=4096
@@ -98,7 +105,8 @@ type SLOParameters struct {
 	// Accuracy Recorded reads raw series over five minutes only, and builds
 	// long windows from running totals. Exact reads raw series over every
 	// window, at far greater cost. The default is Recorded. Up to a window of 90d,
-	// it is Exact for a query that is not a plain sum of rates.
+	// it is Exact for a query that is not a plain sum of rates. Calendars, time
+	// slices, composites and maintenance need Recorded.
 	// +kubebuilder:validation:Enum=Recorded;Exact
 	// +optional
 	Accuracy string `json:"accuracy,omitempty"`
@@ -141,6 +149,10 @@ type SLOObservation struct {
 	RulerObservation `json:",inline"`
 	SLOFigures       `json:",inline"`
 
+	// Window is the rolling window, or the calendar's period.
+	// +optional
+	Window string `json:"window,omitempty"`
+
 	// SumsRatesUntil is set on an SLO that a provider without running totals has
 	// written. Until then its rules add up the whole window at each evaluation.
 	// +optional
@@ -165,9 +177,14 @@ type SLOFigures struct {
 	ExhaustsAt *metav1.Time `json:"exhaustsAt,omitempty"`
 
 	// Coverage is the share of the window that has data, from 0 to 1. Below 1, the
-	// budget does not know what happened in the rest. It is rounded.
+	// budget does not know what happened in the rest. With a calendar, it is a share
+	// of the period so far. It is rounded.
 	// +optional
 	Coverage *float64 `json:"coverage,omitempty"`
+
+	// ResetsAt is when the calendar's period ends, and the budget is full again.
+	// +optional
+	ResetsAt *metav1.Time `json:"resetsAt,omitempty"`
 }
 
 // KindName implements RuleResource.
@@ -185,10 +202,29 @@ func (o *ServiceLevelObjective) Observed() *RulerObservation { return &o.AtProvi
 // Links implements RuleResource.
 func (o *ServiceLevelObjective) Links() []Link {
 	p := o.ForProvider
-	return []Link{p.link(), {
+	links := []Link{p.link(), {
 		Field: "group", Kind: RuleGroupKind, Name: p.Group, Default: o.Name, Ref: p.GroupRef, Selector: p.GroupSelector,
 	}}
+	for i, part := range p.Parts() {
+		ref := &xpv2.Reference{Name: part.Name}
+		if part.MayBeMissing {
+			ref.Policy = &xpv2.Policy{Resolution: new(xpv2.ResolutionPolicyOptional)}
+		}
+		links = append(links, Link{Field: PartField(i), OnlyRef: true, Kind: ServiceLevelObjectiveKind, Ref: ref})
+	}
+	return links
 }
+
+// Parts lists the parts of a composite, and nothing for any other SLO.
+func (p SLOParameters) Parts() []CompositePart {
+	if p.Indicator == nil || p.Indicator.Composite == nil {
+		return nil
+	}
+	return p.Indicator.Composite.Parts
+}
+
+// PartField is the Field of the link to one part of a composite.
+func PartField(i int) string { return fmt.Sprintf("indicator.composite.parts[%d].name", i) }
 
 // ServiceLevelObjectiveList is a list of SLOs.
 //

@@ -2,7 +2,7 @@ package v1alpha1
 
 // An Indicator says what an SLO measures.
 //
-// +kubebuilder:validation:XValidation:rule="[has(self.ratio), has(self.latency), has(self.probe), has(self.query)].exists_one(x, x)",message="set exactly one of ratio, latency, probe and query"
+// +kubebuilder:validation:XValidation:rule="[has(self.ratio), has(self.latency), has(self.probe), has(self.query), has(self.timeSlice), has(self.composite)].exists_one(x, x)",message="set exactly one of ratio, latency, probe, query, timeSlice and composite"
 type Indicator struct {
 	// Ratio compares two counters.
 	// +optional
@@ -19,6 +19,14 @@ type Indicator struct {
 	// Query is free PromQL.
 	// +optional
 	Query *QueryIndicator `json:"query,omitempty"`
+
+	// TimeSlice counts the slices of time in which a query meets a condition.
+	// +optional
+	TimeSlice *TimeSliceIndicator `json:"timeSlice,omitempty"`
+
+	// Composite combines other SLOs.
+	// +optional
+	Composite *CompositeIndicator `json:"composite,omitempty"`
 }
 
 // A RatioIndicator compares two counters, each given as a plain selector.
@@ -79,4 +87,60 @@ type QueryIndicator struct {
 	// ErrorRatio gives the share of failed events, from 0 to 1.
 	// +optional
 	ErrorRatio string `json:"errorRatio,omitempty"`
+}
+
+// A TimeSliceIndicator judges each slice of time as good or bad. Its events are the slices.
+type TimeSliceIndicator struct {
+	// Query is evaluated at the end of each slice, with the slice as {{.window}}. If
+	// it gives several series, a slice is good only if all of them are.
+	Query string `json:"query"`
+
+	// Op compares the result with value: lt, lte, gt or gte. The slice is good if that holds.
+	// +kubebuilder:validation:Enum=lt;lte;gt;gte
+	Op string `json:"op"`
+
+	// Value is what the result is compared with.
+	Value float64 `json:"value"`
+
+	// Slice is the length of a slice. It must divide a day, and be no shorter than
+	// the group's interval. The default is 1m.
+	// +optional
+	Slice Duration `json:"slice,omitempty"`
+
+	// Missing says what a slice is when the query has no result, or NaN: Good (the
+	// default), Bad, or Ignore, which leaves it out of the budget.
+	// +kubebuilder:validation:Enum=Good;Bad;Ignore
+	// +optional
+	Missing string `json:"missing,omitempty"`
+}
+
+// A CompositeIndicator combines the error ratios of other SLOs.
+type CompositeIndicator struct {
+	// Mode All (the default) is a journey that succeeds only if every part does.
+	// Weighted is the weighted mean of the parts' error ratios. Sum adds them up,
+	// each times its weight.
+	// +kubebuilder:validation:Enum=All;Weighted;Sum
+	// +optional
+	Mode string `json:"mode,omitempty"`
+
+	// Parts are the SLOs. They cannot be deleted while the composite uses them.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=20
+	Parts []CompositePart `json:"parts"`
+}
+
+// A CompositePart is one SLO of a composite.
+type CompositePart struct {
+	// Name is that of a ServiceLevelObjective in this Kubernetes namespace, with the
+	// same provider config and scope.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+
+	// Weight is above 0, and 1 by default. The mode All takes no weights.
+	// +optional
+	Weight *float64 `json:"weight,omitempty"`
+
+	// MayBeMissing is set in memory, to check a composite whose parts are not at hand.
+	MayBeMissing bool `json:"-"`
 }

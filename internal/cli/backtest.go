@@ -118,7 +118,7 @@ func (a *app) backtest(ctx context.Context, args []string, f backtestFlags) ([]b
 		if err != nil {
 			return nil, err
 		}
-		report, err := backtest.Run(ctx, ruler.Backend, s.spec, from, to,
+		report, err := s.around.Run(ctx, ruler.Backend, s.spec, from, to,
 			func(text string) { a.progress(s.spec.Name + ": " + text) })
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", s.spec.Name, err)

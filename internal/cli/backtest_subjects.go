@@ -13,6 +13,7 @@ import (
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/connect"
 	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/fleet/backtest"
 	"github.com/provider-slo/provider-slo/internal/fleet/why"
 	"github.com/provider-slo/provider-slo/internal/kinds"
 	"github.com/provider-slo/provider-slo/internal/manifest"
@@ -23,6 +24,7 @@ import (
 // replayed is an SLO for backtest, from a file or from the cluster.
 type replayed struct {
 	spec   slo.Spec
+	around backtest.Surroundings
 	config connect.Config
 }
 
@@ -48,19 +50,31 @@ func (a *app) liveSubjects(ctx context.Context, c *connect.Cluster, names []stri
 		if err := a.findSLO(ctx, c, name, &found); err != nil {
 			return nil, fmt.Errorf("there is no file %q, and %w", name, err)
 		}
-		wanted, err := kinds.Want(ctx, found.SLO, &desired.Input{Config: found.Config.Spec, Catalog: found.Catalog})
+		in := desired.Input{Config: found.Config.Spec, Catalog: found.Catalog}
+		wanted, err := kinds.Want(ctx, found.SLO, new(in))
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("the SLO %s gives no rules: %w", name, err)
 		case len(wanted.Parts) == 0:
-			return nil, fmt.Errorf("the SLO %s only observes, so it has no indicator; use a cluster that holds it", name)
+			return nil, fmt.Errorf("the SLO %s only observes, so it has no indicator; use a cluster that holds it",
+				name)
 		}
-		out = append(out, replayed{*wanted.Parts[0].SLO, found.Config})
+		around, err := backtest.SurroundingsOf(ctx, found.SLO, in)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		out = append(out, replayed{*wanted.Parts[0].SLO, around, found.Config})
 	}
 	return out, nil
 }
 
 func (a *app) fileSubjects(ctx context.Context, c *connect.Cluster, b *manifest.Set) ([]replayed, error) {
+	objects := manifest.Objects[desired.Object](b)
+	for _, o := range objects {
+		// A group has no bearing on the figures, so it need not be there.
+		manifest.Relax(o)
+	}
+	catalog := manifest.NewCatalog(objects)
 	var out []replayed
 	for _, it := range b.Items {
 		o, ok := it.Object.(*v1alpha1.ServiceLevelObjective)
@@ -71,13 +85,16 @@ func (a *app) fileSubjects(ctx context.Context, c *connect.Cluster, b *manifest.
 		if err != nil {
 			return nil, err
 		}
-		// Its group has no bearing on the figures, so it need not be there.
-		manifest.Relax(o)
-		wanted, err := kinds.Want(ctx, o, &desired.Input{Config: cfg.Spec, Catalog: manifest.NewCatalog(nil)})
+		in := desired.Input{Config: cfg.Spec, Catalog: catalog}
+		wanted, err := kinds.Want(ctx, o, new(in))
 		if err != nil {
 			return nil, a.report(input.Problems{it.Problem(input.Error, err)})
 		}
-		out = append(out, replayed{*wanted.Parts[0].SLO, cfg})
+		around, err := backtest.SurroundingsOf(ctx, o, in)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", o.Name, err)
+		}
+		out = append(out, replayed{*wanted.Parts[0].SLO, around, cfg})
 	}
 	if len(out) == 0 {
 		return nil, a.report(input.Problems{{Severity: input.Error,

@@ -65,3 +65,18 @@ func TestAClaimMayHaveCrossplanesFields(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAClaimOffersCalendarsSlicesAndComposites(t *testing.T) {
+	t.Parallel()
+	got := run(t, claimWith(t, "  slos:\n", `  slos:
+    - {name: lag, target: 99, calendar: {period: Quarter}, indicator: {timeSlice: {query: max(lag), op: lt, value: 5}}}
+    - {name: all, target: 98, indicator: {composite: {parts: [{name: lag}, {name: latency}]}}}
+`), "render", "--cluster=eu", "-n=shop", "-")
+	for _, want := range []string{
+		"When the quarter starts and ends in UTC", ">= bool 5", `slo=~"shop/checkout/lag|shop/checkout/latency"`,
+	} {
+		if !strings.Contains(got.Stdout, want) {
+			t.Errorf("want %q; the errors are %q", want, got.Stderr)
+		}
+	}
+}

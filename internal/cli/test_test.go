@@ -287,6 +287,9 @@ func TestOutages(t *testing.T) {
 		"default/checkout/latency":      "default/checkout after 9m30s",
 		"default/invoices":              "billing-pager after 13m30s",
 		"default/search":                "NoIntegration",
+		"default/catalog-latency":       "NoIntegration",
+		"default/orders":                "NoIntegration",
+		"default/purchase":              "NoIntegration",
 		"default/search-latency":        "NoIntegration",
 		"default/homepage":              "PageDisabled",
 	}, summary); diff != "" || got.Code != ExitFound {

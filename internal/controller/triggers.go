@@ -15,6 +15,7 @@ import (
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/connect"
 	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/kinds"
 )
 
 // A Trigger says which changes in Kubernetes have which objects reconciled.
@@ -40,8 +41,25 @@ func (r *Reconciler) Triggers() []Trigger {
 		changed := predicate.Or(resource.DesiredStateChanged(), linksChanged)
 		triggers = append(triggers, Trigger{other.New(), changed, r.wakeAll(r.related)})
 	}
+	for _, name := range r.kind.Follows {
+		changed := predicate.Or(resource.DesiredStateChanged(), holdChanged)
+		triggers = append(triggers, Trigger{kinds.Named(name).New(), changed, r.wakeAll(r.inSameNamespace)})
+	}
 	return triggers
 }
+
+func (r *Reconciler) inSameNamespace(
+	ctx context.Context, kind string, changed client.Object,
+) ([]desired.Object, error) {
+	return r.Catalog.Find(ctx, desired.Query{Kind: kind, Namespace: changed.GetNamespace()})
+}
+
+// holdChanged passes an SLO that begins or ceases to wait for its slo label.
+var holdChanged = predicate.Funcs{UpdateFunc: func(e kevent.UpdateEvent) bool {
+	before, ok1 := e.ObjectOld.(desired.Object)
+	after, ok2 := e.ObjectNew.(desired.Object)
+	return ok1 && ok2 && kinds.WaitsForItsLabel(before) != kinds.WaitsForItsLabel(after)
+}}
 
 // A finder lists the objects of a kind that a changed object concerns.
 type finder func(ctx context.Context, kind string, changed client.Object) ([]desired.Object, error)

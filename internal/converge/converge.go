@@ -107,6 +107,7 @@ func (p *Pass) want(ctx context.Context) error {
 	in := desired.Input{Config: p.input.Config, Catalog: p.opts.Catalog, Secrets: p.opts.Secrets, Now: time.Now()}
 	if p.rules != nil {
 		in.ReadGroup = func(a rules.Address) (rules.Document, bool) { return p.readOwnPart(ctx, a) }
+		in.OfOtherClusters = func() ([]rules.Share, error) { return p.sharesOfOtherClusters(ctx) }
 	}
 	wanted, err := kinds.Want(ctx, p.object, &in)
 	if err == nil {
@@ -246,7 +247,7 @@ func withRefusal[D any](read observed.Read[D], remembered *observed.Refusal) obs
 
 // sloLabel gives the slo label of the figures that the object shows, if any.
 func (p *Pass) sloLabel() string {
-	if p.input.Wanted == nil || kinds.Of(p.object).Rules.HasData == nil {
+	if p.input.Wanted == nil || !kinds.Of(p.object).Rules.HasFigures {
 		return ""
 	}
 	return p.input.Wanted.Location.Key.Name

@@ -139,21 +139,14 @@ func TestWhatCannotCarryOverIsNamed(t *testing.T) {
 			":39: warning: spec.slos[0].objectve: is not a known field; did you mean objective?", false,
 		},
 		"time slices": {
-			"openslo", "Occurrences", "Timeslices", ":6: error: spec.budgetingMethod: Timeslices has no counterpart",
-			false,
-		},
-		"calendar": {
-			"openslo", "duration: 30d", "duration: 1M", "spec.timeWindow[0]: calendar windows", false,
+			"openslo", "Occurrences", "Timeslices", ":9: error: spec.objectives[0].timeSliceTarget: must be", false,
 		},
 		"other source": {
 			"openslo", "type: mimir", "type: Datadog", "the source Datadog has no counterpart", false,
 		},
 		"threshold": {
 			"openslo", "ratioMetric:\n          rawType", "thresholdMetric:\n          rawType",
-			"threshold metrics have no counterpart", false,
-		},
-		"composite": {
-			"openslo", "{targetPercent: 99.5}", "{targetPercent: 99.5, indicatorRef: x}", "composite SLOs", false,
+			"a threshold metric needs lt, lte, gt or gte", false,
 		},
 		"missing SLI": {
 			"openslo", "indicatorRef: failures", "indicatorRef: x", `names the SLI "x", which is not in the input`,

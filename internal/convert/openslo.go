@@ -10,10 +10,11 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/manifest/input"
 )
 
-// One set of types reads OpenSLO's v1alpha and v1, and OSKO's openslo.com/v1.
+// One set of types reads OpenSLO's v1alpha, v1 and v2alpha, and OSKO's openslo.com/v1.
 
 type openMetadata struct {
 	Name        string               `yaml:"name"`
@@ -25,43 +26,61 @@ type openMetadata struct {
 	serverFields `yaml:",inline"`
 }
 
+// openSLIFields is where an SLO or an objective has its SLI, in the spellings of v1 and of v2alpha.
+type openSLIFields struct {
+	Indicator    yaml.Node `yaml:"indicator"`
+	IndicatorRef string    `yaml:"indicatorRef"`
+	SLI          yaml.Node `yaml:"sli"`
+	SLIRef       string    `yaml:"sliRef"`
+}
+
+func (s openSLIFields) isSet() bool {
+	return len(s.Indicator.Content) > 0 || len(s.SLI.Content) > 0 || s.IndicatorRef != "" || s.SLIRef != ""
+}
+
 type openSLOSpec struct {
 	Description     string          `yaml:"description"`
 	Service         string          `yaml:"service"`
-	Indicator       yaml.Node       `yaml:"indicator"`
-	IndicatorRef    string          `yaml:"indicatorRef"`
+	ServiceRef      string          `yaml:"serviceRef"`
 	BudgetingMethod string          `yaml:"budgetingMethod"`
 	TimeWindow      []openWindow    `yaml:"timeWindow"`
 	TimeWindows     []openWindow    `yaml:"timeWindows"`
 	Objectives      []openObjective `yaml:"objectives"`
 	AlertPolicies   []yaml.Node     `yaml:"alertPolicies"`
-}
 
-type openWindow struct {
-	Duration  string    `yaml:"duration"`
-	Unit      string    `yaml:"unit"`
-	Count     int       `yaml:"count"`
-	IsRolling bool      `yaml:"isRolling"`
-	Calendar  yaml.Node `yaml:"calendar"`
+	openSLIFields `yaml:",inline"`
 }
 
 type openObjective struct {
-	DisplayName   string    `yaml:"displayName"`
-	Target        *float64  `yaml:"target"`
-	TargetPercent *float64  `yaml:"targetPercent"`
-	RatioMetrics  yaml.Node `yaml:"ratioMetrics"`
-	// These belong to threshold metrics, time slices and composites.
-	Op              yaml.Node `yaml:"op"`
-	Value           yaml.Node `yaml:"value"`
-	TimeSliceTarget yaml.Node `yaml:"timeSliceTarget"`
-	TimeSliceWindow yaml.Node `yaml:"timeSliceWindow"`
-	Indicator       yaml.Node `yaml:"indicator"`
-	IndicatorRef    yaml.Node `yaml:"indicatorRef"`
-	CompositeWeight yaml.Node `yaml:"compositeWeight"`
+	DisplayName     string            `yaml:"displayName"`
+	Labels          map[string]string `yaml:"labels"`
+	Target          *float64          `yaml:"target"`
+	TargetPercent   *float64          `yaml:"targetPercent"`
+	RatioMetrics    yaml.Node         `yaml:"ratioMetrics"`
+	Op              string            `yaml:"op"`
+	Value           *float64          `yaml:"value"`
+	TimeSliceTarget *float64          `yaml:"timeSliceTarget"`
+	TimeSliceWindow yaml.Node         `yaml:"timeSliceWindow"`
+	CompositeWeight *float64          `yaml:"compositeWeight"`
+
+	openSLIFields `yaml:",inline"`
 }
 
-func (c *converter) openSLO(d input.Doc) {
-	root := c.newUnit(d, "")
+// An openDocument is what all the SLOs that come from one document share.
+type openDocument struct {
+	// root points at the document, and unitBuilder at its spec.
+	root unitBuilder
+	unitBuilder
+	metadata openMetadata
+	spec     openSLOSpec
+	source   metadata
+	labels   map[string]string
+	window   time.Duration
+	calendar *v1alpha1.Calendar
+}
+
+func (c *converter) openSLO(doc input.Doc) {
+	root := c.newUnit(doc, "")
 	defer root.finish()
 	var in struct {
 		APIVersion string       `yaml:"apiVersion"`
@@ -70,72 +89,113 @@ func (c *converter) openSLO(d input.Doc) {
 		Spec       openSLOSpec  `yaml:"spec"`
 		Status     yaml.Node    `yaml:"status"`
 	}
-	if version := d.Text("apiVersion"); strings.Contains(version, "/v2") {
-		root.fail("apiVersion", "is %s; write the SLO in openslo/v1 or openslo/v1alpha", version)
+	version := doc.Text("apiVersion")
+	if strings.Contains(version, "/v2") && !strings.HasSuffix(version, "/v2alpha") {
+		root.fail("apiVersion", "is %s; write the SLO in openslo/v1, openslo/v1alpha or openslo.com/v2alpha", version)
 		return
 	}
 	if !root.decode(&in, input.Warning) {
 		return
 	}
-	u, spec := root.in("spec"), in.Spec
-	u.use(u.named("Service", spec.Service))
-	if method := cmp.Or(spec.BudgetingMethod, "Occurrences"); method != "Occurrences" {
-		u.fail("budgetingMethod", "%s has no counterpart, since budgets count events here; "+
-			"use Occurrences, or record a 0/1 gauge for each slice and use indicator.probe", method)
+	d := openDocument{root: root, unitBuilder: root.in("spec"), metadata: in.Metadata, spec: in.Spec}
+	service, objectives := cmp.Or(d.spec.Service, d.spec.ServiceRef), d.spec.Objectives
+	d.use(d.named("Service", service))
+	method := cmp.Or(d.spec.BudgetingMethod, occurrences)
+	if method != occurrences && method != timeslices && method != ratioTimeslices {
+		d.fail("budgetingMethod", "is %q; use Occurrences, Timeslices or RatioTimeslices", method)
 	}
-	window := u.openWindow(spec)
-	if len(spec.Objectives) == 0 {
-		u.fail("objectives", "is missing or empty; add an objective with a target")
+	d.window, d.calendar = d.openWindow(d.spec)
+	if len(objectives) == 0 {
+		d.fail("objectives", "is missing or empty; add an objective with a target")
 	}
-	source, labels := root.in("metadata").openMetadata(in.Metadata, strings.HasPrefix(in.APIVersion, "openslo.com/"))
-	if spec.Service != "" {
-		labels = merged(map[string]string{"service": spec.Service}, labels)
+	d.source, d.labels = root.in("metadata").openMetadata(in.Metadata, strings.HasPrefix(version, "openslo.com/v1"))
+	if service != "" {
+		d.labels = merged(map[string]string{"service": service}, d.labels)
 	}
 
-	for i, objective := range spec.Objectives {
-		at, name := u.in(input.Index("objectives", i)), in.Metadata.Name
-		if len(spec.Objectives) > 1 && name != "" {
+	isComposite := slices.ContainsFunc(objectives, func(o openObjective) bool { return o.isSet() })
+	var parts []*v1alpha1.ServiceLevelObjective
+	for i, objective := range objectives {
+		name := in.Metadata.Name
+		if (len(objectives) > 1 || isComposite) && name != "" {
 			name = fmt.Sprintf("%s-%d", name, i)
 		}
-		o := u.newSLO(name, source)
-		p := &o.ForProvider
-		p.Window, p.Description = durationOf(window), cmp.Or(spec.Description, in.Metadata.DisplayName)
-		from := origins{
-			"target": input.Index("objectives", i), "window": "timeWindow", "indicator": "indicator",
-			"alerting": "alertPolicies",
-		}
-		switch {
-		case objective.TargetPercent != nil:
-			p.Target = objective.TargetPercent
-		case objective.Target != nil && *objective.Target <= 1:
-			p.Target = new(rounded(*objective.Target*100, 12))
-		default:
-			at.fail("target", "must be a share of 1, such as 0.999; or give targetPercent")
-		}
-		switch {
-		case at.has("indicator") || at.has("indicatorRef"):
-			at.fail("", "composite SLOs have no counterpart; write one SLO for each indicator")
-		case at.has("ratioMetrics"):
-			from["indicator"] = from["target"] + ".ratioMetrics"
-			at.in("ratioMetrics").openRatio(p)
-		default:
-			u.openIndicator(spec.IndicatorRef, p)
-		}
-		if u.failed {
+		o := d.newObjective(name)
+		from := d.readObjective(method, i, &o.ForProvider)
+		if d.failed {
 			continue
 		}
-		p.Labels = maps.Clone(labels)
-		maps.DeleteFunc(p.Labels, func(name, _ string) bool {
-			return name == "service" && slices.Contains(p.GroupBy, name)
-		})
-		u.openAlerts(len(spec.AlertPolicies), p, window)
-		root.in("metadata.annotations").osko(in.Metadata, o, window)
-		if p.Alerting.Page.Disabled && p.Alerting.Ticket.Disabled {
-			u.warnOnce("alertPolicies", "an OpenSLO SLO without alert policies has no alerts, here and in all that "+
-				"follow; remove alerting from the manifest to get the usual ones")
+		if isComposite {
+			// The composite has the alerts. A part's own alert for missing data tells it that the part is missing.
+			o.ForProvider.Alerting.Page.Disabled, o.ForProvider.Alerting.Ticket.Disabled = true, true
+		} else {
+			d.addAlerts(o)
 		}
-		u.addSLO(o, from)
+		root.in("metadata.annotations").oskoGroup(in.Metadata, o)
+		d.addObjective(o, objective.Labels, from)
+		parts = append(parts, o)
 	}
+	if isComposite && !d.failed {
+		o := d.newObjective(in.Metadata.Name)
+		d.openComposite(method, objectives, parts, &o.ForProvider)
+		d.addAlerts(o)
+		d.addObjective(o, nil, origins{"target": "objectives", "indicator": "objectives"})
+	}
+}
+
+func (d openDocument) newObjective(name string) *v1alpha1.ServiceLevelObjective {
+	o := d.newSLO(name, d.source)
+	p := &o.ForProvider
+	p.Description, p.Calendar = cmp.Or(d.spec.Description, d.metadata.DisplayName), d.calendar
+	if d.calendar == nil {
+		p.Window = durationOf(d.window)
+	}
+	return o
+}
+
+// readObjective fills in the target and the indicator, and says where they came from.
+func (d openDocument) readObjective(method string, i int, p *v1alpha1.SLOParameters) origins {
+	objective, field := d.spec.Objectives[i], input.Index("objectives", i)
+	at := d.in(field)
+	switch {
+	case objective.TargetPercent != nil:
+		p.Target = objective.TargetPercent
+	case objective.Target != nil && *objective.Target <= 1:
+		p.Target = new(rounded(*objective.Target*100, 12))
+	default:
+		at.fail("target", "must be a share of 1, such as 0.999; or give targetPercent")
+	}
+	from := origins{"target": field, "indicator": "indicator", "indicator.timeSlice.slice": field + ".timeSliceWindow"}
+	var m measure
+	switch {
+	case at.has("ratioMetrics"):
+		from["indicator"], m = field+".ratioMetrics", at.in("ratioMetrics").openRatio(method)
+	case objective.isSet():
+		from["indicator"], m = field, at.openIndicator(objective.openSLIFields, method, at, objective)
+	default:
+		m = d.openIndicator(d.spec.openSLIFields, method, at, objective)
+	}
+	at.budgetBy(method, m, objective, p)
+	return from
+}
+
+func (d openDocument) addAlerts(o *v1alpha1.ServiceLevelObjective) {
+	p := &o.ForProvider
+	d.openAlerts(len(d.spec.AlertPolicies), p, d.window)
+	d.root.in("metadata.annotations").oskoAlerts(d.metadata, p, d.window)
+	if p.Alerting.Page.Disabled && p.Alerting.Ticket.Disabled {
+		d.warnOnce("alertPolicies", "an OpenSLO SLO without alert policies has no alerts, here and in all that "+
+			"follow; remove alerting from the manifest to get the usual ones")
+	}
+}
+
+func (d openDocument) addObjective(o *v1alpha1.ServiceLevelObjective, labels map[string]string, from origins) {
+	p := &o.ForProvider
+	p.Labels = merged(d.labels, labels)
+	maps.DeleteFunc(p.Labels,
+		func(name, _ string) bool { return name == "service" && slices.Contains(p.GroupBy, name) })
+	from["window"], from["calendar"], from["alerting"] = "timeWindow", "timeWindow", "alertPolicies"
+	d.addSLO(o, from)
 }
 
 // openMetadata divides an SLO's labels into those for the Kubernetes object and those for its
@@ -158,37 +218,4 @@ func (u unitBuilder) openMetadata(in openMetadata, kubernetes bool) (metadata, m
 	}
 	out.Labels = labels
 	return out, takePrefixed(labels, "label.osko.dev/")
-}
-
-func (u unitBuilder) openWindow(spec openSLOSpec) time.Duration {
-	field, windows := "timeWindow", spec.TimeWindow
-	if len(spec.TimeWindows) > 0 {
-		field, windows = "timeWindows", spec.TimeWindows
-	}
-	if len(windows) == 0 {
-		// The default of OSKO, and of Sloth for v1alpha.
-		days := 28
-		if strings.HasSuffix(u.doc.Text("apiVersion"), "v1alpha") {
-			days = 30
-		}
-		u.warn(field, "is missing, so the window is %d days", days)
-		return time.Duration(days) * 24 * time.Hour
-	}
-	if len(windows) > 1 {
-		u.failUnlessLossy(field+"[1]", "is a second window, and an SLO has one; write an SLO for each")
-	}
-	at, w := u.in(field+"[0]"), windows[0]
-	text := w.Duration
-	if w.Unit != "" {
-		units := map[string]string{
-			"second": "s", "minute": "m", "hour": "h", "day": "d", "week": "w", "month": "M", "quarter": "Q",
-			"year": "Y",
-		}
-		text = fmt.Sprint(w.Count, cmp.Or(units[strings.ToLower(w.Unit)], w.Unit))
-	}
-	if !w.IsRolling && len(w.Calendar.Content) > 0 || strings.ContainsAny(text, "MQY") {
-		at.fail("", "calendar windows have no counterpart; use a rolling window of days or weeks")
-		return 0
-	}
-	return at.duration("duration", text)
 }

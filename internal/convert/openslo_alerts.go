@@ -94,9 +94,8 @@ func (u unitBuilder) openBurn() []burnWithSeverity {
 	return []burnWithSeverity{{burn{short, long, c.Threshold}, cmp.Or(in.Severity, "critical")}}
 }
 
-// osko applies the annotations that OSKO reads.
-func (u unitBuilder) osko(in openMetadata, o *v1alpha1.ServiceLevelObjective, window time.Duration) {
-	p := &o.ForProvider
+// oskoAlerts applies the annotation by which OSKO adds alerts.
+func (u unitBuilder) oskoAlerts(in openMetadata, p *v1alpha1.SLOParameters, window time.Duration) {
 	if in.Annotations["osko.dev/magicAlerting"] == "true" {
 		u.failUnlessLossy("osko.dev/magicAlerting", "gives four alerts with names and severities of OSKO's own, and "+
 			"they become ErrorBudgetBurn with severity critical or warning; "+
@@ -108,6 +107,10 @@ func (u unitBuilder) osko(in openMetadata, o *v1alpha1.ServiceLevelObjective, wi
 		}, *p.Target, window)
 		p.Alerting.Labels = map[string]string{"slo_name": in.Name}
 	}
+}
+
+// oskoGroup applies the annotation by which OSKO names the tenants to read.
+func (u unitBuilder) oskoGroup(in openMetadata, o *v1alpha1.ServiceLevelObjective) {
 	ref := in.Annotations["osko.dev/datasourceRef"]
 	if ref == "" {
 		return

@@ -6,7 +6,6 @@ import (
 	"github.com/prometheus/prometheus/promql/parser"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/manifest/input"
 )
 
@@ -31,35 +30,47 @@ type openMetric struct {
 		Type string               `yaml:"type"`
 		Spec map[string]yaml.Node `yaml:"spec"`
 	} `yaml:"metricSource"`
+
+	// The fields of v2alpha.
+	DataSourceRef  string               `yaml:"dataSourceRef"`
+	DataSourceSpec map[string]yaml.Node `yaml:"dataSourceSpec"`
+	Spec           map[string]yaml.Node `yaml:"spec"`
 }
 
-// openIndicator reads an SLO's own indicator, or the SLI that it refers to.
-func (u unitBuilder) openIndicator(ref string, p *v1alpha1.SLOParameters) {
-	sli := u.in("indicator.spec")
-	if ref != "" {
-		d, ok := u.useOne("indicatorRef", u.named("SLI", ref))
+// openIndicator reads an SLI that is in place, or the one that is referred to. objective
+// points at the objective that it is read for.
+func (u unitBuilder) openIndicator(in openSLIFields, method string, objective unitBuilder, o openObjective) measure {
+	sli, refField := u.in("indicator.spec"), "indicatorRef"
+	switch {
+	case u.has("indicator.thresholdMetric"):
+		// This is v1alpha's place for it.
+		sli = u.in("indicator")
+	case u.has("sli") || u.has("sliRef"):
+		sli, refField = u.in("sli.spec"), "sliRef"
+	}
+	if ref := cmp.Or(in.IndicatorRef, in.SLIRef); ref != "" {
+		d, ok := u.useOne(refField, u.named("SLI", ref))
 		if !ok {
-			u.fail("indicatorRef",
+			u.fail(refField,
 				"names the SLI %q, which is not in the input, or is in another namespace; add its file", ref)
-			return
+			return measure{}
 		}
 		sli = u.from(d, "spec")
 	}
 	switch {
 	case sli.has("ratioMetric"):
-		sli.in("ratioMetric").openRatio(p)
-	case sli.has("thresholdMetric") || u.has("indicator.thresholdMetric"):
-		sli.fail("thresholdMetric", "threshold metrics have no counterpart; "+
-			"use indicator.latency for a histogram, or record a 0/1 gauge and use indicator.probe")
-	default:
-		sli.fail("ratioMetric", "is missing; add it")
+		return sli.in("ratioMetric").openRatio(method)
+	case sli.has("thresholdMetric"):
+		return sli.in("thresholdMetric").openThreshold(objective, o)
 	}
+	sli.fail("ratioMetric", "is missing; add it, or a thresholdMetric")
+	return measure{}
 }
 
-func (u unitBuilder) openRatio(p *v1alpha1.SLOParameters) {
+func (u unitBuilder) openRatio(method string) (m measure) {
 	var in openRatio
 	if !u.decode(&in, input.Warning) {
-		return
+		return m
 	}
 	switch {
 	case in.Raw != nil:
@@ -67,7 +78,12 @@ func (u unitBuilder) openRatio(p *v1alpha1.SLOParameters) {
 		if in.RawType != "success" && in.RawType != "failure" {
 			u.fail("rawType", "is %q; use success or failure", in.RawType)
 		}
-		p.Indicator, p.GroupBy = u.ratioIndicator("raw", in.RawType == "success", q), u.grouping("raw", q)
+		if method == occurrences {
+			m.events = u.ratioIndicator("raw", in.RawType == "success", q)
+		}
+		if m.groupBy, m.goodShare = u.grouping("raw", q), q.text; in.RawType == "failure" {
+			m.goodShare = "1 - " + inParens(q.text)
+		}
 	case in.Total == nil || (in.Good == nil) == (in.Bad == nil):
 		u.fail("", "set total with one of good and bad, or raw alone")
 	default:
@@ -78,6 +94,12 @@ func (u unitBuilder) openRatio(p *v1alpha1.SLOParameters) {
 		some, all := u.in(field).openQuery(*cmp.Or(in.Good, in.Bad)), u.in("total").openQuery(*in.Total)
 		function := u.rangeFunction(cmp.Or(in.Counter, in.Incremental), some, all)
 		part, total := some.withRange(function, parser.SUM), all.withRange(function, parser.SUM)
-		p.Indicator, p.GroupBy = u.eventsIndicator(field, in.Good != nil, part, total), u.grouping("total", total)
+		if method == occurrences {
+			m.events = u.eventsIndicator(field, in.Good != nil, part, total)
+		}
+		if m.groupBy, m.goodShare = u.grouping("total", total), shareOf(part.text, total.text); in.Bad != nil {
+			m.goodShare = "1 - " + m.goodShare
+		}
 	}
+	return m
 }

@@ -23,13 +23,18 @@ type openQuery struct {
 	field string
 }
 
-// openQuery reads a query, and replaces a fixed range in it with {{.window}}.
-func (u unitBuilder) openQuery(in openMetric) openQuery {
-	source := cmp.Or(in.Source, in.MetricSource.Type)
-	if d, ok := u.useOne("metricSource.metricSourceRef", u.named("DataSource", in.MetricSource.Ref)); ok {
+// plainQuery reads a query as it is written.
+func (u unitBuilder) plainQuery(in openMetric) openQuery {
+	source := cmp.Or(in.Source, in.MetricSource.Type, in.DataSourceSpec["type"].Value)
+	refField, ref := "metricSource.metricSourceRef", in.MetricSource.Ref
+	if in.DataSourceRef != "" {
+		refField, ref = "dataSourceRef", in.DataSourceRef
+	}
+	if d, ok := u.useOne(refField, u.named("DataSource", ref)); ok {
 		source = cmp.Or(source, d.Text("spec.type"))
 	}
-	if !slices.Contains([]string{"", "prometheus", "mimir", "cortex", "thanos", "sloth"}, strings.ToLower(source)) {
+	if !slices.Contains([]string{"", "prometheus", "mimir", "cortex", "thanos", "victoriametrics", "sloth"},
+		strings.ToLower(source)) {
 		u.fail("", "the source %s has no counterpart, since a ruler reads Prometheus series only; "+
 			"rewrite the query in PromQL", source)
 		return openQuery{}
@@ -37,16 +42,24 @@ func (u unitBuilder) openQuery(in openMetric) openQuery {
 	field, text := "query", in.Query
 	if text == "" {
 		spec := in.MetricSource.Spec
-		field, text = "metricSource.spec.query", cmp.Or(spec["query"].Value, spec["promql"].Value)
+		if field = "metricSource.spec.query"; in.Spec != nil {
+			field, spec = "spec.query", in.Spec
+		}
+		text = cmp.Or(spec["query"].Value, spec["promql"].Value)
 	}
-	q := u.query(field, text)
+	return openQuery{query: u.query(field, text), at: u, field: field}
+}
+
+// openQuery reads a query, and replaces a fixed range in it with {{.window}}.
+func (u unitBuilder) openQuery(in openMetric) openQuery {
+	q := u.plainQuery(in)
 	if q.expr != nil {
 		if opened, changed := slo.OpenWindows(q.expr); changed {
-			u.warn(field, "has a fixed range, which becomes {{.window}}")
-			q = u.query(field, opened)
+			u.warn(q.field, "has a fixed range, which becomes {{.window}}")
+			q.query = u.query(q.field, opened)
 		}
 	}
-	return openQuery{query: q, at: u, field: field}
+	return q
 }
 
 // lacksRange reports whether the query reads only the series' current values.

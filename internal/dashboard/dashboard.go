@@ -45,6 +45,8 @@ func Build() (dashboard.Dashboard, error) {
 		WithVariable(labelVariable("cluster", "Cluster", slo.ObjectiveSeries, "$cluster_label").Multi(true).
 			IncludeAll(true).AllValue(".*")).
 		WithVariable(labelVariable("slo", "SLO", slo.ObjectiveSeries+allSLOs, "slo"))
+	b.Annotation(dashboard.NewAnnotationQueryBuilder().Name("Maintenance").Datasource(source).Enable(true).
+		IconColor("blue").Expr(maintenance(chosenSLO)))
 
 	b.WithRow(dashboard.NewRowBuilder("Fleet")).
 		WithPanel(countPanel("SLOs", "Each cluster's copy counts.", "max"+bySLO+"("+slo.ObjectiveSeries+allSLOs+")",
@@ -94,8 +96,21 @@ func budget(selector string) string { return "min" + bySLO + "(" + slo.BudgetSer
 
 func burnRate(selector, window string) string {
 	sum := func(series string) string { return "sum_over_time(" + series + selector + "[" + window + "])" }
-	return fmt.Sprintf("max%s(%s / (%s > 0)) / (1 - max%[1]s(%[4]s))", bySLO, sum(slo.ErrorsSeries),
+	fromRates := fmt.Sprintf("max%s(%s / (%s > 0)) / (1 - max%[1]s(%[4]s))", bySLO, sum(slo.ErrorsSeries),
 		sum(slo.EventsSeries), slo.ObjectiveSeries+selector)
+	// The rates have the events of maintenance, and the recorded burn rate does not.
+	return fmt.Sprintf(`(max%s(%s{%s=%q,%s) and max%[1]s(%[6]s) or %[7]s)`, bySLO, slo.BurnRateSeries,
+		slo.WindowLabel, window, selector[1:], slo.MaintenanceEndSeries+selector, fromRates)
+}
+
+// maintenance has a series while a window's occurrence is under way. Reading its times at the
+// end of the chart also marks one that was declared afterwards.
+func maintenance(selector string) string {
+	during := func(when string) string {
+		return fmt.Sprintf("%s%s%s <= time() and %s%[2]s%[3]s > time()", slo.MaintenanceStartSeries, selector, when,
+			slo.MaintenanceEndSeries)
+	}
+	return fmt.Sprintf("group by (%s) (%s or %s)", slo.MaintenanceLabel, during(""), during(" @ end()"))
 }
 
 func firing(selector string) string { return `$alerts_metric{alertstate="firing",` + selector[1:] }

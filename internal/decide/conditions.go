@@ -31,7 +31,7 @@ func (f finding) as(t xpv2.ConditionType, status corev1.ConditionStatus) xpv2.Co
 // stillReady reports whether an object with this finding is Ready, and only not UpToDate.
 func (f finding) stillReady() bool {
 	switch f.reason {
-	case "", v1alpha1.ReasonSuperseded, v1alpha1.ReasonNoRoom, xpv2.ReasonUpdateRestricted:
+	case "", v1alpha1.ReasonSuperseded, v1alpha1.ReasonNoRoom, v1alpha1.ReasonLeftOut, xpv2.ReasonUpdateRestricted:
 		return true
 	}
 	return false

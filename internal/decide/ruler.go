@@ -156,12 +156,14 @@ func (d *decider) report(wanted, old []groupState) {
 		findings = append(findings, g.finding(), d.hindered(g))
 		d.lacksRoom = d.lacksRoom || g.verdict.NoRoom
 	}
-	d.judge(findings...)
+	d.judge(append(findings, d.leftOut())...)
+	d.recheckAt(d.Wanted.RecheckAt)
 	ready := d.out.Condition(xpv2.TypeReady).Reason
 	d.out.Blocked = ready == v1alpha1.ReasonWaiting || ready == v1alpha1.ReasonConflict
 	d.show(inUse(wanted))
 	d.watchParts(inUse(wanted))
 	d.watchLabel()
+	d.watchFleetWindows()
 }
 
 // placement gives the status's entry for a group, and adds one if there is none.

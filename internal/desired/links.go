@@ -104,6 +104,9 @@ func follow(ctx context.Context, c Catalog, o Object, l v1alpha1.Link, namespace
 		return Target{Name: cmp.Or(l.Name, l.Default)}, err
 	}
 	object := preferred(ctx, c, found, namespace)
+	if err := refuseCircle(ctx, c, o, l, object); err != nil {
+		return Target{}, err
+	}
 	name := ExternalName(object)
 	if l.Name != "" && l.Name != name {
 		return Target{}, problem.Invalid(ForProvider+"."+l.Field,
@@ -149,19 +152,23 @@ func candidates(ctx context.Context, c Catalog, o Object, l v1alpha1.Link) ([]Ob
 	}
 	sameConfig := func(t Object) bool { return mayRefer(o, t) }
 	field := ForProvider + "." + l.Field
+	refField := field + "Ref"
+	if l.OnlyRef {
+		refField = field
+	}
 
 	switch {
 	case l.Ref != nil:
 		found, err := find(Query{Name: l.Ref.Name}, func(t Object) bool { return t.GetName() == l.Ref.Name })
 		if len(found) > 0 && !sameConfig(found[0]) {
-			return nil, problem.Invalid(field+"Ref",
+			return nil, problem.Invalid(refField,
 				"names %s, which has another providerConfigRef or backend; give both the same one", ID(found[0]))
 		}
 		if err != nil || len(found) > 0 {
 			return found, err
 		}
 		if !l.Ref.Policy.IsResolutionPolicyOptional() {
-			return nil, problem.Missing(field+"Ref",
+			return nil, problem.Missing(refField,
 				"there is no %s %q in namespace %q; create it, or correct the name", l.Kind, l.Ref.Name,
 				o.GetNamespace())
 		}
@@ -184,7 +191,8 @@ func candidates(ctx context.Context, c Catalog, o Object, l v1alpha1.Link) ([]Ob
 }
 
 func oldestFirst(a, b Object) int {
-	return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetName(), b.GetName()))
+	return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time),
+		cmp.Compare(a.GetName(), b.GetName()))
 }
 
 // staying prefers the objects that are not being deleted: one that is being

@@ -18,6 +18,7 @@ import (
 	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/routing"
 	"github.com/provider-slo/provider-slo/internal/rules"
+	"github.com/provider-slo/provider-slo/internal/slo"
 )
 
 // A SecretReader reads a Secret, or gives the API server's error.
@@ -40,6 +41,9 @@ type Input struct {
 	// that depend on those that they replace. ok is false if the group cannot be read.
 	ReadGroup func(rules.Address) (group rules.Document, ok bool)
 	Now       time.Time
+	// OfOtherClusters is optional. It gives the shares with scope: Fleet of the object's kind and
+	// Kubernetes namespace that only other clusters hold.
+	OfOtherClusters func() ([]rules.Share, error)
 }
 
 // Wanted is what an object wants in its backend. One that only observes has a
@@ -52,6 +56,18 @@ type Wanted struct {
 	// content: who claims it, and what that holder remembers, are added later.
 	Key   ownership.Key
 	Claim routing.Claim
+	// RecheckAt is when the object will want something else by itself, or zero.
+	RecheckAt   time.Time
+	Maintenance Maintenance
+}
+
+// Maintenance is what a MaintenanceWindow covers.
+type Maintenance struct {
+	// SLOs are the objects' names.
+	SLOs []string
+	Next slo.Span
+	// LeftOut says what is wrong with the selector, if it picks no SLO or one that cannot be covered.
+	LeftOut string
 }
 
 // Allows reports whether the object's management policies include the action.

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/prometheus/common/model"
 
@@ -31,7 +32,8 @@ func TestDashboardQueries(t *testing.T) {
 		Templating struct {
 			List []struct{ Name, Type, Query string }
 		}
-		Panels []struct {
+		Annotations struct{ List []struct{ Expr string } }
+		Panels      []struct {
 			Title   string
 			Targets []struct{ Expr string }
 		}
@@ -79,6 +81,22 @@ func TestDashboardQueries(t *testing.T) {
 		delete(want, p.Title)
 	}
 	e.must(equal(want, nil))
+
+	// The charts mark maintenance, also that of the past.
+	w := &v1alpha1.MaintenanceWindow{ObjectMeta: e.meta("db")}
+	w.ManagedSpec, w.ForProvider.Duration = e.managed(), "10m"
+	w.ForProvider.Start.Time = time.Now().Add(-30 * time.Minute).Truncate(time.Minute)
+	e.eu.install(w)
+	e.eventually(func() error {
+		now := time.Now().Truncate(time.Second)
+		marks, err := e.tenant.QueryRange(t.Context(), fill(dashboard.Annotations.List[0].Expr), now.Add(-time.Hour),
+			now,
+			time.Second)
+		if err != nil || len(marks) != 1 {
+			return errors.Join(err, fmt.Errorf("the marks are %v", marks))
+		}
+		return equal(len(marks[0].Values), 10*60)
+	})
 
 	choices := map[string][]string{}
 	for _, v := range dashboard.Templating.List {

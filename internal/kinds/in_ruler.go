@@ -16,6 +16,10 @@ type ruleKind[T v1alpha1.RuleResource, D any] struct {
 	uses   []string
 	place  func(context.Context, T, desired.Input) (desired.Place, error)
 	render func(T, desired.Renderer) ([]desired.Part, error)
+	// compose takes the place of render for a kind whose content depends on the objects of
+	// the kinds that it follows. It completes what the object wants.
+	compose func(context.Context, T, desired.Renderer, *desired.Wanted) error
+	follows []string
 	// details points at an object's D, and measure works it out anew from the one
 	// that is shown. It must not modify its arguments.
 	details func(T) *D
@@ -27,6 +31,7 @@ type ruleKind[T v1alpha1.RuleResource, D any] struct {
 	hasData           func(desired.Location, observed.Ruler) bool
 	page              func(T, desired.Wanted, *v1alpha1.ProviderConfigSpec) map[string]string
 	remember          func(T, desired.Wanted)
+	hasFigures        bool
 	independentGroups bool
 }
 
@@ -39,7 +44,9 @@ type Rules struct {
 	// Groups is set for a kind that shows other groups than those with its rules. ok is false
 	// while they are not known.
 	Groups func(desired.Location, observed.Ruler) (names []string, ok bool)
-	// HasData is set for a kind whose rules record figures under their slo label.
+	// HasFigures is set for a kind whose rules record figures under their slo label.
+	HasFigures bool
+	// HasData is set for a kind whose figures are a budget.
 	HasData func(desired.Location, observed.Ruler) bool
 	// Page is set for a kind that pages. It gives the page's labels, or nil if the
 	// object has switched its page off.
@@ -65,7 +72,8 @@ type Details interface {
 func registerRules[T v1alpha1.RuleResource, D any](k ruleKind[T, D]) *Kind {
 	r := &Rules{
 		Details: func(o desired.Object) Details { return details[T, D]{&k, *k.details(as[T](o))} },
-		Exists:  k.exists, Groups: k.groups, HasData: k.hasData, IndependentGroups: k.independentGroups,
+		Exists:  k.exists, Groups: k.groups, HasFigures: k.hasFigures, HasData: k.hasData,
+		IndependentGroups: k.independentGroups,
 	}
 	if k.remember != nil {
 		r.Remember = func(o desired.Object, w desired.Wanted) { k.remember(as[T](o), w) }
@@ -75,9 +83,10 @@ func registerRules[T v1alpha1.RuleResource, D any](k ruleKind[T, D]) *Kind {
 			return k.page(as[T](o), w, cfg)
 		}
 	}
-	return register[T](&Kind{Uses: k.uses, Want: k.want, Rules: r, Secrets: func(desired.Object) []string {
-		return nil
-	}})
+	return register[T](&Kind{
+		Uses: k.uses, Follows: k.follows, Want: k.want, Rules: r,
+		Secrets: func(desired.Object) []string { return nil },
+	})
 }
 
 func (k ruleKind[T, D]) want(ctx context.Context, o desired.Object, in desired.Input) (w desired.Wanted, err error) {
@@ -88,7 +97,12 @@ func (k ruleKind[T, D]) want(ctx context.Context, o desired.Object, in desired.I
 	if err != nil || desired.OnlyObserves(o) {
 		return w, err
 	}
-	if w.Parts, err = k.render(as[T](o), desired.Renderer{Input: in, Location: w.Location}); err != nil {
+	if r := (desired.Renderer{Input: in, Location: w.Location}); k.compose != nil {
+		err = k.compose(ctx, as[T](o), r, &w)
+	} else {
+		w.Parts, err = k.render(as[T](o), r)
+	}
+	if err != nil {
 		return desired.Wanted{}, problem.Within(desired.ForProvider, err)
 	}
 	return w, nil

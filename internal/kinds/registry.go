@@ -22,6 +22,8 @@ type Kind struct {
 	Name string
 	// Uses names the kinds that it can refer to.
 	Uses []string
+	// Follows names the kinds of which any object in its namespace may bear on its content.
+	Follows []string
 	// Want works out what an object wants, within a team's bounds. Bad input gives a
 	// problem.InvalidError, and a missing Secret a problem.MissingError.
 	Want func(context.Context, desired.Object, desired.Input) (desired.Wanted, error)

@@ -1,6 +1,7 @@
 package kinds
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -21,7 +22,7 @@ const SLOShare = rules.SLOShare
 // A ServiceLevelObjective is one block of generated rules. It shows its budget and
 // burn rate, and where its page goes.
 var _ = registerRules(ruleKind[*objective, v1alpha1.SLOFigures]{
-	uses:   []string{v1alpha1.RuleGroupKind, v1alpha1.RuleNamespaceKind},
+	uses:   []string{v1alpha1.RuleGroupKind, v1alpha1.RuleNamespaceKind, v1alpha1.ServiceLevelObjectiveKind},
 	place:  placeSLO,
 	render: renderSLO,
 	page:   pageLabels,
@@ -30,8 +31,9 @@ var _ = registerRules(ruleKind[*objective, v1alpha1.SLOFigures]{
 		_, marked := doc.Share(loc.Key)
 		return marked || doc.HasForeign(rules.SLOLabel, loc.Key.Name)
 	},
-	details: func(o *objective) *v1alpha1.SLOFigures { return &o.AtProvider.SLOFigures },
-	measure: measureSLO,
+	details:    func(o *objective) *v1alpha1.SLOFigures { return &o.AtProvider.SLOFigures },
+	measure:    measureSLO,
+	hasFigures: true,
 	hasData: func(loc desired.Location, v observed.Ruler) bool {
 		return slo.Read(v.Samples, loc.Cluster).HasData && !v.AlertIsActive(slo.AbsentAlert, loc.Key.Name)
 	},
@@ -56,12 +58,15 @@ func placeSLO(ctx context.Context, o *objective, in desired.Input) (desired.Plac
 	return p, nil
 }
 
-func renderSLO(o *objective, r desired.Renderer) ([]desired.Part, error) {
+// sloSpec gives what an SLO's rules are generated from, and its group's settings. With an
+// error, the spec has all that is valid.
+func sloSpec(o *objective, r desired.Renderer) (spec slo.Spec, settings rules.Settings, err error) {
 	p := o.ForProvider
-	spec := slo.Spec{
+	spec = slo.Spec{
 		Name: desired.ExternalName(o), Namespace: o.Namespace, Cluster: r.Location.Cluster,
-		Window: string(p.Window), Description: p.Description, Accuracy: slo.Accuracy(p.Accuracy),
-		GroupBy: p.GroupBy, Labels: p.Labels, Alerting: alerting(p.Alerting), Dashboard: r.Config.Links.Dashboard,
+		Window: string(p.Window), Calendar: (*slo.Calendar)(p.Calendar), Description: p.Description,
+		Accuracy: slo.Accuracy(p.Accuracy), GroupBy: p.GroupBy, Labels: p.Labels, Alerting: alerting(p.Alerting),
+		Dashboard: r.Config.Links.Dashboard,
 	}
 	if p.Target != nil {
 		spec.Target = *p.Target
@@ -71,25 +76,59 @@ func renderSLO(o *objective, r desired.Renderer) ([]desired.Part, error) {
 			Ratio: (*slo.Ratio)(in.Ratio), Latency: (*slo.Latency)(in.Latency), Probe: (*slo.Probe)(in.Probe),
 			Query: (*slo.Query)(in.Query),
 		}
+		if t := in.TimeSlice; t != nil {
+			spec.Indicator.TimeSlice = &slo.TimeSlice{
+				Query: t.Query, Op: t.Op, Value: t.Value, Slice: string(t.Slice), Missing: t.Missing,
+			}
+		}
+		if in.Composite != nil {
+			spec.Indicator.Composite, err = composite(o, r)
+		}
 	}
-
-	var settings rules.Settings
 	if group, ok := r.Links.Group.Object.(*v1alpha1.RuleGroup); ok {
-		var err error
-		if settings, err = r.Settings(asFileGroup(group), desired.ObjectFields); err != nil {
-			return nil, problem.Invalid("group", "takes its settings from %s, where %v", desired.ID(group), err)
+		var groupErr error
+		if settings, groupErr = r.Settings(asFileGroup(group), desired.ObjectFields); groupErr != nil {
+			err = problem.Invalid("group", "takes its settings from %s, where %v", desired.ID(group), groupErr)
 		}
 		spec.ReadsOtherTenants = len(settings.SourceTenants) > 0
 		spec.Interval, spec.GroupLabels = time.Duration(settings.Interval), group.ForProvider.Labels
 	}
+	return spec, settings, err
+}
 
+// composite looks up the parts, which the links lead to.
+func composite(o *objective, r desired.Renderer) (*slo.Composite, error) {
+	p := o.ForProvider
+	c := &slo.Composite{Mode: p.Indicator.Composite.Mode}
+	for i, in := range p.Parts() {
+		target := r.Links.Of(v1alpha1.PartField(i))
+		part := slo.Part{Name: cmp.Or(target.Name, o.Namespace+"/"+in.Name), Weight: in.Weight, GroupBy: p.GroupBy}
+		if found, ok := target.Object.(*objective); ok {
+			if scope := found.ForProvider.Scope; scope != p.Scope {
+				return c, problem.Invalid(v1alpha1.PartField(i), "is %s, which has scope: %s; give both the same scope",
+					in.Name, scope)
+			}
+			part.GroupBy = found.ForProvider.GroupBy
+			part.ReportsAbsence = !found.ForProvider.Alerting.Absent.Disabled &&
+				!desired.RulerCapabilities(r.Config).NoAlertsSeries
+		}
+		c.Parts = append(c.Parts, part)
+	}
+	return c, nil
+}
+
+func renderSLO(o *objective, r desired.Renderer) ([]desired.Part, error) {
+	spec, settings, err := sloSpec(o, r)
+	if err != nil {
+		return nil, err
+	}
 	// An invalid SLO is refused before the ruler is read.
 	block, err := slo.Generate(spec)
 	if err != nil {
 		return nil, err
 	}
 	var until time.Time
-	if !spec.ReadsOtherTenants {
+	if spec.MayHaveOlderRates() {
 		until = sumsRatesUntil(o, r)
 	}
 	if spec.HasOlderRates = !until.IsZero() && r.Now.Before(until); spec.HasOlderRates {
@@ -98,7 +137,7 @@ func renderSLO(o *objective, r desired.Renderer) ([]desired.Part, error) {
 		}
 	}
 	block.Settings = settings
-	part, err := r.Part(r.Location.Address.Group, block, p.Adopt)
+	part, err := r.Part(r.Location.Address.Group, block, o.ForProvider.Adopt)
 	part.SLO, part.SumsRatesUntil = &spec, until
 	return []desired.Part{part}, err
 }

@@ -20,7 +20,22 @@ func sloWindow(o *objective) time.Duration {
 	if err != nil || o.ForProvider.Target == nil {
 		return 0
 	}
+	if periods := periodsOf(o); periods != nil {
+		return periods.Length()
+	}
 	return time.Duration(window)
+}
+
+// periodsOf gives nil unless the SLO has a valid calendar.
+func periodsOf(o *objective) *slo.Periods {
+	if o.ForProvider.Calendar == nil {
+		return nil
+	}
+	periods, err := slo.Calendar(*o.ForProvider.Calendar).Periods()
+	if err != nil {
+		return nil
+	}
+	return periods
 }
 
 // measureSLO gives the figures for the status. Those that are shown stay while they are close.
@@ -41,6 +56,7 @@ func measureSLO(loc desired.Location, v observed.Ruler, shown v1alpha1.SLOFigure
 	}, queried)
 	return v1alpha1.SLOFigures{
 		BudgetRemaining: r.Budget, BurnRate: r.BurnRate, Coverage: r.Coverage, ExhaustsAt: timeOrNil(r.ExhaustsAt),
+		ResetsAt: timeOrNil(r.PeriodEnd),
 	}
 }
 
@@ -63,6 +79,10 @@ func sumsRatesUntil(o *objective, r desired.Renderer) time.Time {
 }
 
 func rememberSLO(o *objective, w desired.Wanted) {
+	o.AtProvider.Window = string(o.ForProvider.Window)
+	if periods := periodsOf(o); periods != nil {
+		o.AtProvider.Window = periods.String()
+	}
 	if len(w.Parts) > 0 {
 		o.AtProvider.SumsRatesUntil = timeOrNil(w.Parts[0].SumsRatesUntil)
 	}

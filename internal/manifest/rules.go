@@ -96,7 +96,9 @@ type preview struct {
 	parts []desired.Part
 	// packed has an SLO's rules, if its one part has placeholders for them.
 	packed []byte
-	err    error
+	// leftOut is a MaintenanceWindow's.
+	leftOut string
+	err     error
 }
 
 // preview changes nothing, so it can run for several objects at once.
@@ -117,7 +119,7 @@ func (r *ruler) preview(ctx context.Context, b *Set, it Item) (p preview) {
 		p.cfg.Cluster = v1alpha1.ClusterIdentity{Name: unnamed, Label: new("")}
 	}
 	wanted, err := kinds.Want(ctx, o, &desired.Input{Config: p.cfg, Catalog: r.catalog, Preview: true})
-	p.loc, p.parts, p.err = wanted.Location, wanted.Parts, err
+	p.loc, p.parts, p.leftOut, p.err = wanted.Location, wanted.Parts, wanted.Maintenance.LeftOut, err
 	for _, part := range p.parts {
 		switch generated := part.Want.Content.Body.Rules; {
 		case part.SLO == nil:
@@ -159,6 +161,10 @@ func (r *ruler) add(ctx context.Context, b *Set, it Item, p preview) error {
 	if err := r.claimLabel(it, p); err != nil {
 		return err
 	}
+	if p.leftOut != "" {
+		r.problems = append(r.problems, it.Doc.Problem(input.Warning, desired.ForProvider+".selector",
+			"among these files, it %s", p.leftOut))
+	}
 	for _, part := range parts {
 		can, list := desired.RulerCapabilities(cfg), part.Want.Content.Body.Rules
 		r.problems = append(r.problems, it.QuotaWarning(can, r.totals[configName], r.totals[configName]+len(list))...)
@@ -166,7 +172,7 @@ func (r *ruler) add(ctx context.Context, b *Set, it Item, p preview) error {
 		for _, warning := range rulerWarnings(list, can) {
 			r.problems = append(r.problems, it.Doc.Problem(input.Warning, desired.ForProvider, "%s", warning))
 		}
-		if loc.Cluster.Name != "" && loc.Cluster.Filter && part.SLO == nil {
+		if loc.Cluster.Name != "" && loc.Cluster.Filter && !part.Want.Content.Body.Generated {
 			for _, found := range part.Want.Content.Body.OtherClusters() {
 				r.problems = append(r.problems, it.Doc.Problem(input.Warning, desired.ForProvider+".scope",
 					"is Cluster, but %s; if that is not meant, remove the matcher or use scope: Fleet", found))
@@ -233,6 +239,11 @@ func Relax(o desired.Object) {
 		}
 		if l.Selector != nil {
 			l.Selector.Policy = optional
+		}
+	}
+	if s, ok := o.(*v1alpha1.ServiceLevelObjective); ok {
+		for i := range s.ForProvider.Parts() {
+			s.ForProvider.Parts()[i].MayBeMissing = true
 		}
 	}
 }

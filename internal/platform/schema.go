@@ -18,7 +18,7 @@ var partialSchema []byte
 // sloFields are the SLO fields that a team can set. The fields that say where the rules are stored
 // are set by the Composition.
 var sloFields = []string{
-	"target", "window", "description", "scope", "accuracy", "indicator", "groupBy", "labels", "alerting",
+	"target", "window", "calendar", "description", "scope", "accuracy", "indicator", "groupBy", "labels", "alerting",
 }
 
 // schema completes schema.yaml with fields from the provider's CRDs.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
@@ -51,7 +52,7 @@ var randomObjects = []string{
 	"ServiceLevelObjective/a", "ServiceLevelObjective/b", "ServiceLevelObjective/c", "RuleGroup/a", "RuleGroup/b",
 	"RuleNamespace/a", "ContactPoint/a", "ContactPoint/b", "MuteTiming/a", "NotificationPolicy/a",
 	"NotificationPolicy/b", "NotificationRoute/a", "NotificationRoute/b", "InhibitRule/a", "NotificationTemplate/a",
-	"NotificationTemplate/b",
+	"NotificationTemplate/b", "MaintenanceWindow/a", "MaintenanceWindow/b",
 }
 
 // build makes one of randomObjects.
@@ -70,7 +71,15 @@ func (e *env) build(id string, c recipe) desired.Object {
 		o = e.slo(name, func(p *v1alpha1.SLOParameters) {
 			p.Target, p.Group = new(oneOf(c.content, 99.9, 99)), oneOf(c.place, "a", "b", "")
 			p.Namespace, p.Scope, p.Adopt = namespace, scope, adopt
+			if c.content%5 == 0 {
+				p.Indicator = journeyOf(oneOf(c.content/5, "a", "b"))
+			}
 		})
+	case v1alpha1.MaintenanceWindowKind:
+		w := e.maintenance(name, time.Date(2100, time.March, 7, 2, 0, 0, 0, time.UTC),
+			oneOf(c.content, "1h", "2h", "0"))
+		w.ForProvider.Namespace, w.ForProvider.Group, w.ForProvider.Scope = namespace, oneOf(c.place, "", "a"), scope
+		o = w
 	case v1alpha1.RuleGroupKind:
 		g := e.ruleGroup(name, list...)
 		g.ForProvider.Namespace, g.ForProvider.Scope, g.ForProvider.Adopt = namespace, scope, adopt

@@ -97,8 +97,13 @@ func (g *generator) absentAlert(t Tier) rules.Rule {
 		objective = g.objective()
 	}
 	clusters := call("max by "+labelList(g.clusterBy())+" ", objective)
-	r := g.alert(AbsentAlert, t, "warning", lines(clusters, "unless "+g.onCluster()+g.src.present),
-		map[string]string{"summary": g.subject(nil) + " has no data, so it cannot alert on errors"})
+	expr := lines(clusters, "unless "+g.onCluster()+g.src.present)
+	summary := " has no data, so it cannot alert on errors"
+	if g.Indicator.Composite != nil {
+		expr = g.missingParts(clusters)
+		summary = " has no data from its part {{ $labels." + missingPartLabel + " }}, so it cannot tell its budget"
+	}
+	r := g.alert(AbsentAlert, t, "warning", expr, map[string]string{"summary": g.subject(nil) + summary})
 	r.For = absentFor
 	return r
 }
@@ -109,5 +114,5 @@ func (g *generator) exhaustedAlert(t Tier) rules.Rule {
 		budget = g.rawBudget()
 	}
 	return g.alert(ExhaustedAlert, t, "warning", g.aggregate("min", budget)+" <= 0",
-		map[string]string{"summary": g.subject(g.GroupBy) + " has spent all of its " + g.Window + " error budget"})
+		map[string]string{"summary": g.subject(g.GroupBy) + " has spent all of its " + g.budgetName()})
 }

@@ -12,8 +12,18 @@ type Anatomy struct {
 	Objective string
 	// Page lists the conditions of the page, any of which is enough.
 	Page []Condition
+	// WithoutMaintenance is Page as it would be if no events were excused.
+	WithoutMaintenance []Condition
+	// Maintenance has a series with the MaintenanceLabel of each window that bears on the page.
+	Maintenance string
 	// Counted lists the windows that the TotalsSeries provides. The last is the budget's.
 	Counted []CountedWindow
+	// Periods is set if the budget follows a calendar.
+	Periods *Periods
+	// Timing says when the rates show an event.
+	Timing Timing
+	// IdleEvents is the rate of events that is recorded while the data is missing.
+	IdleEvents float64
 }
 
 // A Condition holds when the burn rate exceeds Factor over both windows.
@@ -29,6 +39,7 @@ type Condition struct {
 
 // A CountedWindow says how the TotalsSeries provides one window.
 type CountedWindow struct {
+	Name string
 	// Query gives the window's series under accuracy: Exact. Otherwise it is empty, and
 	// the series with the PartLabel StartPart is minus the running total of StartOffset
 	// ago, once the totals are older than Length.
@@ -44,6 +55,23 @@ func Dissect(spec Spec) (Anatomy, error) {
 		return Anatomy{}, err
 	}
 	a := Anatomy{Window: g.window, Data: g.src.present, Objective: g.recorded(ObjectiveSeries)}
+	a.Periods, a.Timing, a.Page, a.Maintenance = g.periods, g.timing(), g.pageConditions(), g.recentMaintenance()
+	g.ignoresMaintenance = true
+	a.WithoutMaintenance = g.pageConditions()
+	if g.fillsMissingSlices() {
+		a.IdleEvents = 1 / g.src.slice.Seconds()
+	}
+	for _, w := range g.countedWindows() {
+		c := CountedWindow{Name: w.name, StartPart: "-" + w.name, StartOffset: w.startOffset(), Length: w.length}
+		if g.Accuracy == Exact {
+			c.Query = g.exactCounts(w)
+		}
+		a.Counted = append(a.Counted, c)
+	}
+	return a, nil
+}
+
+func (g *generator) pageConditions() (out []Condition) {
 	rate := func(window time.Duration) string {
 		return g.aggregate("max", call("clamp_max", g.errorRatioOver(window), "1")) + " / " + num(g.budget)
 	}
@@ -52,14 +80,7 @@ func Dissect(spec Spec) (Anatomy, error) {
 		if g.Alerting.MinErrors > 0 {
 			c.Errors = g.aggregate("max", g.errorCount(b.long))
 		}
-		a.Page = append(a.Page, c)
+		out = append(out, c)
 	}
-	for _, w := range g.countedWindows() {
-		c := CountedWindow{StartPart: "-" + w.name, StartOffset: w.startOffset(), Length: w.length}
-		if g.Accuracy == Exact {
-			c.Query = g.exactCounts(w)
-		}
-		a.Counted = append(a.Counted, c)
-	}
-	return a, nil
+	return out
 }

@@ -18,7 +18,7 @@ import (
 
 // labelValue is the template expression for one of the alert's labels.
 func labelValue(name string) string {
-	if labelName(name) == name {
+	if LabelName(name) == name {
 		return "$labels." + name
 	}
 	return "(index $labels " + strconv.Quote(name) + ")"
@@ -58,7 +58,7 @@ func (g *generator) dashboardURL() string {
 func (g *generator) ownMatchers(variable, series string) string {
 	var formats, values []string
 	add := func(label, value string) {
-		formats = append(formats, strings.ReplaceAll(labelName(label), "%", "%%")+"=%q")
+		formats = append(formats, strings.ReplaceAll(LabelName(label), "%", "%%")+"=%q")
 		values = append(values, value)
 	}
 	for _, label := range append([]string{rules.SLOLabel}, g.GroupBy...) {
@@ -90,19 +90,41 @@ func (g *generator) burnAnnotations(burns []burn) map[string]string {
 	}
 	withBudget := func(matchers, body string) string { return withQuery(BudgetSeries+"{%s}", matchers, body) }
 
-	summary := fmt.Sprintf(`%s is burning its %s error budget {{ printf "%%.1f" $value }} times as fast as its %s%% `+
-		"target allows.", g.subject(g.GroupBy), g.Window, num(g.Target))
-	summary += g.withWindow(burns, " In the last {{ $window }}, "+g.failedShare(burns)+" of events failed, where "+
-		num(100*g.budget)+"% may.")
+	summary := fmt.Sprintf(`%s is burning its %s {{ printf "%%.1f" $value }} times as fast as its %s%% `+
+		"target allows.", g.subject(g.GroupBy), g.budgetName(), num(g.Target))
+	summary += g.withWindow(burns, " In the last {{ $window }}, "+g.failedShare(burns)+" of "+g.eventsName()+
+		" failed, where "+num(100*g.budget)+"% may.")
+	if g.Indicator.Composite != nil {
+		summary += g.withWorstPart(burns, " The part that fails most is {{ $part }}.")
+	}
 	summary += withBudget(budgetMatchers, "{{ $left := . | first | value }}{{ if gt $left 0.0 }} "+percentage+
 		" of the budget is left"+g.runsOut(burns)+".{{ else }} The budget has run out, and stands at "+percentage+
 		".{{ end }}")
-	return map[string]string{
+	annotations := map[string]string{
 		"summary":          ownOfBoth + summary,
 		"window":           own + g.withWindow(burns, "{{ $window }}"),
 		"error_ratio":      own + g.withWindow(burns, g.failedShare(burns)),
 		"budget_remaining": ownBudget + withBudget("$own", percentage),
 	}
+	if g.Indicator.Composite != nil {
+		annotations["part"] = own + g.withWorstPart(burns, "{{ $part }}")
+	}
+	return annotations
+}
+
+// budgetName is such as "30d error budget".
+func (g *generator) budgetName() string {
+	if g.periods != nil {
+		return "error budget for " + g.periods.name()
+	}
+	return g.Window + " error budget"
+}
+
+func (g *generator) eventsName() string {
+	if g.src.slice > 0 {
+		return "time slices"
+	}
+	return "events"
 }
 
 // burnRateOf selects the alert's own burn rate, in a format whose first argument is $own.

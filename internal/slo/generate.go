@@ -29,7 +29,9 @@ const (
 
 type generator struct {
 	Spec
-	window time.Duration
+	// window is the usual length of a period, if there is a calendar.
+	window  time.Duration
+	periods *Periods
 	// budget is the share of events that may fail.
 	budget float64
 	// folds is set while the rules can serve several clusters at once.
@@ -37,6 +39,8 @@ type generator struct {
 	src   source
 	// page and ticket are the conditions of the two burn alerts.
 	page, ticket []burn
+	// ignoresMaintenance is set to ask what the burn rates would be without it.
+	ignoresMaintenance bool
 	// matchers remembers those of each recorded series, which the rules need a hundred times.
 	matchers map[string]string
 }
@@ -55,7 +59,7 @@ func Generate(spec Spec) (rules.Block, error) {
 	b := rules.Block{Generated: true, Rules: append(g.records(), alerts...)}
 	// The rates wrap a free query, which might not survive that. A selector always does.
 	for _, r := range b.Rules[:2] {
-		if g.Indicator.Query == nil {
+		if g.Indicator.Query == nil && g.Indicator.TimeSlice == nil {
 			break
 		}
 		if _, err := rules.PromQL.ParseExpr(r.Expr); err != nil {
@@ -101,6 +105,9 @@ func newGenerator(spec Spec) (g *generator, err error) {
 	if g.window, err = minutes("window", g.Window, day, maxWindow); err != nil {
 		return nil, err
 	}
+	if err := g.prepareCalendar(); err != nil {
+		return nil, err
+	}
 	if err := g.prepareGroupBy(); err != nil {
 		return nil, err
 	}
@@ -122,7 +129,30 @@ func newGenerator(spec Spec) (g *generator, err error) {
 	return g, problem.Within("alerting", g.prepareBurns())
 }
 
+// needsTotals names the field of the spec that works only with running totals, if it has one.
+func (s Spec) needsTotals() string {
+	switch {
+	case s.Calendar != nil:
+		return "calendar"
+	case s.Indicator.TimeSlice != nil:
+		return "indicator.timeSlice"
+	case s.Indicator.Composite != nil:
+		return "indicator.composite"
+	}
+	return ""
+}
+
 func (g *generator) prepareAccuracy() error {
+	switch field := g.needsTotals(); {
+	case field == "":
+	case g.ReadsOtherTenants:
+		return problem.Invalid(field, "%s", "needs recorded series, "+otherTenantsFix)
+	case g.Accuracy == Exact:
+		return problem.Invalid("accuracy", "is Exact, but %s needs running totals; remove it", field)
+	default:
+		// What the first release recorded is no history of such an SLO.
+		g.Accuracy, g.HasOlderRates = Recorded, false
+	}
 	if g.ReadsOtherTenants {
 		g.Accuracy = Exact
 	}
@@ -140,6 +170,10 @@ func (g *generator) prepareAccuracy() error {
 	return nil
 }
 
+// otherTenantsFix ends the message for whatever a group with sourceTenants cannot do.
+const otherTenantsFix = "and a group with sourceTenants cannot read what it records; record the other tenants' " +
+	"series in the RuleGroup, and put the SLO on the result in another group"
+
 // minutes parses a duration of whole minutes within bounds.
 func minutes(field, text string, least, most time.Duration) (time.Duration, error) {
 	parsed, err := model.ParseDuration(text)
@@ -151,7 +185,10 @@ func minutes(field, text string, least, most time.Duration) (time.Duration, erro
 }
 
 func (g *generator) prepareGroupBy() error {
-	reserved := []string{rules.SLOLabel, "severity", model.AlertNameLabel, CountLabel, PartLabel}
+	reserved := []string{
+		rules.SLOLabel, "severity", model.AlertNameLabel, CountLabel, PartLabel, MaintenanceLabel, OccurrenceLabel,
+		slotLabel, edgeLabel, ruleLabel, openLabel,
+	}
 	var names []string
 	for i, name := range g.GroupBy {
 		if slices.Contains(reserved, name) || strings.HasPrefix(name, "__") ||

@@ -31,15 +31,50 @@ func TestInvalid(t *testing.T) {
 	one := func(k, v string) map[string]string { return map[string]string{k: v} }
 	const rate = "rate(a[{{.window}}])"
 
+	dated := func(c slo.Calendar) slo.Spec { return checkout(func(s *slo.Spec) { s.Calendar = &c }) }
+	federated := func(s slo.Spec) slo.Spec { s.ReadsOtherTenants = true; return s }
+	slice := func(edit func(*slo.TimeSlice)) slo.Spec {
+		return checkout(sliced("", ""), func(s *slo.Spec) { edit(s.Indicator.TimeSlice) })
+	}
+	named := func(name string) slo.Spec {
+		s := journey("")
+		s.Indicator.Composite.Parts[1].Name = name
+		return s
+	}
+
 	// Each field lists the specs that must be refused with its name.
 	for field, specs := range map[string][]slo.Spec{
 		"target": {checkout(target(100)), checkout(target(0)), checkout(target(math.NaN()))},
 		"window": {
 			checkout(func(s *slo.Spec) { s.Window = "23h" }),
 			checkout(func(s *slo.Spec) { s.Window = "367d" }),
+			checkout(oneDay, calendar("Month", "")),
 		},
-		"indicator":       {checkout(func(s *slo.Spec) { s.Indicator = slo.Indicator{} })},
-		"indicator.ratio": {checkout(func(s *slo.Spec) { s.Indicator.Ratio.Good = "a" })},
+		"calendar":          {federated(checkout(calendar("Month", "")))},
+		"calendar.period":   {checkout(calendar("Fortnight", ""))},
+		"calendar.timeZone": {checkout(calendar("Month", "Europe/Berlim")), checkout(calendar("Month", "Local"))},
+		"calendar.count":    {dated(slo.Calendar{Period: "Quarter", Count: 5})},
+		"calendar.start": {
+			dated(slo.Calendar{Period: "Week", Count: 2}),
+			dated(slo.Calendar{Period: "Year", Start: "2026-04-01T00:00:00Z"}),
+		},
+		"accuracy":            {checkout(exact, calendar("Month", "")), checkout(exact, sliced("", ""))},
+		"indicator.timeSlice": {federated(checkout(sliced("", "")))},
+		"indicator.timeSlice.slice": {
+			checkout(sliced("30s", "")), checkout(sliced("7m", "")), checkout(oneDay, sliced("6h", "")),
+			checkout(sliced("1m", ""), func(s *slo.Spec) { s.Interval = 2 * minute }),
+		},
+		"indicator.timeSlice.op":      {slice(func(t *slo.TimeSlice) { t.Op = "<" })},
+		"indicator.timeSlice.missing": {checkout(sliced("", "bad"))},
+		"indicator.timeSlice.query": {
+			slice(func(t *slo.TimeSlice) { t.Query = "1" }), checkout(byHost, sliced("", "")),
+		},
+		"indicator.composite":                 {federated(journey(""))},
+		"indicator.composite.mode":            {journey("Any")},
+		"indicator.composite.parts[0].weight": {journey(slo.ModeAll, 1, 2), journey(slo.ModeWeighted, 0, 1)},
+		"indicator.composite.parts[1].name":   {named("shop/search"), named("shop/journey")},
+		"indicator":                           {checkout(func(s *slo.Spec) { s.Indicator = slo.Indicator{} })},
+		"indicator.ratio":                     {checkout(func(s *slo.Spec) { s.Indicator.Ratio.Good = "a" })},
 		"indicator.ratio.total": {
 			total("a{"), total("sum(a)"), total("a offset 1h"), total("a\n# provider-slo:v1 key=a~b"),
 			total(`a{b="` + strings.Repeat("c", rules.MaxExprBytes) + `"}`), total(`a{cluster="us"}`),
@@ -171,19 +206,50 @@ func TestNoQueryCoversMoreThan32Days(t *testing.T) {
 			}))
 		}
 	}
+	specs = append(specs, checkout(calendar("Month", "Europe/Berlin")), checkout(calendar("Year", "")))
 	p := newProm(t)
 	for _, spec := range specs {
 		p.load(spec)
 		p.Cost = sim.Cost{CountStored: true}
 		p.run(p.Now + minute)
-		slices.SortFunc(p.Cost.Ranges, func(a, b sim.Range) int { return int((a.Newest - b.Newest).Milliseconds()) })
-		var covered, reached time.Duration
-		for _, r := range p.Cost.Ranges {
-			covered += max(r.Oldest-max(r.Newest, reached), 0)
-			reached = max(reached, r.Oldest)
-		}
+		covered := timeCovered(p.Cost.Ranges)
 		if covered > 768*hour || covered < day {
 			t.Errorf("the rules for %s %s cover %s", spec.Window, spec.Accuracy, covered)
 		}
 	}
+}
+
+// VictoriaMetrics takes 16 KiB in a query. Cortex's limit applies to each of a window's rules too.
+func TestTheLargestRulesKeepToTheStoresLimits(t *testing.T) {
+	t.Parallel()
+	spec := checkout(calendar("Year", "Europe/Berlin"),
+		func(s *slo.Spec) { s.Name = "payments-europe/checkout-availability" })
+	covered, err := slo.Cover(spec)
+	p := newProm(t)
+	p.must(err)
+	schedule, err := slo.NewSchedule(simEpoch.AddDate(-2, 0, 0), "2h", "FREQ=WEEKLY", "")
+	p.must(err)
+	window, err := slo.GenerateMaintenance(slo.Maintenance{
+		Name: "payments-europe/upgrade", Cluster: spec.Cluster, Schedule: schedule, SLOs: []slo.Covered{covered},
+		Now: simEpoch,
+	})
+	p.must(err)
+	for _, r := range groupOf(window, generate(t, spec),
+		generate(t, checkout(calendar("Month", "Africa/Casablanca")))).Rules {
+		p.must(p.Load(rules.Group{Name: "g", Rules: []rules.Rule{r}}))
+		p.Cost = sim.Cost{CountStored: true}
+		if p.run(p.Now + minute); len(r.Expr) > 16<<10 || timeCovered(p.Cost.Ranges) > 768*hour {
+			t.Errorf("%s has %d bytes, and covers %s", r.Name(), len(r.Expr), timeCovered(p.Cost.Ranges))
+		}
+	}
+}
+
+func timeCovered(ranges []sim.Range) (covered time.Duration) {
+	slices.SortFunc(ranges, func(a, b sim.Range) int { return int((a.Newest - b.Newest).Milliseconds()) })
+	reached := time.Duration(math.MinInt64)
+	for _, r := range ranges {
+		covered += max(r.Oldest-max(r.Newest, reached), 0)
+		reached = max(reached, r.Oldest)
+	}
+	return covered
 }

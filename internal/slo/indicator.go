@@ -35,6 +35,8 @@ type source struct {
 	additive bool
 	// ratioOnly is set if there is an error ratio, but no number of events.
 	ratioOnly bool
+	// slice is the length of a time slice, if those are the events.
+	slice time.Duration
 }
 
 func noErrors(events string, _ time.Duration) string  { return "0 * " + events }
@@ -44,14 +46,23 @@ func noData(events string, _ time.Duration) string    { return "(" + events + " 
 func (g *generator) source() (source, error) {
 	in := g.Indicator
 	set := 0
-	for _, isSet := range []bool{in.Ratio != nil, in.Latency != nil, in.Probe != nil, in.Query != nil} {
+	for _, isSet := range []bool{
+		in.Ratio != nil, in.Latency != nil, in.Probe != nil, in.Query != nil, in.TimeSlice != nil, in.Composite != nil,
+	} {
 		if isSet {
 			set++
 		}
 	}
 	switch {
 	case set != 1:
-		return source{}, problem.Invalid("indicator", "set exactly one of ratio, latency, probe and query")
+		return source{}, problem.Invalid("indicator",
+			"set exactly one of ratio, latency, probe, query, timeSlice and composite")
+	case in.TimeSlice != nil:
+		s, err := g.timeSlices(*in.TimeSlice)
+		return s, problem.Within("indicator.timeSlice", err)
+	case in.Composite != nil:
+		s, err := g.composite(*in.Composite)
+		return s, problem.Within("indicator.composite", err)
 	case in.Ratio != nil:
 		s, err := g.ratio(*in.Ratio)
 		return s, problem.Within("indicator.ratio", err)

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/provider-slo/provider-slo/internal/rules"
 	"github.com/provider-slo/provider-slo/internal/slo"
 	"github.com/provider-slo/provider-slo/internal/slo/sim"
 )
@@ -20,29 +21,49 @@ func TestPagesInTime(t *testing.T) {
 		earliest, want time.Duration
 	}{{1, minute, 2 * minute}, {0.1, 8 * minute, 9 * minute}, {0.01, 214 * minute, 216 * minute}} {
 		for name, setup := range map[string]struct {
-			lazyErrors    bool
-			window        string
-			interval, lag time.Duration
+			lazyErrors bool
+			window     string
+			interval   time.Duration
 		}{
 			"recorded":                 {},
 			"with no error series yet": {lazyErrors: true},
 			"in a 30s group":           {interval: 30 * time.Second},
 			"over 366 days":            {window: "366d"},
-			// The released rules page two minutes later there, and ours may take one more.
-			"where each rule sees the others a minute late": {lag: minute},
 		} {
 			t.Run(fmt.Sprint(c.failing, " ", name), func(t *testing.T) {
 				t.Parallel()
 				service := outage(2, start, month, c.failing)
 				service.LazyErrors = setup.lazyErrors
 				p := newProm(t, service.Series()...)
-				p.Interval, p.Lag = cmp.Or(setup.interval, minute), setup.lag
+				p.Interval = cmp.Or(setup.interval, minute)
 				p.load(checkout(func(s *slo.Spec) { s.Window = setup.window }))
 				p.skip(max(start, start+c.earliest-5*minute))
-				if got := p.pageAfter(start, c.want+3*setup.lag); got < c.earliest {
+				if got := p.pageAfter(start, c.want); got < c.earliest {
 					t.Errorf("paged after %s, before the budget had burnt (%s)", got, c.earliest)
 				}
 			})
+		}
+	}
+}
+
+// In Grafana and vmalert, each rule sees what the others recorded a minute ago.
+func TestPagesAtMostAMinuteAfterTheReleasedRulesWhereRulesLag(t *testing.T) {
+	t.Parallel()
+	const start = 7 * hour
+	for failing, earliest := range map[float64]time.Duration{1: 0, 0.1: 5 * minute, 0.01: 210 * minute} {
+		for _, phase := range []time.Duration{0, 13 * time.Second, 45 * time.Second} {
+			pageAfter := func(b rules.Block) time.Duration {
+				p := newProm(t, outage(1, start, month, failing).Series()...)
+				p.Lag, p.Phase = minute, phase
+				p.must(p.Load(groupOf(b)))
+				p.skip(start + earliest - 2*minute)
+				return p.pageAfter(start, earliest+15*minute)
+			}
+			theirs, ours := pageAfter(released(t, "30d")), pageAfter(generate(t, checkout()))
+			t.Logf("at %v errors, the released rules page after %s, and ours after %s", failing, theirs, ours)
+			if ours > theirs+minute || ours <= earliest {
+				t.Error("ours are too late, or too early")
+			}
 		}
 	}
 }

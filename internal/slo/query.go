@@ -53,7 +53,9 @@ func (g *generator) template(field, text string) (template, error) {
 		return nil
 	})
 	t.windows = slices.DeleteFunc(t.windows, func(d *time.Duration) bool { return *d != placeholderWindow })
-	if len(t.windows) == 0 || len(t.windows) != strings.Count(expr.String(), dur(placeholderWindow)) {
+	// A time slice may judge a gauge, which needs no range.
+	lacksWindow := len(t.windows) == 0 && g.Indicator.TimeSlice == nil
+	if lacksWindow || len(t.windows) != strings.Count(expr.String(), dur(placeholderWindow)) {
 		return template{},
 			problem.Invalid(field, "must use {{.window}} as a range, and nowhere else, as in rate(x[{{.window}}]); "+
 				`in a Helm chart, write {{ "{{.window}}" }}`)

@@ -40,7 +40,7 @@ func (g *generator) errorsRate() string {
 	if g.src.firstErrors != "" {
 		failed = g.sum(or(failed, g.firstErrorRate()))
 	}
-	if g.Indicator.Query != nil {
+	if g.Indicator.Query != nil || g.Indicator.TimeSlice != nil {
 		// A query's fallback, such as "or vector(0)", can invent a groupBy value.
 		failed = lines(failed, "and "+g.on()+events)
 	}

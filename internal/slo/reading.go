@@ -31,6 +31,12 @@ func ReadingsQuery() string {
 		tag("absent", alertsSeries+`{alertname="`+AbsentAlert+`",slo!=""}`),
 		tag("recordedSeconds", inWindow(CountSeconds)),
 		tag("absentSeconds", inWindow(countAbsent)),
+		tag("period", TotalsSeries+"{"+oneOf(PartLabel, PeriodPart)+"}"),
+		// The rates have the events of maintenance, and the burn rates do not.
+		tag("burn", BurnRateSeries+ours+" and ignoring "+
+			labelList([]string{WindowLabel, "slo_" + WindowLabel, MaintenanceLabel, slotLabel})+" "+
+			MaintenanceEndSeries+ours+" > time() - "+num((time.Hour+2*baseWindow).Seconds())),
+		tag("excused", MaintenanceErrorsSeries+ours),
 	)
 }
 
@@ -48,6 +54,8 @@ type Reading struct {
 	// ExhaustsAt is when the budget is spent at the BurnRate. It is zero if that has
 	// happened, or is more than a window away. Set by InWindow.
 	ExhaustsAt time.Time
+	// PeriodStart and PeriodEnd are zero unless the budget follows a calendar.
+	PeriodStart, PeriodEnd time.Time
 
 	// covered is the seconds of the window that have data.
 	covered *float64
@@ -55,8 +63,7 @@ type Reading struct {
 	lasts *float64
 }
 
-// Read sums up one SLO's results of ReadingsQuery, for one cluster if it is named.
-func Read(samples model.Vector, c Cluster) Reading {
+func byReading(samples model.Vector, c Cluster) map[model.LabelValue]model.Vector {
 	readings := map[model.LabelValue]model.Vector{}
 	for _, s := range samples {
 		v, cluster := float64(s.Value), string(s.Metric[model.LabelName(c.Label)])
@@ -64,6 +71,21 @@ func Read(samples model.Vector, c Cluster) Reading {
 			readings[s.Metric[readingLabel]] = append(readings[s.Metric[readingLabel]], s)
 		}
 	}
+	return readings
+}
+
+// ReadExcused gives the errors that a MaintenanceWindow has excused, from its results of
+// ReadingsQuery. ok is false if it has recorded none.
+func ReadExcused(samples model.Vector, c Cluster) (errors float64, ok bool) {
+	for _, s := range byReading(samples, c)["excused"] {
+		errors, ok = max(errors, float64(s.Value)), true
+	}
+	return errors, ok
+}
+
+// Read sums up one SLO's results of ReadingsQuery, for one cluster if it is named.
+func Read(samples model.Vector, c Cluster) Reading {
+	readings := byReading(samples, c)
 	largest := func(reading model.LabelValue) (v float64) {
 		for _, s := range readings[reading] {
 			v = max(v, float64(s.Value))
@@ -81,11 +103,43 @@ func Read(samples model.Vector, c Cluster) Reading {
 	if len(readings["recordedSeconds"]) > 0 {
 		r.covered = new(max(largest("recordedSeconds")-largest("absentSeconds"), 0))
 	}
+	for _, s := range readings["period"] {
+		if at := time.Unix(int64(s.Value), 0).UTC(); s.Metric[CountLabel] == CountStart {
+			r.PeriodStart = at
+		} else {
+			r.PeriodEnd = at
+		}
+	}
 	if objective := largest("objective"); objective > 0 && objective < 1 {
+		if len(readings["burn"]) > 0 {
+			readings["errors"] = ratiosNearAnHour(readings["burn"], 1-objective)
+		}
 		r.BurnRate = new(largest("errors") / (1 - objective))
 		r.lasts = soonestEnd(readings["budget"], readings["errors"], 1-objective)
 	}
 	return r
+}
+
+// ratiosNearAnHour gives the error ratios of the alerts' window that is nearest to an hour.
+func ratiosNearAnHour(burnRates model.Vector, allowed float64) (ratios model.Vector) {
+	label := model.LabelName(WindowLabel)
+	if _, renamed := burnRates[0].Metric["slo_"+label]; renamed {
+		label = "slo_" + label
+	}
+	distance := func(s *model.Sample) time.Duration {
+		window, _ := model.ParseDuration(string(s.Metric[label])) // The rules wrote it.
+		return (time.Duration(window) - time.Hour).Abs()
+	}
+	nearest := slices.MinFunc(burnRates, func(a, b *model.Sample) int { return cmp.Compare(distance(a), distance(b)) })
+	for _, s := range burnRates {
+		if s.Metric[label] == nearest.Metric[label] {
+			ratio := &model.Sample{Metric: s.Metric.Clone(), Value: s.Value * model.SampleValue(allowed)}
+			delete(ratio.Metric, label)
+			delete(ratio.Metric, model.MetricNameLabel)
+			ratios = append(ratios, ratio)
+		}
+	}
+	return ratios
 }
 
 // soonestEnd pairs each group's budget with its own error ratio.
@@ -112,13 +166,21 @@ func soonestEnd(budgets, errorRatios model.Vector, allowed float64) (soonest *fl
 	return soonest
 }
 
-// InWindow adds the figures that depend on the SLO's window.
+// InWindow adds the figures that depend on the SLO's window. A calendar's period takes its place.
 func (r Reading) InWindow(window time.Duration, now time.Time) Reading {
+	past, isCalendar := window, !r.PeriodStart.IsZero() && r.PeriodEnd.After(r.PeriodStart)
+	if isCalendar {
+		// The newest totals may be some minutes old.
+		window, past = r.PeriodEnd.Sub(r.PeriodStart), max(now.Sub(r.PeriodStart)-2*time.Minute, time.Second)
+	}
 	if r.covered != nil {
-		r.Coverage = new(min(*r.covered/window.Seconds(), 1))
+		r.Coverage = new(min(*r.covered/past.Seconds(), 1))
 	}
 	if r.lasts != nil {
 		r.ExhaustsAt = now.Add(time.Duration(*r.lasts * float64(window)))
+	}
+	if isCalendar && r.ExhaustsAt.After(r.PeriodEnd) {
+		r.ExhaustsAt = time.Time{}
 	}
 	return r
 }
@@ -131,6 +193,8 @@ func (r Reading) Rounded(shown Reading, now time.Time) Reading {
 		Budget:   rounded(r.Budget, shown.Budget, 100),
 		BurnRate: rounded(r.BurnRate, shown.BurnRate, 10),
 		Coverage: rounded(r.Coverage, shown.Coverage, 100),
+
+		PeriodStart: r.PeriodStart, PeriodEnd: r.PeriodEnd,
 	}
 	if r.ExhaustsAt.IsZero() {
 		return out

@@ -58,6 +58,7 @@ type Spec struct {
 
 	Target      float64
 	Window      string
+	Calendar    *Calendar
 	Description string
 	Accuracy    Accuracy
 	Indicator   Indicator
@@ -82,6 +83,9 @@ type Indicator struct {
 	Latency *Latency
 	Probe   *Probe
 	Query   *Query
+
+	TimeSlice *TimeSlice
+	Composite *Composite
 }
 
 // A Ratio is two counters: Total, and either Errors or Good.

@@ -23,6 +23,7 @@ func (s Stored) expression(series string) string { return Upgrade{Stored: s}.exp
 var (
 	lastFactor     = regexp.MustCompile(`([\d.]+(?:e-\d+)?)\)?$`)
 	windowSeconds  = regexp.MustCompile(`/ (\d+) >= 0`)
+	savesBySeconds = regexp.MustCompile(` \* (\d+) \* ` + EventsSeries)
 	rangeOfAWindow = regexp.MustCompile(`\[((?:\d+[ywdhms])+)[\]:]`)
 )
 
@@ -42,10 +43,14 @@ func percentOf(ratio float64) float64 {
 	return percent
 }
 
-// Window gives the period of the budget, or zero.
+// Window gives the period of the budget, or zero. That of a calendar is its usual length.
 func (s Stored) Window() time.Duration {
 	budget := s.expression(BudgetSeries)
-	if found := windowSeconds.FindStringSubmatch(budget); found != nil && strings.Contains(budget, TotalsSeries) {
+	found := savesBySeconds.FindStringSubmatch(s.expression(TotalsSeries))
+	if found == nil && strings.Contains(budget, TotalsSeries) {
+		found = windowSeconds.FindStringSubmatch(budget)
+	}
+	if found != nil {
 		seconds, _ := strconv.Atoi(found[1]) // Anything else gives zero.
 		return time.Duration(seconds) * time.Second
 	}

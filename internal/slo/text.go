@@ -2,6 +2,7 @@ package slo
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -27,8 +28,8 @@ func dur(d time.Duration) string {
 	return fmt.Sprintf("%dd%s", days, model.Duration(rest))
 }
 
-// labelName quotes a name that PromQL takes only in quotes, such as k8s.pod.
-func labelName(name string) string {
+// LabelName quotes a name that PromQL takes only in quotes, such as k8s.pod.
+func LabelName(name string) string {
 	if model.LegacyValidation.IsValidLabelName(name) {
 		return name
 	}
@@ -39,13 +40,13 @@ func labelName(name string) string {
 func labelList(names []string) string {
 	printed := make([]string, len(names))
 	for i, n := range names {
-		printed[i] = labelName(n)
+		printed[i] = LabelName(n)
 	}
 	return "(" + strings.Join(printed, ", ") + ")"
 }
 
 func matcher(name string, kind labels.MatchType, value string) string {
-	return labelName(name) + kind.String() + strconv.Quote(value)
+	return LabelName(name) + kind.String() + strconv.Quote(value)
 }
 
 // oneOf matches any of the values, which must not hold the special characters of a pattern.
@@ -117,4 +118,21 @@ func explained(comment, expr string) string { return lines("# "+comment, expr) }
 // withLabel sets a label on every series of the expression.
 func withLabel(expr, name, value string) string {
 	return call("label_replace", expr, strconv.Quote(name), strconv.Quote(value), `""`, `""`)
+}
+
+// withText is withLabel for a value that a user chose.
+func withText(expr, name, value string) string {
+	return withLabel(expr, name, strings.ReplaceAll(value, "$", "$$"))
+}
+
+// anyOf is oneOf for values that users chose.
+func anyOf(name string, values ...string) string {
+	if len(values) == 1 {
+		return oneOf(name, values...)
+	}
+	quoted := make([]string, len(values))
+	for i, v := range values {
+		quoted[i] = regexp.QuoteMeta(v)
+	}
+	return oneOf(name, quoted...)
 }

@@ -40,6 +40,13 @@ const (
 	savedPart = "saved"
 	// BudgetPart names the SLO's own window.
 	BudgetPart = "budget"
+	// PeriodPart has the bounds of a calendar's period, and openingPart an occasional
+	// copy of the totals at its start.
+	PeriodPart  = "period"
+	openingPart = "opening"
+	// Adding beforePart or afterPart to AllPart gives the errors at an edge of maintenance.
+	beforePart = "before"
+	afterPart  = "after"
 )
 
 const (
@@ -48,8 +55,8 @@ const (
 	catchUp = 3 * time.Hour
 	// nearby is how far before a moment we look for the total of that moment.
 	nearby = 10 * time.Minute
-	// rateDelay is how far a sum of 5m rates is behind the events themselves.
-	rateDelay = baseWindow / 2
+	// RateDelay is how far a sum of 5m rates is behind the events themselves.
+	RateDelay = baseWindow / 2
 	// The errors are saved whenever they have grown by saveShare of the error budget,
 	// so that is the most that a pause can lose.
 	saveShare = 0.005
@@ -79,8 +86,8 @@ func (g *generator) countedWindows() []countedWindow {
 	return append(out, countedWindow{BudgetPart, g.window})
 }
 
-// startOffset is how long ago the totals stood at the window's start, given rateDelay.
-func (w countedWindow) startOffset() time.Duration { return w.length - rateDelay.Truncate(time.Minute) }
+// startOffset is how long ago the totals stood at the window's start, given RateDelay.
+func (w countedWindow) startOffset() time.Duration { return w.length - RateDelay.Truncate(time.Minute) }
 
 // saveEvery is the longest time between two copies of the totals.
 func (g *generator) saveEvery() time.Duration { return min(g.window, month) / 60 }
@@ -90,7 +97,7 @@ func (g *generator) saveEvery() time.Duration { return min(g.window, month) / 60
 func (g *generator) savedReach() time.Duration {
 	var distant time.Duration
 	for _, w := range g.countedWindows() {
-		if w.length+longestPause > recentReach {
+		if w.length+longestPause > recentReach && !g.isCalendar(w) {
 			distant++
 		}
 	}
@@ -110,9 +117,12 @@ func (g *generator) total(part string, counts ...string) string {
 // windowTotals selects the series that add up to one count of a window. While the SLO
 // is younger than the window, there is nothing to subtract, and that is AllPart alone.
 func (g *generator) windowTotals(count, window string, more ...string) string {
-	parts := oneOf(PartLabel, AllPart, "-"+window)
-	if g.Accuracy == Exact || g.HasOlderRates {
+	parts := oneOf(PartLabel, AllPart, "-"+window, ExcusedPart(window))
+	switch {
+	case g.Accuracy == Exact:
 		parts = oneOf(PartLabel, window)
+	case g.HasOlderRates:
+		parts = oneOf(PartLabel, window, ExcusedPart(window))
 	}
 	return g.recorded(TotalsSeries, append(more, oneOf(CountLabel, count), parts)...)
 }
@@ -136,12 +146,19 @@ func (g *generator) totals() string {
 	}
 	parts := []string{asPart(AllPart, g.runningTotals()), g.savedTotals()}
 	for _, w := range g.countedWindows() {
-		if g.HasOlderRates {
+		switch {
+		case g.isCalendar(w):
+			parts = append(parts, g.periodTotals())
+		case g.HasOlderRates && w.name == BudgetPart:
 			parts = append(parts, g.sumsOfRates(w))
-		} else {
+		case g.HasOlderRates:
+			// Maintenance needs the start, to tell whether it is in the window.
+			parts = append(parts, g.sumsOfRates(w), g.windowStart(w))
+		default:
 			parts = append(parts, g.windowStart(w))
 		}
 	}
+	parts = append(parts, g.maintenanceTotals()...)
 	expr := lines(group(or(parts...)), "# The totals end when the rates do.",
 		"and "+ignoringBoth+g.current(EventsSeries))
 	if g.HasOlderRates {
@@ -154,10 +171,8 @@ func (g *generator) runningTotals() string {
 	errors, events := g.recorded(ErrorsSeries), g.recorded(EventsSeries)
 	add := func(terms ...string) string { return call("sum without ("+PartLabel+") ", or(terms...)) }
 
-	// The mean of two rates is right even if evaluations were missed in between.
-	meanErrors := lines(errors+" / 2", "+ ("+errors+" offset 1ms or "+errors+") / 2")
 	perSecond := or(
-		asCount(CountErrors, meanErrors),
+		asCount(CountErrors, g.meanErrors()),
 		asCount(CountEvents, events+" and "+errors),
 		asCount(CountSeconds, "0 * "+errors+" + 1"),
 		asCount(countAbsent, lines("0 * "+errors+" + 1", "and "+g.onCluster()+g.absentAlerts())),
@@ -178,6 +193,13 @@ func (g *generator) runningTotals() string {
 			asCount(CountSince, or(addParts(latest(g.total(savedPart, CountSince), g.savedReach())), now))),
 		asCount(CountClock, now),
 	)
+}
+
+// meanErrors is the rate of errors since the last evaluation. The mean of two rates is
+// right even if evaluations were missed in between.
+func (g *generator) meanErrors() string {
+	errors := g.recorded(ErrorsSeries)
+	return lines(errors+" / 2", "+ ("+errors+" offset 1ms or "+errors+") / 2")
 }
 
 // totalsBefore gives the totals of some time ago, or the last saved ones if the ruler was down then.

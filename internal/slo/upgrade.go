@@ -13,6 +13,9 @@ import (
 // evaluation. An SLO that is upgraded from it goes on doing so, beside the new running
 // totals, until those are one window old. See Spec.HasOlderRates.
 
+// MayHaveOlderRates reports whether the first release's rates could be history of this SLO.
+func (s Spec) MayHaveOlderRates() bool { return !s.ReadsOtherTenants && s.needsTotals() == "" }
+
 // An Upgrade is what is known of an SLO's way from the first release's rules to ours.
 type Upgrade struct {
 	// Stored are the SLO's rules in the ruler, if any.

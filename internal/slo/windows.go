@@ -73,6 +73,9 @@ func (g *generator) prepareBurns() (err error) {
 	if g.page, err = g.burns(g.Alerting.Page.Windows, pageDefaults, pageWindow); err != nil {
 		return problem.Within("page", err)
 	}
+	if len(g.Alerting.Page.Windows) == 0 {
+		g.outlastOneSlice(g.page)
+	}
 	g.ticket, err = g.burns(g.Alerting.Ticket.Windows, ticketDefaults, g.window)
 	return problem.Within("ticket", err)
 }
@@ -98,9 +101,11 @@ func (g *generator) burns(custom []BurnWindow, defaults []defaultPair, window ti
 	}
 	for _, s := range defaults {
 		long := float64(s.long) * scale
+		// A long window holds a few time slices, if there are any.
+		shortest := min(max(2*baseWindow, (4*g.src.slice).Round(time.Minute)), g.window)
 		out = append(out, burn{
 			short:  max(time.Duration(float64(s.short)*scale).Round(time.Minute), baseWindow),
-			long:   max(time.Duration(long).Round(time.Minute), 2*baseWindow),
+			long:   max(time.Duration(long).Round(time.Minute), shortest),
 			factor: min(s.percent/100*float64(window)/long, maxDefaultRatio/g.budget),
 		})
 	}

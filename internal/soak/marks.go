@@ -144,7 +144,8 @@ func (b *block) addTo(shares map[string]share) {
 		if m.foldLabel != "" {
 			r.Expr = strings.Replace(strings.ReplaceAll(r.Expr, selector, ""), list, "", 1)
 		}
-		version, _ := strconv.Atoi(r.Labels["version"])
+		// A MaintenanceWindow has no labels but its reason.
+		version, _ := strconv.Atoi(cmp.Or(r.Labels["version"], r.Labels["reason"]))
 		s.rules = append(s.rules, ruleName(r.Name(), r.Labels))
 		s.version, s.content = max(s.version, version), s.content*31+hashRule(r)+hash(r.Expr)
 	}

@@ -23,6 +23,8 @@ type template struct {
 	places func(cluster string, address int) []place
 	// rules is optional. It gives the sorted ruleName of each rule that a version has in a place.
 	rules func(version int) []string
+	// needs is optional. It gives an object that each cluster must have, and that writes nothing.
+	needs func() resource.ModernManaged
 }
 
 // A filler sets an object's address and its content, which has the version in it.

@@ -7,7 +7,11 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
@@ -87,7 +91,7 @@ func (t ruleTenant) release(ctx context.Context, name string, h holder) error {
 	return t.Write(ctx, addressOf(name), plan.Document.Group())
 }
 
-// templates gives objects of all three kinds. They meet in a few groups of one
+// templates gives objects of all four kinds. They meet in a few groups of one
 // namespace, or each has groups of its own where the ruler needs that.
 func (t ruleTenant) templates(kubeNamespace string) []template {
 	placeOf := func(namespace, group, kind, name string, scope v1alpha1.Scope, cluster string) []place {
@@ -133,6 +137,26 @@ func (t ruleTenant) templates(kubeNamespace string) []template {
 			},
 		})
 	}
+	windowsGroup := func(address int) string {
+		if t.sharesGroups() {
+			return fmt.Sprint("g", address)
+		}
+		return fmt.Sprint("window-", address)
+	}
+	out = append(out, template{
+		kind: v1alpha1.MaintenanceWindowKind, name: "window", addresses: 2,
+		needs: func() resource.ModernManaged { return pausedSLO(kubeNamespace) },
+		fill: fill(func(o *v1alpha1.MaintenanceWindow, version, address int) {
+			p := &o.ForProvider
+			p.Scope, p.Group, p.Reason = perCluster, windowsGroup(address), strconv.Itoa(version)
+			p.Selector.MatchLabels = pausedSLO(kubeNamespace).Labels
+			// So far ahead, its rules do not change with time.
+			p.Start, p.Duration = metav1.Date(2100, time.January, 1, 0, 0, 0, 0, time.UTC), "1h"
+		}),
+		places: func(cluster string, address int) []place {
+			return placeOf("", windowsGroup(address), v1alpha1.MaintenanceWindowKind, "window", perCluster, cluster)
+		},
+	})
 	for i, scope := range []v1alpha1.Scope{perFleet, perFleet, perCluster} {
 		name, namespaces := fmt.Sprint("r", i), []string{"", "other"}
 		if !t.sharesGroups() {
@@ -168,4 +192,15 @@ func (t ruleTenant) templates(kubeNamespace string) []template {
 			return places
 		},
 	})
+}
+
+// pausedSLO gives a MaintenanceWindow something to cover, while the other SLOs come and go.
+func pausedSLO(namespace string) *v1alpha1.ServiceLevelObjective {
+	o := &v1alpha1.ServiceLevelObjective{ObjectMeta: metav1.ObjectMeta{
+		Namespace: namespace, Name: "covered", Labels: map[string]string{"covered": "true"},
+		Annotations: map[string]string{meta.AnnotationKeyReconciliationPaused: "true"},
+	}}
+	o.ForProvider.Target = new(99.9)
+	o.ForProvider.Indicator = &v1alpha1.Indicator{Probe: &v1alpha1.ProbeIndicator{Success: "up"}}
+	return o
 }

@@ -18,6 +18,7 @@ import (
 	"testing"
 	"time"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -90,6 +91,13 @@ func (r *Run) add(backend Backend) {
 		r.must(c.Client.Create(r.t.Context(), config))
 		for _, t := range b.Tenant.templates(b.Name) {
 			b.objects = append(b.objects, &object{template: t, backend: b, cluster: c})
+			if t.needs != nil {
+				needed := t.needs()
+				needed.SetProviderConfigReference(&xpv2.ProviderConfigReference{
+					Kind: v1alpha1.ClusterProviderConfigKind, Name: b.Name,
+				})
+				r.must(c.Client.Create(r.t.Context(), needed))
+			}
 		}
 	}
 }
@@ -108,7 +116,7 @@ type Round struct {
 	Operations int
 	// Pace is the time between two operations.
 	Pace time.Duration
-	// NoSLOs leaves out the kind that costs far more than any other.
+	// NoSLOs leaves out the kinds whose rules cost far more than any other.
 	NoSLOs bool
 }
 
@@ -119,7 +127,8 @@ func (r *Run) Operate(round Round) time.Duration {
 	var objects []*object
 	for _, b := range r.backends {
 		for _, o := range b.objects {
-			if !round.NoSLOs || o.kind != v1alpha1.ServiceLevelObjectiveKind {
+			costly := o.kind == v1alpha1.ServiceLevelObjectiveKind || o.kind == v1alpha1.MaintenanceWindowKind
+			if !round.NoSLOs || !costly {
 				objects = append(objects, o)
 			} else if o.version != 0 {
 				o.delete()

@@ -120,7 +120,7 @@ func (t Team) confineBlock(part desired.Part, series Series) (rules.Block, error
 	for i, r := range b.Rules {
 		var err error
 		field := within
-		if part.SLO != nil {
+		if b.Generated {
 			r, err = t.labelGenerated(r)
 		} else {
 			field += "." + desired.Indexed("rules", i)
@@ -136,7 +136,7 @@ func (t Team) confineBlock(part desired.Part, series Series) (rules.Block, error
 	return b, nil
 }
 
-// labelGenerated checks the labels of one of an SLO's rules. The rates and totals that
+// labelGenerated checks the labels of a generated rule. The rates and totals that
 // the SLO reads back have no namespace label, and get none: a new label would cut the
 // history of its budget. Their slo label says whose they are.
 func (t Team) labelGenerated(r rules.Rule) (rules.Rule, error) {

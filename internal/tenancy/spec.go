@@ -48,6 +48,9 @@ func (s Series) confineSpec(object desired.Object) (desired.Object, error) {
 		fields["query.errors"], fields["query.good"], fields["query.total"] = &q.Errors, &q.Good, &q.Total
 		fields["query.errorRatio"] = &q.ErrorRatio
 	}
+	if in.TimeSlice != nil {
+		fields["timeSlice.query"] = &in.TimeSlice.Query
+	}
 	for _, field := range slices.Sorted(maps.Keys(fields)) {
 		if err := s.confineIndicator(fields[field]); err != nil {
 			return nil, problem.Within(inSpec("indicator."+field), err)

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/prometheus/common/model"
@@ -43,6 +44,8 @@ type Report struct {
 	Budget  []Point   `json:"budget"`
 	Pages   []Episode `json:"pages"`
 	Tickets []Episode `json:"tickets"`
+	// Maintenance lists the times whose events do not count.
+	Maintenance []slo.Span `json:"maintenance,omitempty"`
 }
 
 // A Point is the share of the error budget that remains at a time.
@@ -61,7 +64,9 @@ type Episode struct {
 }
 
 // Run replays an SLO. progress is told what is going on.
-func Run(ctx context.Context, h History, spec slo.Spec, from, to time.Time, progress func(string)) (Report, error) {
+func (s Surroundings) Run(
+	ctx context.Context, h History, spec slo.Spec, from, to time.Time, progress func(string),
+) (Report, error) {
 	// The replayed SLO is new, whatever the object in the cluster is.
 	spec.HasOlderRates = false
 	block, err := slo.Generate(spec)
@@ -77,31 +82,35 @@ func Run(ctx context.Context, h History, spec slo.Spec, from, to time.Time, prog
 		SLO: spec.Name, Target: spec.Target, Window: spec.Window, From: from, To: to,
 		Budget: []Point{}, Pages: []Episode{}, Tickets: []Episode{},
 	}
-	r := newReplay(h, progress)
-	ruleFor := func(series string) rules.Rule {
-		return block.Rules[slices.IndexFunc(block.Rules, func(r rules.Rule) bool { return r.Record == series })]
+	if anatomy.Periods != nil {
+		report.Window = "each " + strings.ToLower(anatomy.Periods.String())
 	}
+	if report.Maintenance, err = s.occurrences(from, to); err != nil {
+		return report, err
+	}
+	r := newReplay(h, progress)
+	ruleFor := func(series string) rules.Rule { return recording(block, series) }
 	everyMinute := span{from, to, interval}
 	// The last point of the curve is at the end, whatever the step.
 	step := (to.Sub(from)/curvePoints + interval).Truncate(interval)
 	curve := span{to.Add(-to.Sub(from).Truncate(step)), to, step}
 
-	events, err := r.evaluate(ctx, "events", ruleFor(slo.EventsSeries), everyMinute)
-	if err != nil || len(events) == 0 {
-		return report, err
+	var events, errors promql.Matrix
+	for _, each := range append(slices.Clone(s.Parts), spec) {
+		if events, errors, err = r.rates(ctx, each, everyMinute); err != nil {
+			return report, err
+		}
+	}
+	if len(events) == 0 {
+		return report, nil
 	}
 	report.DataFrom = to
-	for i, s := range events {
+	for _, s := range events {
 		report.DataFrom = slices.MinFunc([]time.Time{report.DataFrom, timeOf(s.Floats[0])}, time.Time.Compare)
-		events[i].Floats = fillWithZeros(s.Floats, to)
 	}
-	r.series = append(r.series, events...)
-	errors, err := r.record(ctx, "errors", ruleFor(slo.ErrorsSeries), everyMinute)
-	if err != nil {
-		return report, err
-	}
+	r.series = append(r.series, maintenanceTimes(events, report.Maintenance, anatomy.Timing)...)
 	if anatomy.Counted[0].Query == "" {
-		r.series = append(r.series, runningTotals(events, errors, anatomy.Counted)...)
+		r.series = append(r.series, runningTotals(events, errors, anatomy, report.Maintenance)...)
 	} else if err := r.exactTotals(ctx, ruleFor(slo.TotalsSeries), anatomy.Counted, everyMinute, curve); err != nil {
 		return report, err
 	}
@@ -137,16 +146,43 @@ func Run(ctx context.Context, h History, spec slo.Spec, from, to time.Time, prog
 	return report, nil
 }
 
+func recording(b rules.Block, series string) rules.Rule {
+	return b.Rules[slices.IndexFunc(b.Rules, func(r rules.Rule) bool { return r.Record == series })]
+}
+
+// rates records an SLO's events and errors.
+func (r *replay) rates(ctx context.Context, spec slo.Spec, over span) (events, errors promql.Matrix, err error) {
+	block, err := slo.Generate(spec)
+	if err != nil {
+		return nil, nil, err
+	}
+	anatomy, _ := slo.Dissect(spec) // It accepts what Generate does.
+	events, err = r.evaluate(ctx, "events", recording(block, slo.EventsSeries), over)
+	if err != nil || len(events) == 0 {
+		return nil, nil, err
+	}
+	for i, s := range events {
+		events[i].Floats = fillGaps(s.Floats, over.to, anatomy.IdleEvents)
+	}
+	r.series = append(r.series, events...)
+	errors, err = r.record(ctx, "errors", recording(block, slo.ErrorsSeries), over)
+	return events, errors, err
+}
+
 func timeOf(p promql.FPoint) time.Time { return time.UnixMilli(p.T).UTC() }
 
-// fillWithZeros fills the gaps after a series' first point with zeros. The rule does
+// fillGaps gives a series at least the idle rate from its first point on. The rule does
 // that by reading what it has itself recorded.
-func fillWithZeros(points []promql.FPoint, until time.Time) []promql.FPoint {
+func fillGaps(points []promql.FPoint, until time.Time, idle float64) []promql.FPoint {
 	var out []promql.FPoint
 	for t := points[0].T; t <= until.UnixMilli(); t += interval.Milliseconds() {
 		p := promql.FPoint{T: t}
 		if len(points) > 0 && points[0].T == t {
 			p, points = points[0], points[1:]
+		}
+		// The first rates cover time before the data began.
+		if time.Duration(len(out))*interval >= 2*slo.RateDelay {
+			p.F = max(p.F, idle)
 		}
 		out = append(out, p)
 	}

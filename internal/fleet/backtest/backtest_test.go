@@ -109,7 +109,8 @@ func TestReplayMatchesTheRulesRunLive(t *testing.T) {
 			t.Parallel()
 			spec := checkout(edit)
 			s, want, budget := run(t, spec, length)
-			r, err := Run(t.Context(), history{s}, spec, s.Time().Add(-length), s.Time(), func(string) {})
+			r, err := Surroundings{}.Run(t.Context(), history{s}, spec, s.Time().Add(-length), s.Time(),
+				func(string) {})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -148,7 +149,7 @@ func TestErrorsLeaveTheReplayedWindow(t *testing.T) {
 		t.Fatal(err)
 	}
 	spec := checkout(func(s *slo.Spec) { s.Window = "1d" })
-	r, err := Run(t.Context(), history{s}, spec, start, s.Time(), func(string) {})
+	r, err := Surroundings{}.Run(t.Context(), history{s}, spec, start, s.Time(), func(string) {})
 	if err != nil || len(r.Budget) < 200 {
 		t.Fatal(len(r.Budget), err)
 	}

@@ -82,7 +82,7 @@ func relabel(rule rules.Rule, m promql.Matrix) promql.Matrix {
 }
 
 func (r *replay) evaluate(ctx context.Context, what string, rule rules.Rule, over span) (promql.Matrix, error) {
-	expr, err := rules.PromQL.ParseExpr(rule.Expr)
+	expr, err := rules.PromQL.ParseExpr(slo.KnowingAllMaintenance(rule.Expr))
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the rule for %s: %w", what, err)
 	}
@@ -114,7 +114,10 @@ func (r *replay) record(ctx context.Context, what string, rule rules.Rule, over 
 }
 
 // ownSeries are those that the replay works out itself, and never asks the backend for.
-var ownSeries = []string{slo.EventsSeries, slo.ErrorsSeries, slo.TotalsSeries, slo.BurnRateSeries}
+var ownSeries = []string{
+	slo.EventsSeries, slo.ErrorsSeries, slo.TotalsSeries, slo.BurnRateSeries,
+	slo.MaintenanceStartSeries, slo.MaintenanceEndSeries,
+}
 
 // reads reports whether an expression reads raw series, and the SLO's own.
 func reads(expr parser.Expr) (raw, own bool) {

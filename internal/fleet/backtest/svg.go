@@ -37,6 +37,15 @@ func (r Report) svg() string {
 	text(left, 24, `font-size="15" font-weight="bold"`, r.Title())
 	text(left, 48, `fill="#1d4ed8"`, "— error budget remaining")
 
+	if len(r.Maintenance) > 0 {
+		text(left+380, 48, `fill="#6b7280"`, fmt.Sprintf("■ maintenance: %d", len(r.Maintenance)))
+	}
+	for _, e := range r.inMaintenance() {
+		fmt.Fprintf(&out, "<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" fill=\"#6b7280\" opacity=\"0.25\">"+
+			"<title>Maintenance from %s to %s</title></rect>\n",
+			x(e.Start), top, max(x(e.End)-x(e.Start), 2), height-top-bottom, e.Start.Format(minute),
+			e.End.Format(minute))
+	}
 	for i, tier := range []struct {
 		name, colour string
 		episodes     []Episode

@@ -62,6 +62,9 @@ func (r Report) Text() string {
 		fmt.Fprintf(&out, "The data starts at %s; the time before counts as free of errors.\n",
 			r.DataFrom.Format(minute))
 	}
+	if len(r.Maintenance) > 0 {
+		fmt.Fprintf(&out, "Events in maintenance do not count. Occurrences in that time: %d.\n", len(r.Maintenance))
+	}
 	out.WriteString(list("Pages", r.Pages) + list("Tickets", r.Tickets))
 	return out.String()
 }
@@ -85,6 +88,17 @@ func (e Episode) String() string {
 		s += " " + labels.FromMap(e.Group).String()
 	}
 	return s
+}
+
+// inMaintenance gives the parts of the occurrences that are in the replay.
+func (r Report) inMaintenance() (out []Episode) {
+	for _, s := range r.Maintenance {
+		out = append(out, Episode{
+			Start: slices.MaxFunc([]time.Time{s.Start, r.From}, time.Time.Compare),
+			End:   slices.MinFunc([]time.Time{s.End, r.To}, time.Time.Compare),
+		})
+	}
+	return out
 }
 
 // braille has the bit of each dot in a character, by row and column.
@@ -124,14 +138,18 @@ func (r Report) chart() string {
 		}
 	}
 	line("", "└", slices.Repeat([]rune{'─'}, columns))
-	for i, episodes := range [][]Episode{r.Pages, r.Tickets} {
+	bands := [][]Episode{r.Pages, r.Tickets}
+	if len(r.Maintenance) > 0 {
+		bands = append(bands, r.inMaintenance())
+	}
+	for i, episodes := range bands {
 		cells := slices.Repeat([]rune{' '}, columns)
 		for _, e := range episodes {
 			for x := dotColumn(e.Start) / 2; x <= dotColumn(e.End)/2; x++ {
 				cells[x] = '█'
 			}
 		}
-		line([]string{"page", "ticket"}[i], " ", cells)
+		line([]string{"page", "ticket", "excused"}[i], " ", cells)
 	}
 	fmt.Fprintf(&out, "%9s%s%*s\n", "", r.From.Format(minute), columns-len(minute), r.To.Format(minute))
 	return out.String()

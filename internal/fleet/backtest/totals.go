@@ -22,7 +22,7 @@ func totalSeries(of labels.Labels, count, part string, points []promql.FPoint) p
 
 // runningTotals adds up the rates of an SLO with accuracy: Recorded. The events have a
 // point for every minute from their first on.
-func runningTotals(events, errors promql.Matrix, windows []slo.CountedWindow) promql.Matrix {
+func runningTotals(events, errors promql.Matrix, a slo.Anatomy, maintenance []slo.Span) promql.Matrix {
 	errorsOf := map[string][]promql.FPoint{}
 	for _, s := range errors {
 		errorsOf[withoutName(s.Metric)] = s.Floats
@@ -34,10 +34,26 @@ func runningTotals(events, errors promql.Matrix, windows []slo.CountedWindow) pr
 			clock[i] = promql.FPoint{T: p.T, F: float64(timeOf(p).Unix())}
 		}
 		out = append(out, totalSeries(s.Metric, slo.CountClock, slo.AllPart, clock))
-		for count, total := range addUp(s.Floats, errorsOf[withoutName(s.Metric)]) {
-			out = append(out, totalSeries(s.Metric, count, slo.AllPart, total))
-			for _, w := range windows {
-				out = append(out, totalSeries(s.Metric, count, w.StartPart, windowStarts(total, w)))
+		if a.Periods != nil {
+			out = append(out, periodBounds(s, a.Periods)...)
+		}
+		totals, errorRate := addUp(s.Floats, errorsOf[withoutName(s.Metric)])
+		for name, total := range totals {
+			c := count{total: total, timing: a.Timing}
+			if name == slo.CountErrors {
+				c.rate = errorRate
+			}
+			out = append(out, totalSeries(s.Metric, name, slo.AllPart, total))
+			for _, w := range a.Counted {
+				starts := windowStarts(total, w)
+				if a.Periods != nil && w.Name == slo.BudgetPart {
+					starts = c.periodStarts(a.Periods)
+				}
+				out = append(out, totalSeries(s.Metric, name, w.StartPart, starts))
+				if len(maintenance) > 0 {
+					out = append(out, totalSeries(s.Metric, name, slo.ExcusedPart(w.Name),
+						c.excused(maintenance, starts)))
+				}
 			}
 		}
 	}
@@ -48,12 +64,13 @@ func withoutName(set labels.Labels) string {
 	return labels.NewBuilder(set).Del("__name__").Labels().String()
 }
 
-// addUp gives each total at each minute. A minute without a rate of errors adds nothing.
-func addUp(events, errors []promql.FPoint) map[string][]promql.FPoint {
+// addUp gives each total and the rate of errors at each minute. A minute without that rate adds nothing.
+func addUp(events, errors []promql.FPoint) (totals map[string][]promql.FPoint, errorRate []promql.FPoint) {
 	var failed, all, seconds float64
 	var previous promql.FPoint
-	totals := map[string][]promql.FPoint{}
-	for _, e := range events {
+	totals = map[string][]promql.FPoint{}
+	for i, e := range events {
+		errorRate = append(errorRate, promql.FPoint{T: e.T})
 		for len(errors) > 0 && errors[0].T < e.T {
 			errors = errors[1:]
 		}
@@ -65,14 +82,14 @@ func addUp(events, errors []promql.FPoint) map[string][]promql.FPoint {
 			failed += rate * interval.Seconds()
 			all += e.F * interval.Seconds()
 			seconds += interval.Seconds()
-			previous = errors[0]
+			previous, errorRate[i] = errors[0], errors[0]
 		}
 		counts := map[string]float64{slo.CountErrors: failed, slo.CountEvents: all, slo.CountSeconds: seconds}
 		for count, v := range counts {
 			totals[count] = append(totals[count], promql.FPoint{T: e.T, F: v})
 		}
 	}
-	return totals
+	return totals, errorRate
 }
 
 // windowStarts gives minus the total at the window's start, once the total is older than the window.
@@ -80,6 +97,38 @@ func windowStarts(total []promql.FPoint, w slo.CountedWindow) []promql.FPoint {
 	var out []promql.FPoint
 	for i := int(w.Length/interval) + 1; i < len(total); i++ {
 		out = append(out, promql.FPoint{T: total[i].T, F: -total[i-int(w.StartOffset/interval)].F})
+	}
+	return out
+}
+
+// periodBounds gives the start and end of the calendar's period at each minute of a series.
+func periodBounds(s promql.Series, periods *slo.Periods) promql.Matrix {
+	var starts, ends []promql.FPoint
+	var period slo.Span
+	for _, p := range s.Floats {
+		if !timeOf(p).Before(period.End) {
+			period = periods.At(timeOf(p))
+		}
+		starts = append(starts, promql.FPoint{T: p.T, F: float64(period.Start.Unix())})
+		ends = append(ends, promql.FPoint{T: p.T, F: float64(period.End.Unix())})
+	}
+	return promql.Matrix{
+		totalSeries(s.Metric, slo.CountStart, slo.PeriodPart, starts),
+		totalSeries(s.Metric, slo.CountEnd, slo.PeriodPart, ends),
+	}
+}
+
+// periodStarts gives minus the count at the start of the calendar's period, at each minute.
+func (c count) periodStarts(periods *slo.Periods) []promql.FPoint {
+	out := make([]promql.FPoint, len(c.total))
+	var period slo.Span
+	var start float64
+	for i, p := range c.total {
+		if !timeOf(p).Before(period.End) {
+			period = periods.At(timeOf(p))
+			start = c.at(period.Start, period.Start)
+		}
+		out[i] = promql.FPoint{T: p.T, F: -start}
 	}
 	return out
 }

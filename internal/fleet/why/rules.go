@@ -18,6 +18,7 @@ import (
 	"github.com/provider-slo/provider-slo/internal/desired"
 	"github.com/provider-slo/provider-slo/internal/observed"
 	"github.com/provider-slo/provider-slo/internal/rules"
+	"github.com/provider-slo/provider-slo/internal/slo"
 )
 
 // number gives a query's one value, if it has one.
@@ -154,10 +155,10 @@ func (q *inquiry) pastRule(ctx context.Context) Link {
 	return link(Broken, "RuleNotLoaded", "the rules recorded nothing then, so they were not loaded, or were failing")
 }
 
-// burn compares the burn rates with the page's thresholds. The link is OK if a page is due.
-func (q *inquiry) burn(ctx context.Context) Link {
+// compare gives a link that is OK if one of the conditions holds.
+func (q *inquiry) compare(ctx context.Context, conditions []slo.Condition) Link {
 	var below []string
-	for _, c := range q.anatomy.Page {
+	for _, c := range conditions {
 		// With groupBy, both rates must be of one group: the one nearest to a page.
 		nearest := fmt.Sprintf("topk(1, (%s) >= 0 and (%s) > %v) or on () topk(1, (%[1]s) >= 0)", c.LongRate,
 			c.ShortRate, c.Factor)

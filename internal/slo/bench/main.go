@@ -19,7 +19,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/provider-slo/provider-slo/internal/rules"
-	"github.com/provider-slo/provider-slo/internal/slo"
 	"github.com/provider-slo/provider-slo/internal/slo/sim"
 )
 
@@ -45,11 +44,18 @@ type candidate struct {
 	name, window string
 	groups       []rules.Group
 	history      sim.Shortcut
+	// isContract is set for a kind of SLO that may cost twice as much as a plain one.
+	isContract bool
+	// inputs are rules whose series the groups read. Their own cost does not count.
+	inputs []rules.Group
+	// maintenance is optional. It gives a window's rules, whose cost counts.
+	maintenance func(now time.Time) (rules.Group, error)
 }
 
 // A result is per minute of evaluation.
 type result struct {
 	read, fetched int64
+	groups        []rules.Group
 	cpu           time.Duration
 }
 
@@ -86,14 +92,17 @@ func run(ctx context.Context, sloth string) error {
 		}
 		results = append(results, r)
 		count := 0
-		for _, g := range c.groups {
+		for _, g := range r.groups {
 			count += len(g.Rules)
 		}
 		_, _ = fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%d\t%d\t%d\t%s\t\n",
-			c.name, c.window, 2*pods, len(c.groups), count, r.fetched, r.read, r.cpu.Round(100*time.Microsecond))
-		if i > 0 && r.fetched > mostFetched {
-			tooCostly = fmt.Errorf("the rules for %s fetch %d samples, and may fetch %d", c.window, r.fetched,
-				mostFetched)
+			c.name, c.window, 2*pods, len(r.groups), count, r.fetched, r.read, r.cpu.Round(100*time.Microsecond))
+		most := int64(mostFetched)
+		if c.isContract {
+			most = 2 * results[1].fetched
+		}
+		if i > 0 && r.fetched > most {
+			tooCostly = fmt.Errorf("%s over %s fetches %d samples, and may fetch %d", c.name, c.window, r.fetched, most)
 		}
 	}
 	if err := table.Flush(); err != nil {
@@ -114,24 +123,9 @@ func allCandidates(ctx context.Context, sloth, dir string) ([]candidate, error) 
 	if err != nil {
 		return nil, err
 	}
-	all := []candidate{{"Sloth", "30d", theirs, sim.Shortcut{Bulk: []string{"slo:sli_error:ratio_rate5m"}}}}
-	for _, window := range []string{"30d", "90d", "366d"} {
-		block, err := slo.Generate(slo.Spec{
-			Name: "shop/checkout", Target: 99.9, Window: window,
-			Cluster: slo.Cluster{Name: "eu", Label: "cluster", Filter: true},
-			Indicator: slo.Indicator{Ratio: &slo.Ratio{
-				Errors: `http_requests_total{job="checkout",code=~"5.."}`, Total: `http_requests_total{job="checkout"}`,
-			}},
-		})
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, candidate{
-			name: "provider-slo", window: window, groups: []rules.Group{{Name: "checkout", Rules: block.Rules}},
-			history: sim.Shortcut{Bulk: []string{slo.EventsSeries, slo.ErrorsSeries}, Stepwise: slo.TotalsSeries},
-		})
-	}
-	return all, nil
+	history := sim.Shortcut{Bulk: []string{"slo:sli_error:ratio_rate5m"}}
+	ours, err := ourCandidates()
+	return append([]candidate{{name: "Sloth", window: "30d", groups: theirs, history: history}}, ours...), err
 }
 
 func slothRules(ctx context.Context, sloth, dir string) ([]rules.Group, error) {
@@ -162,7 +156,27 @@ func measure(ctx context.Context, dir string, c candidate) (r result, err error)
 		return r, err
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
-	if err := errors.Join(s.Load(c.groups...), recordHistory(ctx, s, c.history), s.Step(ctx)); err != nil {
+	if err := errors.Join(s.Load(slices.Concat(c.inputs, c.groups)...), recordHistory(ctx, s, c)); err != nil {
+		return r, err
+	}
+	if c.maintenance != nil {
+		window, err := c.maintenance(s.Time())
+		if err != nil {
+			return r, err
+		}
+		c.groups = append(c.groups, window)
+	}
+	r, err = costOf(ctx, s, slices.Concat(c.inputs, c.groups))
+	if r.groups = c.groups; err != nil || c.inputs == nil {
+		return r, err
+	}
+	inputs, err := costOf(ctx, s, c.inputs)
+	r.read, r.fetched, r.cpu = r.read-inputs.read, r.fetched-inputs.fetched, r.cpu-inputs.cpu
+	return r, err
+}
+
+func costOf(ctx context.Context, s *sim.Sim, groups []rules.Group) (r result, err error) {
+	if err := errors.Join(s.Load(groups...), s.Step(ctx)); err != nil {
 		return r, err
 	}
 	evaluate := func() (err error) {
@@ -190,7 +204,8 @@ func measure(ctx context.Context, dir string, c candidate) (r result, err error)
 // recordHistory simulates all the time that the rules will select from. To save
 // minutes, it leaves out most of what they never select. Where they select only
 // the occasional copies of the totals, it records the totals at every fourth evaluation.
-func recordHistory(ctx context.Context, s *sim.Sim, how sim.Shortcut) error {
+func recordHistory(ctx context.Context, s *sim.Sim, c candidate) error {
+	how := c.history
 	s.Cost = sim.Cost{CountStored: true}
 	if err := s.Step(ctx); err != nil {
 		return err
@@ -207,6 +222,10 @@ func recordHistory(ctx context.Context, s *sim.Sim, how sim.Shortcut) error {
 			if s.Now < end-r.Newest+stretch && until > end-r.Oldest-stretch {
 				selected, dense = true, dense || r.Oldest-r.Newest < day
 			}
+		}
+		// Daily maintenance selects the totals of each day's first stretch.
+		if c.maintenance != nil && until%day == stretch {
+			selected, dense = true, true
 		}
 		if how.Stride = 4; dense {
 			how.Stride = 1

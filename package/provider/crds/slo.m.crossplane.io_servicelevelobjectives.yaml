@@ -33,7 +33,7 @@ spec:
     - jsonPath: .spec.forProvider.target
       name: TARGET
       type: number
-    - jsonPath: .spec.forProvider.window
+    - jsonPath: .status.atProvider.window
       name: WINDOW
       type: string
     - jsonPath: .status.atProvider.budgetRemaining
@@ -110,7 +110,8 @@ spec:
                       Accuracy Recorded reads raw series over five minutes only, and builds
                       long windows from running totals. Exact reads raw series over every
                       window, at far greater cost. The default is Recorded. Up to a window of 90d,
-                      it is Exact for a query that is not a plain sum of rates.
+                      it is Exact for a query that is not a plain sum of rates. Calendars, time
+                      slices, composites and maintenance need Recorded.
                     enum:
                     - Recorded
                     - Exact
@@ -298,6 +299,42 @@ spec:
                             type: array
                         type: object
                     type: object
+                  calendar:
+                    description: |-
+                      Calendar starts the budget anew with each week, month, quarter or year. It
+                      takes the place of window.
+                    properties:
+                      count:
+                        description: Count makes the budget last this many periods,
+                          up to a year in all. The default is 1.
+                        maximum: 366
+                        minimum: 1
+                        type: integer
+                      period:
+                        description: |-
+                          Period is Day, Week, Month, Quarter or Year. A week begins on Monday, and
+                          every period at midnight, unless start says otherwise.
+                        enum:
+                        - Day
+                        - Week
+                        - Month
+                        - Quarter
+                        - Year
+                        type: string
+                      start:
+                        description: |-
+                          Start is the local time at which any one period begins, such as
+                          2026-04-01T00:00 for a year from April to March.
+                        maxLength: 32
+                        type: string
+                      timeZone:
+                        description: TimeZone is a name of the IANA database, such
+                          as Europe/Berlin. The default is UTC.
+                        maxLength: 64
+                        type: string
+                    required:
+                    - period
+                    type: object
                   description:
                     description: Description goes into every alert's description annotation,
                       as plain text.
@@ -395,6 +432,45 @@ spec:
                   indicator:
                     description: Indicator says what is measured.
                     properties:
+                      composite:
+                        description: Composite combines other SLOs.
+                        properties:
+                          mode:
+                            description: |-
+                              Mode All (the default) is a journey that succeeds only if every part does.
+                              Weighted is the weighted mean of the parts' error ratios. Sum adds them up,
+                              each times its weight.
+                            enum:
+                            - All
+                            - Weighted
+                            - Sum
+                            type: string
+                          parts:
+                            description: Parts are the SLOs. They cannot be deleted
+                              while the composite uses them.
+                            items:
+                              description: A CompositePart is one SLO of a composite.
+                              properties:
+                                name:
+                                  description: |-
+                                    Name is that of a ServiceLevelObjective in this Kubernetes namespace, with the
+                                    same provider config and scope.
+                                  maxLength: 253
+                                  minLength: 1
+                                  type: string
+                                weight:
+                                  description: Weight is above 0, and 1 by default.
+                                    The mode All takes no weights.
+                                  type: number
+                              required:
+                              - name
+                              type: object
+                            maxItems: 20
+                            minItems: 1
+                            type: array
+                        required:
+                        - parts
+                        type: object
                       latency:
                         description: Latency counts a histogram's slow observations
                           as errors.
@@ -474,11 +550,55 @@ spec:
                         x-kubernetes-validations:
                         - message: set exactly one of errors and good
                           rule: has(self.errors) != has(self.good)
+                      timeSlice:
+                        description: TimeSlice counts the slices of time in which
+                          a query meets a condition.
+                        properties:
+                          missing:
+                            description: |-
+                              Missing says what a slice is when the query has no result, or NaN: Good (the
+                              default), Bad, or Ignore, which leaves it out of the budget.
+                            enum:
+                            - Good
+                            - Bad
+                            - Ignore
+                            type: string
+                          op:
+                            description: 'Op compares the result with value: lt, lte,
+                              gt or gte. The slice is good if that holds.'
+                            enum:
+                            - lt
+                            - lte
+                            - gt
+                            - gte
+                            type: string
+                          query:
+                            description: |-
+                              Query is evaluated at the end of each slice, with the slice as {{.window}}. If
+                              it gives several series, a slice is good only if all of them are.
+                            type: string
+                          slice:
+                            description: |-
+                              Slice is the length of a slice. It must divide a day, and be no shorter than
+                              the group's interval. The default is 1m.
+                            maxLength: 32
+                            pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
+                            type: string
+                          value:
+                            description: Value is what the result is compared with.
+                            type: number
+                        required:
+                        - op
+                        - query
+                        - value
+                        type: object
                     type: object
                     x-kubernetes-validations:
-                    - message: set exactly one of ratio, latency, probe and query
+                    - message: set exactly one of ratio, latency, probe, query, timeSlice
+                        and composite
                       rule: '[has(self.ratio), has(self.latency), has(self.probe),
-                        has(self.query)].exists_one(x, x)'
+                        has(self.query), has(self.timeSlice), has(self.composite)].exists_one(x,
+                        x)'
                   labels:
                     additionalProperties:
                       type: string
@@ -655,7 +775,8 @@ spec:
               rule: has(self.forProvider.target) || !('*' in self.managementPolicies
                 || 'Create' in self.managementPolicies || 'Update' in self.managementPolicies)
             - fieldPath: .forProvider.indicator
-              message: is required; give one of ratio, latency, probe and query
+              message: is required; give one of ratio, latency, probe, query, timeSlice
+                and composite
               rule: has(self.forProvider.indicator) || !('*' in self.managementPolicies
                 || 'Create' in self.managementPolicies || 'Update' in self.managementPolicies)
             - message: providerConfigRef is immutable; create a new object for another
@@ -680,7 +801,8 @@ spec:
                   coverage:
                     description: |-
                       Coverage is the share of the window that has data, from 0 to 1. Below 1, the
-                      budget does not know what happened in the rest. It is rounded.
+                      budget does not know what happened in the rest. With a calendar, it is a share
+                      of the period so far. It is rounded.
                     type: number
                   exhaustsAt:
                     description: |-
@@ -738,6 +860,11 @@ spec:
                       - namespace
                       type: object
                     type: array
+                  resetsAt:
+                    description: ResetsAt is when the calendar's period ends, and
+                      the budget is full again.
+                    format: date-time
+                    type: string
                   room:
                     description: Room is what the tenant's limits leave, where they
                       are known.
@@ -778,6 +905,9 @@ spec:
                     items:
                       type: string
                     type: array
+                  window:
+                    description: Window is the rolling window, or the calendar's period.
+                    type: string
                 type: object
               conditions:
                 description: Conditions of the resource.

@@ -1,0 +1,27 @@
+package converge
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/provider-slo/provider-slo/internal/rules"
+)
+
+// sharesOfOtherClusters implements desired.Input's OfOtherClusters.
+func (p *Pass) sharesOfOtherClusters(ctx context.Context) ([]rules.Share, error) {
+	if !p.rules.Indexed() {
+		p.rules.RefreshIndex(ctx)
+	}
+	var shares []rules.Share
+	o, tenant := p.object, p.rules.View(p.holder, nil, "")
+	for _, h := range tenant.FleetHoldings(o.KindName(), o.GetNamespace(), p.input.Config.Cluster.Name) {
+		read := p.rules.Read(ctx, h.Address, p.readAfter("", p.rules.Recently()))
+		if read.Err != nil {
+			return nil, fmt.Errorf("cannot read %s: %w", h.Holder, read.Err)
+		}
+		if share, ok := read.Document.Share(h.Key); ok {
+			shares = append(shares, share)
+		}
+	}
+	return shares, nil
+}
