@@ -71,6 +71,11 @@ func (d Document) familyRules(f family, shares []Share) []Rule {
 		order = mergeOrder(order, list, b.wanted)
 	}
 	order = slices.DeleteFunc(order, func(m member) bool { return uses[m] == nil })
+	for _, s := range shares {
+		if s.Content.Body.wanted {
+			order = orderVersions(order, s, uses, before)
+		}
+	}
 
 	out, headed := make([]Rule, len(order)), map[string]bool{}
 	for i, m := range order {
@@ -111,6 +116,44 @@ func mergeOrder(order, list []member, rearrange bool) []member {
 	return order
 }
 
+// orderVersions orders the two versions of a rule that a cluster changes between, while other
+// clusters keep the one that it leaves. That one marks the cluster's series as stale, and
+// resolves its alerts. The first sample for a time counts, and the last notification does. So the
+// new version of a recording rule must run before the old one, and that of an alert after it.
+func orderVersions(order []member, s Share, uses map[member][]use, before map[member]Rule) []member {
+	used := func(m member) bool {
+		h := readMark(before[m].Expr).head
+		return h != nil && slices.ContainsFunc(h.mark.Holders, func(e ownership.Entry) bool {
+			return e.Cluster == s.Key.Cluster
+		})
+	}
+	var left []member
+	for _, m := range order {
+		stays := slices.ContainsFunc(uses[m], func(u use) bool { return u.share.Key == s.Key })
+		if m.id != "" && !stays && used(m) {
+			left = append(left, m)
+		}
+	}
+	for _, old := range left {
+		counter := memberCounter{}
+		for i, r := range s.Content.Body.Rules {
+			m := counter.next(s.Content.Body.foldOf(i).id, s.Key.Cluster, r.Name())
+			if r.Name() != before[old].Name() || m.id != "" && used(m) {
+				continue
+			}
+			first, second := slices.Index(order, m), slices.Index(order, old)
+			if r.Alert != "" {
+				first, second = second, first
+			}
+			if first > second {
+				moved := order[second]
+				order = slices.Insert(slices.Delete(order, second, second+1), first, moved)
+			}
+		}
+	}
+	return order
+}
+
 // foldedRule gives the one stored rule for all of its uses, with its mark.
 func foldedRule(f family, id string, uses []use) Rule {
 	var clusters []string
@@ -131,10 +174,10 @@ func foldedRule(f family, id string, uses []use) Rule {
 	return r
 }
 
-// On a reload, Prometheus hands an alert's state to the first rule of the same name and labels.
-// During a rollout two versions of an alert stand side by side, and when the first went, the
-// second would lose its own state. So each further version has a label of its own. Its value
-// is empty, which means that no alert gets it.
+// On a reload, Prometheus hands a rule's state to the first rule of the same name and labels.
+// During a rollout two versions of a rule stand side by side, and one could get the other's
+// state. So each further version has a label of its own. Its value is empty, which means that
+// no series or alert gets it.
 const variantPrefix = "provider_slo_variant_"
 
 func variantLabel(n int) string { return variantPrefix + strconv.Itoa(n) }
@@ -150,7 +193,7 @@ func (r Rule) variant() int {
 	return 0
 }
 
-// labelVariants keeps the variant of each folded alert that was stored before. A new one takes
+// labelVariants keeps the variant of each folded rule that was stored before. A new one takes
 // the variant, and so the state, of one that goes, or else the lowest that is free.
 func labelVariants(rules []Rule, order []member, before map[member]Rule) {
 	variants := map[member]int{}
@@ -159,14 +202,14 @@ func labelVariants(rules []Rule, order []member, before map[member]Rule) {
 	}
 	for i, m := range order {
 		r := rules[i]
-		if m.id == "" || r.Alert == "" {
+		if m.id == "" {
 			continue
 		}
 		if _, known := before[m]; !known {
 			var taken, freed []int
 			for other, old := range before {
 				switch {
-				case other.id == "" || old.Alert != r.Alert || !maps.Equal(old.Labels, r.Labels):
+				case other.id == "" || old.Name() != r.Name() || !maps.Equal(old.Labels, r.Labels):
 				case slices.Contains(order, other):
 					taken = append(taken, variants[other])
 				default:

@@ -43,7 +43,7 @@ func TestRulesFoldOneByOne(t *testing.T) {
 	// A new or edited rule stays ahead of those that read it.
 	edited := []rules.Rule{record("first", "x"), record("a", "first"), own, c}
 	s.apply(written(t, "eu", edited...))
-	s.order("a us", "first eu", "a eu", "own eu", "own us", "c eu|us")
+	s.order("first eu", "a eu", "a us", "own eu", "own us", "c eu|us")
 	s.apply(written(t, "us", edited...))
 	s.order("first eu|us", "a eu|us", "own eu", "own us", "c eu|us")
 	holdings := rules.Holdings(rules.Address{}, s.group)
@@ -175,6 +175,34 @@ func TestARolloutRestartsOnlyTheEditedAlertAndOnlyOnce(t *testing.T) {
 	// An alert that one cluster has to itself is edited in place.
 	r.apply(leaving(version("us", 2)), version("eu", 3))
 	r.run(2, "Edited eu", "Other eu")
+}
+
+func TestARolloutOfARecordingRuleLeavesNoGapInItsSeries(t *testing.T) {
+	t.Parallel()
+	version := func(cluster string, v int) rules.Claim {
+		return written(t, cluster, record("total", fmt.Sprint("sum(x) * ", v)), alert("Reader", "total"))
+	}
+	r := newRunning(t, "ap", "eu", "us")
+	r.Overlaps = false
+	r.apply(version("ap", 1), version("eu", 1), version("us", 1))
+	r.run(17)
+	for _, step := range []rules.Claim{
+		version("eu", 2), version("us", 2), version("eu", 1), version("ap", 3), version("eu", 2), version("ap", 2),
+	} {
+		r.apply(step)
+		r.run(2, "Reader ap", "Reader eu", "Reader us")
+	}
+}
+
+// The version that a cluster leaves goes on sending its alerts as resolved.
+func TestAnAlertsNewVersionComesAfterItsOldOne(t *testing.T) {
+	t.Parallel()
+	version := func(cluster string, v int) rules.Claim { return written(t, cluster, alert("A", fmt.Sprint("x > ", v))) }
+	s := &store{t: t}
+	s.apply(version("ap", 1), version("eu", 1), version("us", 1), version("eu", 2), version("us", 2))
+	s.order("A ap", "A eu|us")
+	s.apply(version("eu", 1))
+	s.order("A us", "A ap|eu")
 }
 
 func TestOnlyTheClusterWithoutSeriesAlerts(t *testing.T) {

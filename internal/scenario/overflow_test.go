@@ -390,7 +390,8 @@ func TestPlanAndReleaseFollowTheParts(t *testing.T) {
 	inBothScopes(t, func(e *env, scope v1alpha1.Scope) {
 		g := func(n int) *v1alpha1.RuleGroup { return e.scoped(scope, "g", records("r", n)...) }
 		e.must(equal(len(e.eu.predicts("apply", g(26))), 2))
-		e.us.predicts("apply", g(26))
+		e.must(equal(e.us.predicts("apply", g(26)),
+			[]string{"Update g/g affects [] beside [eu]", "Update g/g.2 affects [] beside [eu]"}))
 		e.eu.predicts("apply", g(45))
 		e.us.predicts("apply", g(45))
 		e.must(equal(len(e.eu.survey().List(nil, nil).Shares), 3))
