@@ -125,7 +125,8 @@ func TestAStoredCopyKeepsFiringWhileItFolds(t *testing.T) {
 	e.must(err)
 	key := ownership.Key{Kind: v1alpha1.RuleGroupKind, Name: e.name + "/g", Cluster: "eu"}
 	plan, err := rules.Read(rules.Group{}).Apply(rules.Claim{
-		Holder: desired.Holder(g, "eu"), Wants: []rules.Want{rules.NewWant(key, rules.Block{Rules: []rules.Rule{own}}, false)},
+		Holder: desired.Holder(g, "eu"),
+		Wants:  []rules.Want{rules.NewWant(key, rules.Block{Rules: []rules.Rule{own}}, false)},
 	}, rules.Limits{})
 	e.must(err)
 	e.store("g/g", plan.Document.Group().Rules...)

@@ -135,6 +135,7 @@ func (g Group) Health(k ownership.Key) Health {
 			return l.Name == r.Name() && (!own || l.Labels.SLO == slo) && rules.SameExpr(l.Query, r.Expr)
 		})
 		switch {
+		case i >= 0 && g.Loaded[i].Health == "err" && g.Document.ExpectsFailure(r, g.Loaded[i].LastError):
 		case i >= 0 && g.Loaded[i].Health == "err":
 			return Health{Loaded: true, Failing: r.Name(), Error: g.Loaded[i].LastError}
 		case i < 0 || g.Loaded[i].Health != "ok":

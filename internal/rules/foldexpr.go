@@ -94,8 +94,10 @@ func (f *folder) selector(s *parser.VectorSelector) {
 		f.failed = true
 	}
 	// This cluster passes the user's own matchers on the label, so they say nothing more.
-	others := slices.DeleteFunc(s.LabelMatchers, func(m *labels.Matcher) bool { return m.Name == f.cluster.Name })
-	s.LabelMatchers = append(others, clusterMatcher(f.cluster.Name, []string{anyCluster}))
+	s.LabelMatchers = slices.DeleteFunc(s.LabelMatchers, func(m *labels.Matcher) bool {
+		return m.Name == f.cluster.Name
+	})
+	s.LabelMatchers = append(s.LabelMatchers, clusterMatcher(f.cluster.Name, []string{anyCluster}))
 }
 
 func (f *folder) aggregation(n *parser.AggregateExpr) (p presence) {

@@ -58,7 +58,8 @@ func (b Block) withFolds() Block {
 		text := fmt.Sprintf("%s%q %q", r.summary(), b.Cluster.Name, b.Settings.fields())
 		// A group may have the very same rule twice.
 		seen[text]++
-		folds[i] = ruleFold{id: ownership.Hash(text + strconv.Itoa(seen[text])), label: b.Cluster.Name, general: general}
+		id := ownership.Hash(text + strconv.Itoa(seen[text]))
+		folds[i] = ruleFold{id: id, label: b.Cluster.Name, general: general}
 		b.folds = folds
 	}
 	return b

@@ -74,7 +74,9 @@ func TestAFoldedRuleIsRepaired(t *testing.T) {
 		"edited":  func(g *rules.Group) { g.Rules[0].Expr = strings.Replace(g.Rules[0].Expr, "sum", "max", 1) },
 		"removed": func(g *rules.Group) { g.Rules = g.Rules[1:] },
 		// The first release rewrites only the matchers when it releases a cluster.
-		"with an old roster": func(g *rules.Group) { g.Rules[1].Expr = strings.Replace(g.Rules[1].Expr, `"us"`, `"ap"`, 1) },
+		"with an old roster": func(g *rules.Group) {
+			g.Rules[1].Expr = strings.Replace(g.Rules[1].Expr, `"us"`, `"ap"`, 1)
+		},
 	} {
 		s := &store{t: t}
 		s.apply(written(t, "eu", list...), written(t, "us", list...))

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -39,6 +40,17 @@ func (r Rule) expiring(now time.Time, s Settings) Rule {
 
 // retiring reports whether the rule is a copy that a folded rule is about to replace.
 func (r Rule) retiring() bool { return !r.expiry().IsZero() }
+
+// ExpectsFailure reports whether a rule's error only comes of its running beside a retiring copy.
+// Both then record ALERTS_FOR_STATE, with different times. The alerts are sent all the same.
+func (d Document) ExpectsFailure(r Rule, message string) bool {
+	return strings.Contains(message, "duplicate") && strings.Contains(message, "timestamp") &&
+		slices.ContainsFunc(d.owned.Shares, func(s Share) bool {
+			return slices.ContainsFunc(s.Content.Body.Rules, func(o Rule) bool {
+				return o.Alert == r.Alert && o.retiring()
+			})
+		})
+}
 
 // sameWork reports whether two rules differ in layout and comments only.
 func (r Rule) sameWork(o Rule) bool { return r.sameFields(o) && SameExpr(r.Expr, o.Expr) }

@@ -69,7 +69,7 @@ func (e *env) rollOut(scope v1alpha1.Scope, name string, before, next []v1alpha1
 	})...)()
 	for _, i := range order {
 		if s := e.clusters()[i]; name == "a" {
-			g := e.scoped(scope, "g", next...)
+			g := e.scoped(scope, next...)
 			s.apply(g)
 			s.ready(g)
 		} else {

@@ -28,8 +28,9 @@ func statedLimits(spec *v1alpha1.ProviderConfigSpec) {
 	spec.Ruler.Limits.Groups, spec.Ruler.Limits.RulesPerGroup = new(groupLimit), new(ruleLimit)
 }
 
-func (e *env) scoped(scope v1alpha1.Scope, name string, list ...v1alpha1.Rule) *v1alpha1.RuleGroup {
-	g := e.ruleGroup(name, list...)
+// scoped gives the RuleGroup g.
+func (e *env) scoped(scope v1alpha1.Scope, list ...v1alpha1.Rule) *v1alpha1.RuleGroup {
+	g := e.ruleGroup("g", list...)
 	g.ForProvider.Scope = scope
 	return g
 }
@@ -96,7 +97,7 @@ func (e *env) keeps(names ...string) (end func()) {
 
 func TestAGroupContinuesInTheNext(t *testing.T) {
 	inBothScopes(t, func(e *env, scope v1alpha1.Scope) {
-		g := e.scoped(scope, "g", records("r", 46)...)
+		g := e.scoped(scope, records("r", 46)...)
 		g.ForProvider.Interval = "30s"
 		e.eu.install(g)
 		e.sizes(map[string]int{"g": 20, "g.2": 20, "g.3": 6})
@@ -115,12 +116,12 @@ func TestAGroupContinuesInTheNext(t *testing.T) {
 
 		// Nothing moves up into the room that an edit frees.
 		for _, s := range e.clusters() {
-			s.edit(g, func() { g.ForProvider.Rules = append(records("r", 46)[5:], record("new", "1")) })
+			s.edit(g, func() { g.ForProvider.Rules = slices.Concat(records("r", 46)[5:], records("new", 1)) })
 			s.ready(g)
 		}
 		e.eu.ready(g)
 		for name, groups := range e.where("eu") {
-			if name != "new" {
+			if name != "new0" {
 				e.must(equal(groups, placed[name]))
 			}
 		}
@@ -207,7 +208,7 @@ func (e *env) fillTenant() {
 
 func TestARolloutWithoutGroupSlots(t *testing.T) {
 	run(t, func(e *env) {
-		o, g := e.slo("checkout", inGroup("shop")), e.scoped(v1alpha1.ScopeCluster, "g", records("r", 20)...)
+		o, g := e.slo("checkout", inGroup("shop")), e.scoped(v1alpha1.ScopeCluster, records("r", 20)...)
 		e.eu.install(o, e.slo("search", inGroup("shop")), g)
 		e.us.install(e.slo("checkout", inGroup("shop")), e.reinstalled(g))
 		e.fillTenant()
@@ -295,7 +296,8 @@ func TestAGroupThatOnlyHasThePartsNameIsLeftAlone(t *testing.T) {
 		e.store("n/g.2", rules.Rule{Record: "theirs", Expr: "1"})
 		theirs := e.stored("n/g.2")
 		n := e.ruleNamespace("n",
-			v1alpha1.FileGroup{Name: "g", Rules: records("r", 21)}, v1alpha1.FileGroup{Name: "g.3", Rules: records("s", 2)})
+			v1alpha1.FileGroup{Name: "g", Rules: records("r", 21)},
+			v1alpha1.FileGroup{Name: "g.3", Rules: records("s", 2)})
 		e.eu.install(n)
 		e.sizes(map[string]int{"g": 20, "g.2": 1, "g.3": 2, "g.4": 1})
 		e.settled()
@@ -307,7 +309,7 @@ func TestAGroupThatOnlyHasThePartsNameIsLeftAlone(t *testing.T) {
 func TestOverflowDoesNotGetAroundAHandMadeRule(t *testing.T) {
 	inBothScopes(t, func(e *env, scope v1alpha1.Scope) {
 		e.store("g/g", rules.Rule{Record: "r25", Expr: "up"})
-		g := e.scoped(scope, "g", records("r", 26)...)
+		g := e.scoped(scope, records("r", 26)...)
 		e.eu.create(g)
 		e.eu.unready(g, v1alpha1.ReasonWaiting, "record r25")
 		e.holds(contents{"g/g": {"foreign r25"}})
@@ -361,7 +363,7 @@ func TestStoredCopiesFold(t *testing.T) {
 		for i := range 8 {
 			list = append(list, v1alpha1.Rule{Alert: fmt.Sprint("A", i), Expr: list[0].Expr, For: "1h"})
 		}
-		g := e.scoped(v1alpha1.ScopeCluster, "g", list...)
+		g := e.scoped(v1alpha1.ScopeCluster, list...)
 		e.wait(0)
 		for _, s := range e.clusters() {
 			s.Stop()
@@ -388,7 +390,7 @@ func TestStoredCopiesFold(t *testing.T) {
 
 func TestPlanAndReleaseFollowTheParts(t *testing.T) {
 	inBothScopes(t, func(e *env, scope v1alpha1.Scope) {
-		g := func(n int) *v1alpha1.RuleGroup { return e.scoped(scope, "g", records("r", n)...) }
+		g := func(n int) *v1alpha1.RuleGroup { return e.scoped(scope, records("r", n)...) }
 		e.must(equal(len(e.eu.predicts("apply", g(26))), 2))
 		e.must(equal(e.us.predicts("apply", g(26)),
 			[]string{"Update g/g affects [] beside [eu]", "Update g/g.2 affects [] beside [eu]"}))

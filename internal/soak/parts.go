@@ -34,7 +34,8 @@ func manyRules(name string, version int) []v1alpha1.Rule {
 	for i := version % 3; len(list) <= version*5%14; i++ {
 		step := strconv.Itoa((version + i) / 4)
 		list = append(list, v1alpha1.Rule{
-			Alert: fmt.Sprint(name, i), Expr: intstr.FromString("up == " + step), Labels: map[string]string{"step": step},
+			Alert: fmt.Sprint(name, i), Expr: intstr.FromString("up == " + step),
+			Labels: map[string]string{"step": step},
 		})
 	}
 	return list

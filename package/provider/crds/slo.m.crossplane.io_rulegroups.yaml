@@ -244,9 +244,9 @@ spec:
                   scope:
                     default: Fleet
                     description: |-
-                      Scope Fleet keeps one copy of the rules for all clusters. Cluster keeps a
-                      copy for each: it adds the cluster's matcher to every selector that has
-                      none on that label, and the cluster's label to every rule.
+                      Scope Fleet keeps one copy of the rules for all clusters, as they are written.
+                      With Cluster, each cluster's rules read only that cluster's series, and their
+                      results have its label. Rules that are equal in several clusters are stored once.
                     enum:
                     - Cluster
                     - Fleet
