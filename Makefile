@@ -2,7 +2,7 @@
 export GOTOOLCHAIN := go1.27.3
 
 BIN     := .work/bin
-BUILT   := etcd cortex crossplane
+BUILT   := etcd cortex crossplane prometheus alertmanager victoria-metrics vmalert
 FETCHED := kube-apiserver kube-controller-manager kubectl helm
 ARCHS   ?= amd64 arm64
 PARALLEL ?= 16
@@ -67,7 +67,7 @@ push: $(BIN)/xpkg ## Push the packages in dist: make push REGISTRY=... VERSION=.
 packaged-stack: ARCHS = $(shell go env GOARCH)
 packaged-stack: tools build package $(BIN)/function-go-templating
 
-tools: $(addprefix $(BIN)/,$(FETCHED) $(BUILT)) .work/crossplane ## Fetch and build the local stack's servers
+tools: $(addprefix $(BIN)/,$(FETCHED) $(BUILT)) .work/crossplane .work/prometheusrules.yaml ## Fetch and build the local stack's servers
 
 generate: $(BIN)/controller-gen ## Regenerate the CRDs, deep copies, Compositions and dashboard
 	rm -f package/provider/crds/*.yaml
@@ -114,10 +114,30 @@ $(addprefix $(BIN)/,$(FETCHED) golangci-lint actionlint):
 $(BIN)/cortex: TAGS := netgo slicelabels
 # Without a version, Crossplane refuses every package that asks for one.
 $(BIN)/crossplane: LDFLAGS := -X github.com/crossplane/crossplane-runtime/v2/pkg/version.version=v2.4.3
+# The local stack needs no service discovery, which is most of Prometheus's build.
+$(BIN)/prometheus: TAGS := remove_all_sd
+$(BIN)/alertmanager: | .work/alertmanager
 $(BIN)/%: cluster/tools/%/go.mod
 	@echo "Building $* (the first time takes a few minutes)"
 	@go -C $(<D) build -tags '$(TAGS)' -ldflags '$(LDFLAGS)' -o '$(CURDIR)/$@' tool
 	@touch $@
+
+$(BIN)/victoria-metrics $(BIN)/vmalert: cluster/tools/victoriametrics/go.mod
+	@echo "Building $(@F) (the first time takes a few minutes)"
+	@CGO_ENABLED=0 go -C $(<D) build -o '$(CURDIR)/$@' github.com/VictoriaMetrics/VictoriaMetrics/app/$(@F)
+	@touch $@
+
+# Alertmanager embeds a web page that its module lacks, so it is built from a copy with an empty one.
+.work/alertmanager:
+	@go mod download github.com/prometheus/alertmanager && mkdir -p .work && rm -rf $@.new && \
+		cp -R "$$(go list -m -f '{{.Dir}}' github.com/prometheus/alertmanager)" $@.new && chmod -R u+w $@.new && \
+		mkdir -p $@.new/ui/app/dist && touch $@.new/ui/app/dist/index.html && mv $@.new $@
+
+# prometheus-operator's CRD for rules, from its API types.
+.work/prometheusrules.yaml: | $(BIN)/controller-gen
+	@$(BIN)/controller-gen crd:allowDangerousTypes=true output:crd:dir=$@.d \
+		paths=github.com/prometheus-operator/prometheus-operator/pkg/apis/monitoring/v1
+	@mv $@.d/monitoring.coreos.com_prometheusrules.yaml $@ && rm -r $@.d
 
 # Crossplane's CRDs and webhook configuration, from its module.
 .work/crossplane: $(BIN)/crossplane

@@ -57,6 +57,9 @@ const (
 	ReasonFailing xpv2.ConditionReason = "Failing"
 	// ReasonNoData means that an SLO's indicator selects no series.
 	ReasonNoData xpv2.ConditionReason = "NoData"
+	// ReasonShortRetention means that the rules are healthy, but the server keeps its series
+	// for less than the SLO's window.
+	ReasonShortRetention xpv2.ConditionReason = "ShortRetention"
 )
 
 // Reasons for Routed.

@@ -18,14 +18,20 @@ type GrafanaConfig struct {
 	Access `json:",inline"`
 }
 
-// AlertmanagerConfig is one tenant of Mimir's or Cortex's Alertmanager.
+// AlertmanagerConfig is one tenant of Mimir's or Cortex's Alertmanager, or a plain Alertmanager.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.tenant) == has(oldSelf.tenant) && (!has(self.tenant) || self.tenant == oldSelf.tenant)",message="is immutable, since the routes would stay behind in the old tenant; create a new config",fieldPath=".tenant"
+// +kubebuilder:validation:XValidation:rule="has(self.configSecret) == has(oldSelf.configSecret)",message="cannot be added or removed, since the routes would stay behind; create a new config",fieldPath=".configSecret"
 type AlertmanagerConfig struct {
 	// URL is the server's address, without an API path such as /alertmanager.
 	// +kubebuilder:validation:MaxLength=2048
 	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://[^/@?#[:space:]]+(/[^?#[:space:]]*)?$')",message="must be an http or https URL with no query; put a user and password in credentials"
 	URL string `json:"url"`
+
+	// ConfigSecret is for a plain Alertmanager, which has no API for its configuration. The
+	// provider edits this Secret instead, and asks url whether the result has been loaded.
+	// +optional
+	ConfigSecret *ConfigSecret `json:"configSecret,omitempty"`
 
 	// Tenant is sent as X-Scope-OrgID. Leave it out if a gateway sets it.
 	// +kubebuilder:validation:MaxLength=150
@@ -34,6 +40,7 @@ type AlertmanagerConfig struct {
 	Tenant string `json:"tenant,omitempty"`
 
 	// Prefix is the server's -http.alertmanager-http-prefix, if that is not /alertmanager.
+	// With configSecret it defaults to none.
 	// +kubebuilder:validation:MaxLength=256
 	// +kubebuilder:validation:Pattern=`^/[A-Za-z0-9._~/-]*$`
 	// +optional

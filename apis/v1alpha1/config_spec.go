@@ -17,7 +17,7 @@ type ProviderConfigSpec struct {
 	// +optional
 	Grafana *GrafanaConfig `json:"grafana,omitempty"`
 
-	// Alertmanager is a tenant of Mimir's or Cortex's Alertmanager.
+	// Alertmanager is a tenant of Mimir's or Cortex's Alertmanager, or a plain one.
 	// +optional
 	Alertmanager *AlertmanagerConfig `json:"alertmanager,omitempty"`
 
@@ -79,7 +79,7 @@ type ClusterIdentity struct {
 
 // A Flavor is a kind of ruler.
 //
-// +kubebuilder:validation:Enum=Mimir;Cortex;Grafana
+// +kubebuilder:validation:Enum=Mimir;Cortex;Grafana;Prometheus;Thanos;VictoriaMetrics
 type Flavor string
 
 // The flavors.
@@ -88,6 +88,10 @@ const (
 	FlavorCortex Flavor = "Cortex"
 	// FlavorGrafana is Grafana's Prometheus-compatible import API.
 	FlavorGrafana Flavor = "Grafana"
+	// The rest keep their rules in PrometheusRule objects.
+	FlavorPrometheus      Flavor = "Prometheus"
+	FlavorThanos          Flavor = "Thanos"
+	FlavorVictoriaMetrics Flavor = "VictoriaMetrics"
 )
 
 // RulerConfig is one tenant of a ruler.
@@ -95,6 +99,9 @@ const (
 // +kubebuilder:validation:XValidation:rule="has(self.tenant) == has(oldSelf.tenant) && (!has(self.tenant) || self.tenant == oldSelf.tenant)",message="is immutable, since the rules would stay behind in the old tenant; create a new config",fieldPath=".tenant"
 // +kubebuilder:validation:XValidation:rule="!has(self.dataSourceUid) || self.flavor == 'Grafana'",message="is only for flavor: Grafana; remove it",fieldPath=".dataSourceUid"
 // +kubebuilder:validation:XValidation:rule="!has(self.prometheusPrefix) || self.flavor != 'Grafana'",message="is not for flavor: Grafana; remove it",fieldPath=".prometheusPrefix"
+// +kubebuilder:validation:XValidation:rule="has(self.objects) == (self.flavor in ['Prometheus', 'Thanos', 'VictoriaMetrics'])",message="must be set with flavor: Prometheus, Thanos or VictoriaMetrics, as in objects: {namespace: monitoring}, and with no other flavor",fieldPath=".objects"
+// +kubebuilder:validation:XValidation:rule="has(self.objects) == has(oldSelf.objects)",message="cannot be added or removed, since the rules would stay behind; create a new config",fieldPath=".objects"
+// +kubebuilder:validation:XValidation:rule="!has(self.rulesURL) || has(self.objects)",message="is only for flavor: Prometheus, Thanos or VictoriaMetrics; remove it",fieldPath=".rulesURL"
 type RulerConfig struct {
 	// URL is the server's address, without an API path such as /prometheus.
 	// +kubebuilder:validation:MaxLength=2048
@@ -107,6 +114,18 @@ type RulerConfig struct {
 	// +optional
 	Flavor Flavor `json:"flavor,omitempty"`
 
+	// Objects says where the flavors Prometheus, Thanos and VictoriaMetrics store their
+	// rules. With those, url serves only queries and the rules' health.
+	// +optional
+	Objects *RuleObjects `json:"objects,omitempty"`
+
+	// RulesURL is the address of the server that runs the rules, such as vmalert or Thanos
+	// Ruler, if url does not report their health. It gets the same credentials.
+	// +kubebuilder:validation:MaxLength=2048
+	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://[^/@?#[:space:]]+(/[^?#[:space:]]*)?$')",message="must be an http or https URL with no query; put a user and password in credentials"
+	// +optional
+	RulesURL string `json:"rulesURL,omitempty"`
+
 	// DataSourceUID is, with flavor: Grafana, the Prometheus data source that the
 	// rules query and record to. Without it Grafana's default for imported rules
 	// serves, and SLOs show no figures.
@@ -116,6 +135,7 @@ type RulerConfig struct {
 	DataSourceUID string `json:"dataSourceUid,omitempty"`
 
 	// PrometheusPrefix is the server's -http.prometheus-http-prefix, if that is not /prometheus.
+	// With objects, it is the path under url that leads to /api/v1, and defaults to none.
 	// +kubebuilder:validation:MaxLength=256
 	// +kubebuilder:validation:Pattern=`^/[A-Za-z0-9._~/-]*$`
 	// +optional
@@ -274,7 +294,7 @@ type EtcdLock struct {
 
 // Secrets lists every Secret that the config refers to.
 func (s *ProviderConfigSpec) Secrets() []SecretRef {
-	refs := s.Ruler.secrets()
+	refs := append(s.Ruler.secrets(), s.kubeconfigs()...)
 	if s.Grafana != nil {
 		refs = append(refs, s.Grafana.secrets()...)
 	}

@@ -3,6 +3,10 @@ package backend
 import (
 	"fmt"
 	"strings"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
 // Capabilities are the ways in which kinds of server differ. Code outside a
@@ -41,6 +45,12 @@ type Capabilities struct {
 	// NamespaceLabel is a label that the server adds to each alert, with the
 	// group's namespace as its value.
 	NamespaceLabel string
+	// GroupLabel is a label that the server adds to each alert, with the group's name as its value.
+	GroupLabel string
+	// MetricsQL is set if the server evaluates rules as VictoriaMetrics does.
+	MetricsQL bool
+	// LocalSeries is set if the rules read series that do not have the server's external labels.
+	LocalSeries bool
 	// NamespaceIsFileName is set if the server saves each namespace to a file of
 	// that name, which must then pass rules.ValidateFileName.
 	NamespaceIsFileName bool
@@ -78,6 +88,9 @@ type Identity struct {
 	// Account names the Secret with the credentials if neither Tenant nor OrgID is
 	// set, since the credentials then choose the tenant.
 	Account string
+	// Objects says where in Kubernetes the content is stored, if it is. It is a namespace,
+	// or a namespace, Secret and key with slashes between them.
+	Objects string
 }
 
 // NewIdentity returns an Identity in its one spelling.
@@ -99,6 +112,8 @@ func (id Identity) AnyAccount() Identity {
 // String names the tenant for people.
 func (id Identity) String() string {
 	switch name := id.API + " at " + id.URL; {
+	case id.Objects != "":
+		return name + ", stored in " + id.Objects
 	case id.Tenant != "":
 		return name + ", tenant " + id.Tenant
 	case id.OrgID != 0:
@@ -122,6 +137,23 @@ type Server struct {
 	PathPrefix string
 	// SilentIntegrations is the capability of that name, for an Alertmanager.
 	SilentIntegrations []string
+	// Storage is set for a server that gets its content from Kubernetes objects.
+	Storage Storage
+	// RulesURL is where such a server reports the health of its rules, if that is not URL.
+	RulesURL string
+}
+
+// Storage is a place in a Kubernetes cluster.
+type Storage struct {
+	Namespace string
+	// Labels are for the objects that are created there.
+	Labels map[string]string
+	// Secret, Key and MountPath are those of an Alertmanager's configuration.
+	Secret, Key, MountPath string
+	// Kubeconfig leads to the cluster. It is empty for the one that the provider config is in.
+	Kubeconfig []byte
+	// Cluster follows from Kubeconfig, and must be set before a driver opens the server.
+	Cluster *rest.Config `json:"-"`
 }
 
 // A Driver is one kind of server. T is Ruler or Router.
@@ -132,4 +164,7 @@ type Driver[T any] struct {
 	Capabilities Capabilities
 	// Open makes no request.
 	Open func(Server) (T, error)
+	// CheckRule is optional. It says what a ruler of this kind cannot load in a valid rule, and
+	// the fix, in words that can follow the rule's name.
+	CheckRule func(rules.Rule) error
 }

@@ -16,6 +16,8 @@ import (
 	"github.com/spf13/cobra"
 	kyaml "sigs.k8s.io/yaml"
 
+	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/backend/drivers"
 	"github.com/provider-slo/provider-slo/internal/manifest"
 	"github.com/provider-slo/provider-slo/internal/manifest/input"
 	"github.com/provider-slo/provider-slo/internal/rules"
@@ -27,28 +29,42 @@ type rendering struct {
 	// problems are those that reading the files gave.
 	problems             input.Problems
 	cluster, templateDir string
+	// clusterLabel is nil unless its flag is given, since "" is a value.
+	clusterLabel *string
+	flavor       string
+	labels       map[string]string
+}
+
+func (r rendering) assumptions() manifest.Assumptions {
+	return manifest.Assumptions{Cluster: r.cluster, ClusterLabel: r.clusterLabel, Flavor: v1alpha1.Flavor(r.flavor)}
 }
 
 // renderFormats has the values of --format.
 var renderFormats = map[string]func(*app, context.Context, rendering) error{
-	"rules":        (*app).renderRules,
-	"alertmanager": (*app).renderAlertmanager,
+	"rules":          (*app).renderRules,
+	"prometheusrule": (*app).renderPrometheusRules,
+	"alertmanager":   (*app).renderAlertmanager,
 }
 
 func (a *app) renderCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "render [--cluster NAME] FILE...",
-		Short: "Print the rule file or the Alertmanager configuration that manifests give",
+		Short: "Print the rules or the Alertmanager configuration that manifests give",
 		Long: `Print the file that manifests give, without ownership marks: by default their
-Prometheus rules, and with --format alertmanager their alertmanager.yml, which has
-a placeholder for each value from a Secret. A provider config among the files
-supplies the cluster's name and label, and the default ruler namespace.`,
+Prometheus rule file, with --format prometheusrule the same as PrometheusRule objects,
+and with --format alertmanager their alertmanager.yml, which has a placeholder for
+each value from a Secret. A provider config among the files supplies the cluster's
+name and label, the ruler's flavor, and where the rules go.`,
 		Example: `  # See an SLO's rules
   kubectl slo render --cluster eu slo.yaml
 
   # Give a chart's rules to promtool
   helm template ./chart | kubectl slo render --cluster eu - > rules.yaml
   promtool check rules rules.yaml
+
+  # Use only the generator, with kube-prometheus-stack
+  kubectl slo render --format prometheusrule --cluster-label "" \
+    --label release=kube-prometheus-stack slo.yaml | kubectl -n monitoring apply -f -
 
   # Ask amtool where an alert would go
   kubectl slo render --format alertmanager routing/ > alertmanager.yml
@@ -57,6 +73,12 @@ supplies the cluster's name and label, and the default ruler namespace.`,
 	var r rendering
 	formats := slices.Sorted(maps.Keys(renderFormats))
 	cmd.Flags().StringVar(&r.cluster, "cluster", "", "The cluster's name, as in the provider config")
+	clusterLabel := cmd.Flags().String("cluster-label", "cluster",
+		`The label that tells the clusters' series apart, or "" if they have none, as in a cluster's own Prometheus`)
+	cmd.Flags().StringVar(&r.flavor, "flavor", "",
+		"The kind of ruler, as in the provider config, such as VictoriaMetrics")
+	cmd.Flags().StringToStringVar(&r.labels, "label", nil,
+		"With --format prometheusrule, a label for the objects, as in release=kube-prometheus-stack")
 	format := cmd.Flags().String("format", "rules", "What to print: "+strings.Join(formats, ", "))
 	cmd.Flags().StringVar(&r.templateDir, "template-dir", "",
 		"With --format alertmanager, also write the template files into this folder")
@@ -68,6 +90,16 @@ supplies the cluster's name and label, and the default ruler namespace.`,
 			return fmt.Errorf("--format is %q; use one of %s", *format, strings.Join(formats, ", "))
 		case r.templateDir != "" && *format != "alertmanager":
 			return errors.New("--template-dir needs --format alertmanager")
+		case len(r.labels) > 0 && *format != "prometheusrule":
+			return errors.New("--label needs --format prometheusrule")
+		case r.flavor != "" && drivers.Ruler(r.flavor).Name != r.flavor:
+			return fmt.Errorf("--flavor is %q; use one of %s", r.flavor, strings.Join(drivers.Flavors(), ", "))
+		case slices.Contains([]string{rules.SLOLabel, "severity", "alertname", "le"}, *clusterLabel) ||
+			strings.HasPrefix(*clusterLabel, "__"):
+			return fmt.Errorf("--cluster-label is %q, which is reserved; name the label that holds the cluster's name",
+				*clusterLabel)
+		case cmd.Flags().Changed("cluster-label"):
+			r.clusterLabel = clusterLabel
 		}
 		if r.set, r.problems, err = a.load(ctx, files, true); err != nil {
 			return err
@@ -77,7 +109,9 @@ supplies the cluster's name and label, and the default ruler namespace.`,
 }
 
 func (a *app) renderRules(ctx context.Context, r rendering) error {
-	groups, found := r.set.Rules(ctx, manifest.Assumptions{Cluster: r.cluster, Packed: true})
+	assume := r.assumptions()
+	assume.Packed = true
+	groups, found := r.set.Rules(ctx, assume)
 	if err := a.report(append(r.problems, found...)); err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ import (
 type ClusterOptions struct {
 	Timing store.Timing
 	// The URLs replace those in the configs, which may work only inside the cluster.
-	RulerURL, AlertmanagerURL, GrafanaURL string
+	RulerURL, RulesURL, AlertmanagerURL, GrafanaURL string
 	// Locks is for a command that writes. Others never touch the lock.
 	Locks bool
 }
@@ -80,6 +80,7 @@ func (c *Cluster) open(ctx context.Context, cfg Config, b v1alpha1.Backend) (any
 			v1alpha1.BackendAlertmanager: c.opts.AlertmanagerURL,
 			v1alpha1.BackendGrafana:      c.opts.GrafanaURL,
 		}[b], s.Server.URL)
+		s.Server.RulesURL = cmp.Or(c.opts.RulesURL, s.Server.RulesURL)
 		var opened anyStore
 		if opened, err = s.open(c.opener, b, store.Options{Timing: c.opts.Timing, Identity: id}); err == nil {
 			c.stores[id] = opened
@@ -92,7 +93,7 @@ func (c *Cluster) open(ctx context.Context, cfg Config, b v1alpha1.Backend) (any
 // Redirected reports whether a URL stands in for the configs' own. Any config
 // that is opened then sends its credentials there.
 func (c *Cluster) Redirected() bool {
-	return c.opts.RulerURL+c.opts.AlertmanagerURL+c.opts.GrafanaURL != ""
+	return c.opts.RulerURL+c.opts.RulesURL+c.opts.AlertmanagerURL+c.opts.GrafanaURL != ""
 }
 
 // Close closes the backends.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/backend/alertmanager"
 	"github.com/provider-slo/provider-slo/internal/desired"
 	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/store"
@@ -101,7 +102,11 @@ func (c Config) section(b v1alpha1.Backend) section {
 	if ref := access.Credentials.Key(); ref != nil {
 		account = path.Join(cmp.Or(c.namespace, ref.Namespace), ref.Name, ref.Key)
 	}
-	return section{"spec." + strings.ToLower(api), backend.NewIdentity(api, url, tenant, org, account), access}
+	id := backend.NewIdentity(api, url, tenant, org, account)
+	if p, ok := c.place(b); ok {
+		id.Objects = path.Join(p.Namespace, p.Secret, p.Key)
+	}
+	return section{"spec." + strings.ToLower(api), id, access}
 }
 
 // Identity says which tenant a routing backend of the config is, or its ruler for "".
@@ -139,9 +144,16 @@ func (c Config) load(ctx context.Context, b v1alpha1.Backend, withLock bool) (s 
 	case b == "":
 		s.Server.Driver, s.Server.DataSource = string(ruler.Flavor), ruler.DataSourceUID
 		s.Server.PathPrefix, s.Limits = ruler.PrometheusPrefix, c.Limits()
+		s.Server.RulesURL = ruler.RulesURL
 	case b == v1alpha1.BackendAlertmanager:
 		s.Server.PathPrefix, s.Server.SilentIntegrations = c.Spec.Alertmanager.Prefix,
 			desired.SilentIntegrations(c.Spec)
+		if c.Spec.Alertmanager.ConfigSecret != nil {
+			s.Server.Driver = alertmanager.SecretDriver.Name
+		}
+	}
+	if s.Server.Storage, err = c.storage(ctx, b); err != nil {
+		return s, err
 	}
 	if s.Server.Access, err = c.access(ctx, section.field, section.access); err == nil && withLock {
 		s.Lock, err = c.lock(ctx)

@@ -25,15 +25,24 @@ type Opener interface {
 
 // Network is the Opener for real servers.
 type Network struct {
-	// Cluster is the one that the configs are in. It holds their Leases, unless they name another.
+	// Cluster is the one that the configs are in. It holds their Leases, PrometheusRules and
+	// Alertmanager's Secret, unless they name another.
 	Cluster *rest.Config
 }
 
 // Ruler implements Opener.
-func (Network) Ruler(s backend.Server) (backend.Ruler, error) { return drivers.Ruler(s.Driver).Open(s) }
+func (n Network) Ruler(s backend.Server) (_ backend.Ruler, err error) {
+	if s.Storage.Cluster, err = n.clusterOf(s.Storage, objectsField); err != nil {
+		return nil, err
+	}
+	return drivers.Ruler(s.Driver).Open(s)
+}
 
 // Router implements Opener.
-func (Network) Router(s backend.Server) (backend.Router, error) {
+func (n Network) Router(s backend.Server) (_ backend.Router, err error) {
+	if s.Storage.Cluster, err = n.clusterOf(s.Storage, configSecretField); err != nil {
+		return nil, err
+	}
 	return drivers.Router(s.Driver).Open(s)
 }
 

@@ -20,6 +20,7 @@ func (p *Pass) watch() {
 		tenant.Watch(holder, store.Watch{
 			Changed: func() bool { return fingerprint(tenant.View(holder, groups, slo)) != last },
 			Wake:    p.opts.Wake, SLO: slo, Cluster: p.clusterLabel(),
+			MayUpdate: !desired.OnlyObserves(p.object) && desired.Allows(p.object, xpv2.ManagementActionUpdate),
 		}, groups...)
 	} else if tenant != nil {
 		// Only an edit in Kubernetes can change this outcome.

@@ -44,9 +44,9 @@ func (d *decider) followPage() {
 	case whyNot != "":
 		f = finding{v1alpha1.ReasonOtherBackend, whyNot}
 	default:
-		status, f = routed(d.Tree, labels)
+		status, f = routedAsLoaded(d.Tree, labels)
 		d.out.TreeFingerprint = func(t observed.Tree) string {
-			_, f := routed(t, labels)
+			_, f := routedAsLoaded(t, labels)
 			return f.message
 		}
 	}

@@ -139,6 +139,9 @@ func (o observer) evaluating(v observed.Ruler) (corev1.ConditionStatus, finding)
 	case len(waiting) > 0 && v.Warning != "":
 		return corev1.ConditionFalse, found(v1alpha1.ReasonNotLoaded,
 			"the ruler does not evaluate all of %s, and says: %s", desired.List(waiting), v.Warning)
+	case len(waiting) > 0 && v.Inspection.IfNotLoaded[o.location.Address.Namespace] != "":
+		return corev1.ConditionFalse, found(v1alpha1.ReasonNotLoaded, "the server has not evaluated %s yet; %s",
+			desired.List(waiting), v.Inspection.IfNotLoaded[o.location.Address.Namespace])
 	case len(waiting) > 0:
 		return corev1.ConditionFalse, found(v1alpha1.ReasonNotLoaded, "the ruler has not evaluated %s yet; "+
 			"this takes one sync and one interval, so look in the ruler's log if it lasts", desired.List(waiting))
@@ -150,10 +153,9 @@ func (o observer) evaluating(v observed.Ruler) (corev1.ConditionStatus, finding)
 	case !v.Polled:
 		return corev1.ConditionUnknown, found(v1alpha1.ReasonNotLoaded, "the rules' series have not been queried yet")
 	case !o.kind.HasData(o.location, v):
-		return corev1.ConditionFalse, found(v1alpha1.ReasonNoData,
-			"the indicator selects no series; check its selectors, and that the series have the cluster's label")
+		return corev1.ConditionFalse, o.noData(v)
 	}
-	return corev1.ConditionTrue, finding{reason: v1alpha1.ReasonHealthy}
+	return corev1.ConditionTrue, o.healthy(v)
 }
 
 // unreadable gives the finding for a failed read from a backend.

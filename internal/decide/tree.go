@@ -102,6 +102,9 @@ func (d *decider) reportInTree(s treeState) {
 		}
 	}
 	d.judge(s.finding())
+	if known, f := notLoaded(d.Tree, key); f.reason != "" && s.finding().stillReady() {
+		d.notReady(known, f)
+	}
 	d.advise(s.claim.Wants[0].Content.Body)
 	// Waiting for a receiver or a root is part of any install, and no conflict.
 	d.out.Blocked = hasRival || v.State == ownership.Occupied
@@ -112,7 +115,8 @@ func (d *decider) reportInTree(s treeState) {
 			return treeFailures(t)
 		}
 		s := examineTree(t, claim)
-		facts := fmt.Sprint(s.Changed, s.finding(), t.Document.Holders(key))
+		_, loading := notLoaded(t, key)
+		facts := fmt.Sprint(s.Changed, s.finding(), loading, t.Document.Holders(key))
 		if bounds != nil {
 			facts += bounds(t)
 		}

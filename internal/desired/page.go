@@ -20,7 +20,7 @@ func Notified(cfg *v1alpha1.ProviderConfigSpec) (b v1alpha1.Backend, whyNot stri
 	case grafanaRules:
 		return v1alpha1.BackendGrafana, ""
 	case am == nil:
-		return "", "a Mimir or Cortex ruler notifies its own Alertmanager, never Grafana's tree; " +
+		return "", "this ruler notifies its own Alertmanager, never Grafana's tree; " +
 			"set spec.alertmanager in the provider config, or use flavor: Grafana"
 	case am.Tenant != "" && cfg.Ruler.Tenant != "" && am.Tenant != cfg.Ruler.Tenant:
 		return "", fmt.Sprintf(
@@ -39,6 +39,9 @@ func AlertLabels(alert rules.Rule, loc Location, cfg *v1alpha1.ProviderConfigSpe
 	if name := RulerCapabilities(cfg).NamespaceLabel; name != "" {
 		labels[name] = loc.Address.Namespace
 	}
+	if name := RulerCapabilities(cfg).GroupLabel; name != "" {
+		labels[name] = loc.Address.Group
+	}
 	for name, template := range alert.Labels {
 		labels[name] = strings.ReplaceAll(template, rules.Literal("{{"), "{{")
 	}
@@ -48,7 +51,7 @@ func AlertLabels(alert rules.Rule, loc Location, cfg *v1alpha1.ProviderConfigSpe
 // SilentIntegrations lists the types of integration that the config's Alertmanager would
 // store and never send. Only the ruler beside it tells which kind of server it is.
 func SilentIntegrations(cfg *v1alpha1.ProviderConfigSpec) []string {
-	if cfg.Ruler.URL == "" || cfg.Alertmanager == nil {
+	if cfg.Ruler.URL == "" || cfg.Alertmanager == nil || cfg.Alertmanager.ConfigSecret != nil {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(RulerCapabilities(cfg).SilentIntegrations), func(name string) bool {

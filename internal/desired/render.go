@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/prometheus/model/labels"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/backend/drivers"
 	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
 	"github.com/provider-slo/provider-slo/internal/slo"
@@ -43,6 +44,7 @@ func (r Renderer) Part(group string, b rules.Block, adopt bool) (Part, error) {
 			unreserved(rule, "label", rule.Labels, can.ReservedLabels),
 			unreserved(rule, "annotation", rule.Annotations, can.ReservedAnnotations),
 			usesNone(rule, can.MissingVariables),
+			loadable(rule, drivers.Ruler(string(r.Config.Ruler.Flavor)).CheckRule),
 		); err != nil {
 			return Part{}, err
 		}
@@ -68,6 +70,17 @@ func unreserved(rule rules.Rule, what string, has, reserved map[string]string) e
 			return problem.Invalid("", "rule %s has the %s %s, %s; remove the %[2]s",
 				rule.Name(), what, name, reserved[name])
 		}
+	}
+	return nil
+}
+
+// loadable applies a ruler's own check, if it has one.
+func loadable(rule rules.Rule, check func(rules.Rule) error) error {
+	if check == nil {
+		return nil
+	}
+	if err := check(rule); err != nil {
+		return problem.Invalid("", "rule %s %v", rule.Name(), err)
 	}
 	return nil
 }
@@ -145,7 +158,8 @@ func (r Renderer) Group(g v1alpha1.FileGroup, names FieldNames, adopt bool) ([]P
 		return nil, err
 	}
 	b := rules.Block{Settings: settings, Rules: make([]rules.Rule, len(g.Rules))}
-	b.FoldRules = r.Location.Cluster.Name != "" && r.Location.Cluster.Filter
+	// vmalert would restart a folded alert whenever a cluster joins, since that changes its matchers.
+	b.FoldRules = r.Location.Cluster.Name != "" && r.Location.Cluster.Filter && !RulerCapabilities(r.Config).MetricsQL
 	for i, in := range g.Rules {
 		if b.Rules[i], err = r.rule(in, g.Labels); err != nil {
 			return nil, problem.Within(Indexed("rules", i), err)

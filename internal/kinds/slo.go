@@ -68,6 +68,7 @@ func sloSpec(o *objective, r desired.Renderer) (spec slo.Spec, settings rules.Se
 		Accuracy: slo.Accuracy(p.Accuracy), GroupBy: p.GroupBy, Labels: p.Labels, Alerting: alerting(p.Alerting),
 		Dashboard: r.Config.Links.Dashboard,
 	}
+	spec.MetricsQL = desired.RulerCapabilities(r.Config).MetricsQL
 	if p.Target != nil {
 		spec.Target = *p.Target
 	}

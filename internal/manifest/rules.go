@@ -29,6 +29,10 @@ const unnamed = "unnamed"
 type Assumptions struct {
 	// Cluster replaces the cluster's name in every config.
 	Cluster string
+	// ClusterLabel, if set, replaces the cluster's label likewise. If that is empty, the cluster needs no name.
+	ClusterLabel *string
+	// Flavor replaces the ruler's flavor, and DefaultFlavor is that of a config which is not in the files.
+	Flavor, DefaultFlavor v1alpha1.Flavor
 	// Partial is for files that are only checked. A reference may then lead to
 	// an object in the cluster, and the cluster's name may be unknown.
 	Partial bool
@@ -44,6 +48,8 @@ type Assumptions struct {
 type Group struct {
 	Address rules.Address
 	Group   rules.Group
+	// Objects is the config's ruler.objects, if it has that.
+	Objects v1alpha1.RuleObjects
 
 	doc    rules.Document
 	packed []packedBlock
@@ -114,7 +120,9 @@ func (r *ruler) preview(ctx context.Context, b *Set, it Item) (p preview) {
 		p.err = problem.Invalid("spec.providerConfigRef", "names a config without a ruler; add spec.ruler to it")
 		return p
 	}
-	if p.named = p.cfg.Cluster.Name != ""; !p.named {
+	p.cfg.Cluster.Label = cmp.Or(r.assume.ClusterLabel, p.cfg.Cluster.Label)
+	p.cfg.Ruler.Flavor = cmp.Or(r.assume.Flavor, p.cfg.Ruler.Flavor, r.assume.DefaultFlavor)
+	if p.named = p.cfg.Cluster.Name != "" || !desired.Fleet(p.cfg).Filter; !p.named {
 		// Without a name, a matcher on the cluster's label cannot be judged.
 		p.cfg.Cluster = v1alpha1.ClusterIdentity{Name: unnamed, Label: new("")}
 	}
@@ -255,6 +263,7 @@ func (r *ruler) claim(
 	if g == nil {
 		empty := rules.Group{Name: at.address.Group}
 		g = &Group{Address: at.address, Group: empty, doc: rules.Read(empty)}
+		g.Objects = *cmp.Or(cfg.Ruler.Objects, &v1alpha1.RuleObjects{})
 		r.byPlace[at], r.groups = g, append(r.groups, g)
 	}
 	claim := rules.Claim{Holder: holder, Wants: []rules.Want{want}}

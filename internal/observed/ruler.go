@@ -76,6 +76,8 @@ type Ruler struct {
 	HealthErr error
 	// Warning is what the ruler says about its evaluation of the tenant's rules, if anything.
 	Warning string
+	// Inspection is what is known of a server that gets its rules from Kubernetes objects.
+	Inspection backend.Inspection
 	// Samples are the SLO's figures, and QueryErr is why they are not known.
 	Samples  model.Vector
 	QueryErr error

@@ -3,6 +3,7 @@ package observed
 import (
 	"slices"
 
+	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/routing"
 )
 
@@ -14,6 +15,16 @@ type Tree struct {
 	Parked []routing.Claim
 	// Undeletable are the receivers and timings that Grafana has refused to delete.
 	Undeletable []routing.Deletion
+	// Loaded is what the server runs, if it loads the stored configuration later. It is nil
+	// for a backend that runs what it stores.
+	Loaded *Read[routing.Document]
+}
+
+// IsLoaded reports whether the server runs the stored version of a share, by its mark. Loaded must be set.
+func (t Tree) IsLoaded(key ownership.Key) bool {
+	stored, _ := t.Document.Share(key)
+	loaded, ok := t.Loaded.Document.Share(key)
+	return ok && loaded.Mark.Live == stored.Mark.Live
 }
 
 // Decide says where a claim stands, and whether the store has work to do for it.

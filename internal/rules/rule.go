@@ -60,6 +60,9 @@ type Group struct {
 	Rules    []Rule            `yaml:"rules"`
 	// Unknown keeps the fields that we do not manage through a rewrite.
 	Unknown map[string]yaml.Node `yaml:",inline"`
+	// Version is set by a ruler with conditional writes, on a group that exists. A write must
+	// have the version of the read that it is based on.
+	Version string `yaml:"-"`
 }
 
 // Exists reports whether a ruler can store the group.

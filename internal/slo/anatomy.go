@@ -68,7 +68,7 @@ func Dissect(spec Spec) (Anatomy, error) {
 		}
 		a.Counted = append(a.Counted, c)
 	}
-	return a, nil
+	return g.anatomyInDialect(a), nil
 }
 
 func (g *generator) pageConditions() (out []Condition) {

@@ -56,7 +56,7 @@ func Generate(spec Spec) (rules.Block, error) {
 		return rules.Block{}, problem.Within("alerting", err)
 	}
 
-	b := rules.Block{Generated: true, Rules: append(g.records(), alerts...)}
+	b := rules.Block{Generated: true, Rules: g.inDialect(append(g.records(), alerts...))}
 	// The rates wrap a free query, which might not survive that. A selector always does.
 	for _, r := range b.Rules[:2] {
 		if g.Indicator.Query == nil && g.Indicator.TimeSlice == nil {

@@ -48,6 +48,8 @@ type Spec struct {
 	Interval time.Duration
 	// ReadsOtherTenants is set if its group has sourceTenants.
 	ReadsOtherTenants bool
+	// MetricsQL is set if VictoriaMetrics runs the rules.
+	MetricsQL bool
 	// GroupLabels are its RuleGroup's labels, which yield to the SLO's own.
 	GroupLabels map[string]string
 	// Dashboard is the config's link, in which ${slo} and ${cluster} are filled in.

@@ -68,6 +68,8 @@ func allBackends(f *fleet) []soak.Backend {
 		f.fullRuler("rules-full", locked),
 		f.fullRuler("rules-full-unlocked", nil, unguarded...),
 		f.ruler("rules-grafana", v1alpha1.FlavorGrafana, locked),
+		f.ruler("rules-prometheus", v1alpha1.FlavorPrometheus, nil),
+		f.router("tree-secret", routing.Alertmanager, drivers.Router("AlertmanagerSecret").Capabilities, nil),
 		f.router("tree-alertmanager", routing.Alertmanager, alertmanager, locked),
 		f.router("tree-unlocked", routing.Alertmanager, alertmanager, nil, unguarded...),
 		f.router("tree-grafana", routing.Grafana, backend.Capabilities{ConditionalWrite: true}, nil),
@@ -175,7 +177,10 @@ func (f *fleet) ruler(
 	if can.BuiltIntoGrafana {
 		id.Tenant, config.Tenant, config.DefaultNamespace = "", "", ""
 	}
-	ruler := memory.NewRuler(memory.RulerOptions{Capabilities: can})
+	if flavor == v1alpha1.FlavorPrometheus {
+		id.Objects, config.Objects = name, &v1alpha1.RuleObjects{Namespace: name}
+	}
+	ruler := memory.NewRuler(memory.RulerOptions{Versions: can.ConditionalWrite, Capabilities: can})
 	f.SetRuler(id, ruler)
 	return soak.Backend{
 		Name: name, Tenant: soak.Rules(ruler), MayBreak: mayBreak,
@@ -211,7 +216,9 @@ func (f *fleet) router(
 			} else {
 				spec.Alertmanager = &v1alpha1.AlertmanagerConfig{URL: id.URL, Tenant: name}
 			}
-			f.providers[g.Cluster].links[id.URL] = &link{gate: g, cutsParse: dialect == routing.Alertmanager}
+			f.providers[g.Cluster].links[id.URL] = &link{
+				gate: g, cutsParse: dialect == routing.Alertmanager && !can.ConditionalWrite,
+			}
 		},
 	}
 }

@@ -60,8 +60,8 @@ func (t ruleTenant) read(ctx context.Context, name string) (map[string]document,
 
 func (t ruleTenant) wipe(ctx context.Context) error {
 	all, err := t.List(ctx)
-	for a := range all.Documents {
-		err = errors.Join(err, t.Write(ctx, a, rules.Group{Name: a.Group}))
+	for a, g := range all.Documents {
+		err = errors.Join(err, t.Write(ctx, a, rules.Group{Name: a.Group, Version: g.Version}))
 	}
 	foreign := []string{"eu/theirs"}
 	if t.sharesGroups() {

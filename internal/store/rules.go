@@ -71,7 +71,7 @@ func (r *Rules) View(holder string, addresses []rules.Address, slo string) obser
 		Capabilities: r.Backend.Capabilities(),
 		Groups:       make(map[rules.Address]observed.Group, len(addresses)), ListErr: r.listing.err,
 		Polled:    r.health.loaded != nil && (slo == "" || r.health.queried),
-		HealthErr: r.health.loadedErr, Warning: r.health.warning,
+		HealthErr: r.health.loadedErr, Warning: r.health.warning, Inspection: r.health.inspection,
 		Samples: r.health.samples[slo], QueryErr: r.health.queryErr,
 		GroupsLeft: r.groupsLeft(), DroppedSettings: r.droppedSettings(),
 	}

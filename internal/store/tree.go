@@ -34,6 +34,7 @@ type Tree struct {
 	hadLeftovers bool
 	// firstAsked is when AwaitFirstRead was first called.
 	firstAsked time.Time
+	loaded     loadedTree
 }
 
 type treeRequest = request[routing.Config, routing.Document, routing.Claim]
@@ -57,7 +58,7 @@ func (t *Tree) View(holder string) observed.Tree {
 		return time.Since(at) > retryRefusalAfter
 	})
 	v := observed.Tree{Read: t.cached(t.Address, holder), Undeletable: slices.Collect(maps.Keys(t.undeletable))}
-	if v.Document.Config().Root != nil {
+	if v.Loaded = t.loadedView(); v.Document.Config().Root != nil {
 		clear(t.parked)
 	}
 	for _, uid := range slices.Sorted(maps.Keys(t.parked)) {
@@ -111,9 +112,11 @@ func (t *Tree) Sweep(ctx context.Context) error {
 	return err
 }
 
-// afterPoll cleans up after a writer that was stopped between two requests. It does
-// so only after two polls show leftovers, since another writer may be halfway through.
+// afterPoll asks what the server has loaded, and cleans up after a writer that was stopped between
+// two requests. It does so only after two polls show leftovers, since another writer may be
+// halfway through.
 func (t *Tree) afterPoll() {
+	t.readLoaded()
 	v, before := t.View(""), t.hadLeftovers
 	mayDelete := slices.ContainsFunc(t.allWatches(), func(w *watch[routing.Address]) bool { return w.MayDelete })
 	t.hadLeftovers = mayDelete && len(v.Document.Sweep(v.Undeletable...)) > 0

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/prometheus/prometheus/model/labels"
+
+	"github.com/provider-slo/provider-slo/internal/backend"
 )
 
 // A Watch wakes an object, once, when something that concerns it has changed.
@@ -21,6 +23,8 @@ type Watch struct {
 	Cluster labels.Label
 	// MayDelete is set if the object's policies let it remove things from the backend.
 	MayDelete bool
+	// MayUpdate is set if they let it change things there.
+	MayUpdate bool
 }
 
 type watch[A address] struct {
@@ -114,7 +118,19 @@ func (s *documents[A, S, D, C]) checkChanged() {
 	}
 }
 
+// changedInBackend has a watched document read at once, for a backend that reports changes.
+func (s *documents[A, S, D, C]) changedInBackend(a A) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.watched[a] != nil {
+		go s.read(s.ctx, a, time.Now())
+	}
+}
+
 func (s *documents[A, S, D, C]) pollForever() {
+	if watcher, ok := s.source.(backend.Watcher[A]); ok {
+		watcher.Watch(s.ctx, s.changedInBackend)
+	}
 	for ; s.ctx.Err() == nil; s.pause(s.opts.Poll) {
 		s.poll()
 		s.codec.afterPoll()

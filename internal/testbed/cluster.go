@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	pkgv1 "github.com/crossplane/crossplane/apis/v2/pkg/v1"
+	monitoringv1 "github.com/prometheus-operator/prometheus-operator/pkg/apis/monitoring/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -132,7 +133,7 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 	}
 	scheme, err := controller.NewScheme()
 	if err == nil {
-		err = pkgv1.AddToScheme(scheme)
+		err = errors.Join(pkgv1.AddToScheme(scheme), monitoringv1.AddToScheme(scheme))
 	}
 	if err != nil {
 		return err

@@ -112,9 +112,13 @@ func (t *Tenant) Backfill(ctx context.Context, length time.Duration, rates ...Co
 }
 
 func (t *Tenant) push(ctx context.Context, series []prompb.TimeSeries) error {
+	return remoteWrite(ctx, t.url+"/api/v1/push", http.Header{"X-Scope-Orgid": {t.Name}}, series)
+}
+
+func remoteWrite(ctx context.Context, url string, header http.Header, series []prompb.TimeSeries) error {
 	body, err := (&prompb.WriteRequest{Timeseries: series}).Marshal()
 	if err == nil {
-		_, err = t.send(ctx, http.MethodPost, "/api/v1/push", snappy.Encode(nil, body))
+		_, err = send(ctx, http.MethodPost, url, header, snappy.Encode(nil, body))
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 // Package testbed starts the local stack, with no containers: etcd, Cortex, the
 // Grafana stand-in, and for each cluster an API server, the garbage collector,
-// Crossplane and the provider. The tests, make demo and make up all use it.
+// Crossplane and the provider. StartMonitoring adds Prometheus, VictoriaMetrics and
+// a plain Alertmanager. The tests, make demo and make up all use it.
 package testbed
 
 import (
@@ -66,6 +67,8 @@ type Stack struct {
 
 	mu        sync.Mutex
 	processes []*Process
+	// cleanups end what runs in this process.
+	cleanups []func()
 }
 
 // Root finds the repository from the working directory.
@@ -142,6 +145,9 @@ func (s *Stack) Clusters() []*Cluster { return []*Cluster{s.EU, s.US} }
 func (s *Stack) Stop() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	for _, cleanup := range s.cleanups {
+		cleanup()
+	}
 	for _, p := range slices.Backward(s.processes) {
 		p.Kill()
 	}

@@ -5,7 +5,7 @@ metadata:
   annotations:
     meta.crossplane.io/source: github.com/provider-slo/provider-slo
     meta.crossplane.io/license: Apache-2.0
-    meta.crossplane.io/description: SLOs, rules and notification routing that many clusters share safely in one Mimir, Cortex or Grafana.
+    meta.crossplane.io/description: SLOs, rules and notification routing that many clusters share safely in Mimir, Cortex, Grafana, Prometheus, Thanos or VictoriaMetrics.
     meta.crossplane.io/maintainer: The provider-slo authors
     meta.crossplane.io/readme: |
       Declare SLOs, rule groups and notification routing in Kubernetes. Many clusters can

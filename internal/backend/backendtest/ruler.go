@@ -1,5 +1,5 @@
 // Package backendtest is the contract that every backend must keep. The same
-// tests run on the backends in memory, on real Cortex and on the Grafana stand-in,
+// tests run on the backends in memory, on the real servers and on the Grafana stand-in,
 // so what is tested in memory holds for the others too.
 package backendtest
 
@@ -37,14 +37,15 @@ type Ruler struct {
 // Test runs the contract.
 func (s Ruler) Test(t *testing.T) {
 	tests := map[string]func(tenant){
-		"an empty tenant":      emptyTenant,
-		"a group's life":       groupLife,
-		"names stay text":      namesStayText,
-		"values stay the same": valuesStayTheSame,
-		"settings":             settings,
-		"copies are separate":  groupCopiesAreSeparate,
-		"an ended context":     rulerWithEndedContext,
-		"loaded rules":         s.loadedRules,
+		"an empty tenant":          emptyTenant,
+		"a group's life":           groupLife,
+		"names stay text":          namesStayText,
+		"values stay the same":     valuesStayTheSame,
+		"settings":                 settings,
+		"copies are separate":      groupCopiesAreSeparate,
+		"an ended context":         rulerWithEndedContext,
+		"a write from an old read": groupFromAnOldRead,
+		"loaded rules":             s.loadedRules,
 	}
 	if s.RuleLimit > 0 {
 		tests["a full group"] = s.fullGroup
@@ -102,13 +103,18 @@ func same[T any](t *testing.T, want, got T) {
 		}
 		return fmt.Sprint(s.Interval, s.Limit, *s.QueryOffset, s.SourceTenants)
 	})
-	if diff := cmp.Diff(want, got, noOffset, cmpopts.EquateEmpty()); diff != "" {
+	noVersion := cmpopts.IgnoreFields(rules.Group{}, "Version")
+	if diff := cmp.Diff(want, got, noOffset, noVersion, cmpopts.EquateEmpty()); diff != "" {
 		t.Fatalf("-want +got:\n%s", diff)
 	}
 }
 
+// write replaces whatever is stored.
 func (t tenant) write(a rules.Address, g rules.Group) {
 	t.Helper()
+	if t.ruler.Capabilities().ConditionalWrite {
+		g.Version = t.read(a).Version
+	}
 	must(t.T, t.ruler.Write(t.Context(), a, g))
 }
 
@@ -159,6 +165,28 @@ func groupLife(t tenant) {
 	delete(want, home)
 	t.has(want)
 	same(t.T, rules.Group{Name: home.Group}, t.read(home))
+}
+
+func groupFromAnOldRead(t tenant) {
+	sibling := rules.Address{Namespace: home.Namespace, Group: "search"}
+	t.write(home, group(home, "1"))
+	first, second := group(home, "2"), group(home, "3")
+	first.Version = t.read(home).Version
+	second.Version = first.Version
+	// A write to another group is not in the way.
+	t.write(sibling, group(sibling, "4"))
+	must(t.T, t.ruler.Write(t.Context(), home, first))
+
+	if !t.ruler.Capabilities().ConditionalWrite {
+		must(t.T, t.ruler.Write(t.Context(), home, second))
+		t.has(groups{home: second, sibling: group(sibling, "4")})
+		return
+	}
+	deletion, creation := rules.Group{Name: home.Group, Version: first.Version}, group(home, "5")
+	for _, g := range []rules.Group{second, deletion, creation} {
+		failsAs(t.T, t.ruler.Write(t.Context(), home, g), problem.ErrConflict)
+	}
+	t.has(groups{home: first, sibling: group(sibling, "4")})
 }
 
 func namesStayText(t tenant) {

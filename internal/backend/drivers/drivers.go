@@ -9,17 +9,29 @@ import (
 	"github.com/provider-slo/provider-slo/internal/backend/alertmanager"
 	"github.com/provider-slo/provider-slo/internal/backend/grafana"
 	"github.com/provider-slo/provider-slo/internal/backend/mimir"
+	"github.com/provider-slo/provider-slo/internal/backend/prometheus"
 )
 
 // The first of each list is the default.
 var (
-	rulers  = []backend.Driver[backend.Ruler]{mimir.Mimir, mimir.Cortex, grafana.RulerDriver}
-	routers = []backend.Driver[backend.Router]{alertmanager.Driver, grafana.RouterDriver}
+	rulers = []backend.Driver[backend.Ruler]{
+		mimir.Mimir, mimir.Cortex, grafana.RulerDriver,
+		prometheus.Prometheus, prometheus.Thanos, prometheus.VictoriaMetrics,
+	}
+	routers = []backend.Driver[backend.Router]{alertmanager.Driver, alertmanager.SecretDriver, grafana.RouterDriver}
 )
 
 // Ruler gives the driver of a ruler's flavor. An empty or unknown flavor gives
 // Mimir, which is the API's default.
 func Ruler(flavor string) backend.Driver[backend.Ruler] { return find(rulers, flavor) }
+
+// Flavors lists the flavors of ruler.
+func Flavors() (names []string) {
+	for _, d := range rulers {
+		names = append(names, d.Name)
+	}
+	return names
+}
 
 // Router gives the driver of a routing backend. An empty or unknown name gives
 // Alertmanager.

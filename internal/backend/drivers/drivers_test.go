@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/client-go/rest"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/backend"
@@ -12,9 +13,11 @@ import (
 func TestEachNameOfTheAPIHasItsDriver(t *testing.T) {
 	for flavor, want := range map[v1alpha1.Flavor]string{
 		"": "Mimir", v1alpha1.FlavorMimir: "Mimir", v1alpha1.FlavorCortex: "Cortex", v1alpha1.FlavorGrafana: "Grafana",
+		v1alpha1.FlavorPrometheus: "Prometheus", v1alpha1.FlavorThanos: "Thanos",
+		v1alpha1.FlavorVictoriaMetrics: "VictoriaMetrics",
 	} {
 		d := Ruler(string(flavor))
-		r, err := d.Open(backend.Server{})
+		r, err := d.Open(backend.Server{Storage: backend.Storage{Cluster: &rest.Config{}}})
 		if err != nil || d.Name != want || !cmp.Equal(d.Capabilities, r.Capabilities()) {
 			t.Errorf("the flavor %q gives %+v, %v", flavor, d, err)
 		}

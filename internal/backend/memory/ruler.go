@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/provider-slo/provider-slo/internal/backend"
+	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
@@ -30,6 +31,8 @@ type RulerOptions struct {
 	// Drops names the group settings that are accepted and silently not stored,
 	// such as limit or queryOffset.
 	Drops []string
+	// Versions gives each group a version, and refuses a write that has another.
+	Versions bool
 }
 
 // LoadedRules are the rules that a ruler runs, by group.
@@ -39,6 +42,7 @@ type LoadedRules = map[rules.Address][]backend.LoadedRule
 type Ruler struct {
 	capabilities backend.Capabilities
 	drops        []string
+	versions     bool
 
 	mu                    sync.Mutex
 	groups                map[rules.Address]rules.Group
@@ -49,7 +53,7 @@ type Ruler struct {
 
 // NewRuler returns a Ruler.
 func NewRuler(o RulerOptions) *Ruler {
-	r := &Ruler{capabilities: o.Capabilities, drops: slices.Clone(o.Drops)}
+	r := &Ruler{capabilities: o.Capabilities, drops: slices.Clone(o.Drops), versions: o.Versions}
 	r.SetLimits(o.GroupLimit, o.RuleLimit)
 	r.Replace(o.Groups)
 	return r
@@ -62,9 +66,17 @@ func (r *Ruler) Replace(groups map[rules.Address]rules.Group) {
 	r.groups = make(map[rules.Address]rules.Group, len(groups))
 	for a, g := range groups {
 		if g.Name = a.Group; g.Exists() {
-			r.groups[a] = copyGroup(g)
+			r.put(a, copyGroup(g))
 		}
 	}
+}
+
+// put stores a group. As in a PrometheusRule, its version follows from its content. The caller holds mu.
+func (r *Ruler) put(a rules.Address, g rules.Group) {
+	if r.versions {
+		g.Version = ownership.Hash(fmt.Sprintf("%v %v %#v", g.Unmet(rules.Settings{}), g.Labels, g.Rules))
+	}
+	r.groups[a] = g
 }
 
 // SetLimits changes the options GroupLimit and RuleLimit.
@@ -139,6 +151,8 @@ func (r *Ruler) Write(ctx context.Context, a rules.Address, g rules.Group) error
 	defer r.mu.Unlock()
 	const words = "per-user %s limit (limit: %d actual: %d) exceeded"
 	switch {
+	case r.versions && g.Version != r.groups[a].Version:
+		return problem.Errorf(problem.ErrConflict, "the group has changed since it was read")
 	case !g.Exists():
 		delete(r.groups, a)
 		return nil
@@ -154,7 +168,7 @@ func (r *Ruler) Write(ctx context.Context, a rules.Address, g rules.Group) error
 	}
 	g = copyGroup(g)
 	g.Name, g.Settings = a.Group, g.Without(r.drops...)
-	r.groups[a] = g
+	r.put(a, g)
 	return nil
 }
 

@@ -40,7 +40,8 @@ func TestFaults(t *testing.T) {
 	s := startServers(t)
 	run := soak.Start(t, soak.Options{
 		Seed: *seed, Dir: s.Dir,
-		Clusters: []soak.Cluster{s.cluster(s.EU), s.cluster(s.US)}, Backends: slices.Concat(s.rulers(), s.routers()),
+		Clusters: []soak.Cluster{s.cluster(s.EU), s.cluster(s.US)},
+		Backends: slices.Concat(s.rulers(), s.routers(), s.inKubernetes()),
 		CutOffLocks: func(cut bool) {
 			for _, p := range s.lockProxies {
 				p.setCut(cut)

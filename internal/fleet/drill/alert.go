@@ -51,8 +51,9 @@ func (d *Drill) newAlert(start, ends time.Time) (alert, error) {
 		Alert: a.labels[model.AlertNameLabel], Expr: fmt.Sprintf(expression, ends.Unix()),
 		Labels: map[string]string{}, Annotations: map[string]string{"summary": text, "description": text},
 	}
+	can := desired.RulerCapabilities(cfg)
 	for name, value := range a.labels {
-		if name != model.AlertNameLabel && name != desired.RulerCapabilities(cfg).NamespaceLabel {
+		if name != model.AlertNameLabel && name != can.NamespaceLabel && name != can.GroupLabel {
 			rule.Labels[name] = rules.Literal(value)
 		}
 	}

@@ -118,6 +118,10 @@ func (d *Drill) handOverAdvice() string {
 	if d.rules.Backend.Capabilities().BuiltIntoGrafana {
 		return "check that the organisation does not send its alerts to external Alertmanagers only"
 	}
+	if d.question.Config.Spec.Ruler.Objects != nil {
+		return "make the server notify this Alertmanager, by its alerting settings or vmalert's -notifier.url, " +
+			"and look in its log"
+	}
 	return "set the ruler's -ruler.alertmanager-url to this Alertmanager, and look in the ruler's log"
 }
 

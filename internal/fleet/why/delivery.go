@@ -13,7 +13,9 @@ import (
 	"github.com/prometheus/alertmanager/pkg/labels"
 	"k8s.io/utils/ptr"
 
+	"github.com/provider-slo/provider-slo/internal/decide"
 	"github.com/provider-slo/provider-slo/internal/desired"
+	"github.com/provider-slo/provider-slo/internal/observed"
 	"github.com/provider-slo/provider-slo/internal/routing"
 	"github.com/provider-slo/provider-slo/internal/rules"
 	"github.com/provider-slo/provider-slo/internal/store"
@@ -31,7 +33,9 @@ func (q *inquiry) delivery(ctx context.Context) {
 	var doc routing.Document
 	if err == nil {
 		read := tree.Read(ctx, tree.Address, time.Now())
-		doc, err = read.Document, read.Err
+		if doc, err = read.Document, read.Err; err == nil {
+			doc, err = q.asLoaded(tree.View(""))
+		}
 	}
 	var deliveries []routing.Delivery
 	if err == nil {
@@ -55,6 +59,26 @@ func (q *inquiry) delivery(ctx context.Context) {
 	q.add("silence", q.silence(ctx, tree),
 		"silences that ended longer ago than the Alertmanager keeps them, by default five days")
 	q.add("receiver", receiver(open), "the integrations"+today+"; and whether a notification was sent")
+}
+
+// asLoaded gives the configuration that the server runs. It adds a link if that lacks a receiver
+// which the page would reach in the stored one.
+func (q *inquiry) asLoaded(t observed.Tree) (routing.Document, error) {
+	if t.Loaded == nil {
+		return t.Document, nil
+	}
+	// A tree that cannot be followed has no deliveries here, and the caller reports it.
+	stored, _ := t.Document.Deliveries(q.labels)
+	loaded, _ := t.Loaded.Document.Deliveries(q.labels)
+	stored = slices.DeleteFunc(stored, func(d routing.Delivery) bool {
+		return slices.ContainsFunc(loaded, func(l routing.Delivery) bool { return l.Receiver == d.Receiver })
+	})
+	if len(stored) > 0 && t.Loaded.Err == nil {
+		q.add("reload", link(Broken, "NotLoaded",
+			"the route to %s is stored, but the Alertmanager has not loaded it; %s",
+			list(stored, receiverName), decide.NotLoadedFix), "")
+	}
+	return t.Loaded.Document, t.Loaded.Err
 }
 
 func (q *inquiry) handOver(ctx context.Context, tree *store.Tree, doc routing.Document) Link {

@@ -58,7 +58,11 @@ func (q *inquiry) emptyMatcher(ctx context.Context) string {
 			if m.Name == model.MetricNameLabel {
 				continue
 			}
-			if _, found, _ := q.number(ctx, "count("+loose.String()+")"); found {
+			switch _, found, _ := q.number(ctx, "count("+loose.String()+")"); {
+			case found && m.Name == q.loc.Cluster.Label && desired.RulerCapabilities(q.Config.Spec).LocalSeries:
+				return fmt.Sprintf("there are some without %s; Prometheus's own series lack its external labels, "+
+					`so set spec.cluster.label to "" in the provider config`, m)
+			case found:
 				return fmt.Sprintf("there are some without %s, so check that label", m)
 			}
 		}
@@ -111,11 +115,17 @@ func (q *inquiry) group(ctx context.Context, part desired.Part) Link {
 			return q.unreadable(err)
 		}
 	}
+	var cause string
+	if inspector, ok := q.ruler.(backend.Inspector); ok && !h.Loaded {
+		cause = inspector.Inspect(ctx, loaded).IfNotLoaded[a.Namespace]
+	}
 	switch {
 	case h.Failing != "":
 		return link(Broken, "RuleFailing", "the rule %s in %s fails: %s", h.Failing, a, h.Error)
 	case !h.Loaded && warned:
 		return link(Broken, "RuleNotLoaded", "%s is stored, but %v", a, warning)
+	case cause != "":
+		return link(Broken, "RuleNotLoaded", "%s is stored, but the server has not evaluated it; %s", a, cause)
 	case !h.Loaded:
 		return link(Broken, "RuleNotLoaded",
 			"%s is stored, but the ruler has not evaluated it; that takes one sync and one interval, so look in "+

@@ -37,6 +37,8 @@ type runner struct {
 	// pagedAt is when the alert of the cluster us began to fire.
 	pagedAt time.Time
 	hooks   *testbed.Webhooks
+	// monitoring is set for the last steps.
+	monitoring *testbed.Monitoring
 }
 
 // Run runs the steps in order, and stops at the first one whose check fails.
@@ -65,6 +67,8 @@ func Run(ctx context.Context, stack *testbed.Stack, out io.Writer) error {
 		{"Checkout returns to us, still failing, and its page reaches the right team", r.checkDelivery},
 		{"us brings a second root, which waits: the live one does not flip", r.addSecondRoot},
 		{"eu's root goes, and us's takes over", r.deleteFirstRoot},
+		{"eu gets a Prometheus and an Alertmanager of its own, and a config for them", r.configurePrometheus},
+		{"eu installs the same chart there, and its page arrives as the one from Cortex did", r.installOnPrometheus},
 	} {
 		r.printf("\n%d. %s\n", i+1, step.title)
 		if err := step.run(ctx); err != nil {

@@ -62,8 +62,71 @@ spec:
               the backends.
             properties:
               alertmanager:
-                description: Alertmanager is a tenant of Mimir's or Cortex's Alertmanager.
+                description: Alertmanager is a tenant of Mimir's or Cortex's Alertmanager,
+                  or a plain one.
                 properties:
+                  configSecret:
+                    description: |-
+                      ConfigSecret is for a plain Alertmanager, which has no API for its configuration. The
+                      provider edits this Secret instead, and asks url whether the result has been loaded.
+                    properties:
+                      key:
+                        default: alertmanager.yaml
+                        description: Key holds the configuration. The Secret's other
+                          keys are its template files.
+                        maxLength: 253
+                        pattern: ^[-._a-zA-Z0-9]+$
+                        type: string
+                      kubeconfigSecretRef:
+                        description: |-
+                          KubeconfigSecretRef selects the kubeconfig of another cluster that holds the
+                          Secret. It must embed its credentials.
+                        properties:
+                          key:
+                            description: Key is the key within the Secret.
+                            type: string
+                          name:
+                            description: Name is the Secret's name.
+                            type: string
+                          namespace:
+                            description: |-
+                              Namespace is required in a ClusterProviderConfig. In a ProviderConfig it
+                              can only be the config's own, which is the default.
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                      mountPath:
+                        description: |-
+                          MountPath is the folder in which the Alertmanager finds the Secret's keys as files.
+                          The default, /etc/alertmanager/config, is right under prometheus-operator.
+                        maxLength: 256
+                        pattern: ^/[-._/a-zA-Z0-9]*$
+                        type: string
+                      name:
+                        description: Name is the Secret's name. The provider creates
+                          the Secret if there is none.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      namespace:
+                        description: |-
+                          Namespace is required in a ClusterProviderConfig. In a ProviderConfig it defaults
+                          to the config's own, and can be another only with kubeconfigSecretRef.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                    x-kubernetes-validations:
+                    - message: cannot name another Secret or key, since the routes
+                        would stay behind; create a new config
+                      rule: has(self.__namespace__) == has(oldSelf.__namespace__)
+                        && (!has(self.__namespace__) || self.__namespace__ == oldSelf.__namespace__)
+                        && self.name == oldSelf.name && self.key == oldSelf.key &&
+                        has(self.kubeconfigSecretRef) == has(oldSelf.kubeconfigSecretRef)
                   credentials:
                     description: Credentials are sent with every request.
                     properties:
@@ -114,8 +177,9 @@ spec:
                     maxItems: 16
                     type: array
                   prefix:
-                    description: Prefix is the server's -http.alertmanager-http-prefix,
-                      if that is not /alertmanager.
+                    description: |-
+                      Prefix is the server's -http.alertmanager-http-prefix, if that is not /alertmanager.
+                      With configSecret it defaults to none.
                     maxLength: 256
                     pattern: ^/[A-Za-z0-9._~/-]*$
                     type: string
@@ -165,6 +229,10 @@ spec:
                     old tenant; create a new config
                   rule: has(self.tenant) == has(oldSelf.tenant) && (!has(self.tenant)
                     || self.tenant == oldSelf.tenant)
+                - fieldPath: .configSecret
+                  message: cannot be added or removed, since the routes would stay
+                    behind; create a new config
+                  rule: has(self.configSecret) == has(oldSelf.configSecret)
               cluster:
                 description: Cluster identifies this cluster among all that share
                   the backends.
@@ -488,6 +556,9 @@ spec:
                     - Mimir
                     - Cortex
                     - Grafana
+                    - Prometheus
+                    - Thanos
+                    - VictoriaMetrics
                     type: string
                   limits:
                     description: |-
@@ -516,6 +587,54 @@ spec:
                         minimum: 0
                         type: integer
                     type: object
+                  objects:
+                    description: |-
+                      Objects says where the flavors Prometheus, Thanos and VictoriaMetrics store their
+                      rules. With those, url serves only queries and the rules' health.
+                    properties:
+                      kubeconfigSecretRef:
+                        description: |-
+                          KubeconfigSecretRef selects the kubeconfig of another cluster that holds the
+                          objects, such as one with a central Thanos Ruler. It must embed its credentials.
+                        properties:
+                          key:
+                            description: Key is the key within the Secret.
+                            type: string
+                          name:
+                            description: Name is the Secret's name.
+                            type: string
+                          namespace:
+                            description: |-
+                              Namespace is required in a ClusterProviderConfig. In a ProviderConfig it
+                              can only be the config's own, which is the default.
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          Labels are what the server's ruleSelector wants, such as release:
+                          kube-prometheus-stack. They are put on the objects that the provider creates.
+                        maxProperties: 32
+                        type: object
+                      namespace:
+                        description: |-
+                          Namespace is the Kubernetes namespace of the objects. It is required in a
+                          ClusterProviderConfig. In a ProviderConfig it defaults to the config's own, and
+                          can be another only with kubeconfigSecretRef.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: cannot move to another namespace or cluster, since
+                        the rules would stay behind; create a new config
+                      rule: has(self.__namespace__) == has(oldSelf.__namespace__)
+                        && (!has(self.__namespace__) || self.__namespace__ == oldSelf.__namespace__)
+                        && has(self.kubeconfigSecretRef) == has(oldSelf.kubeconfigSecretRef)
                   overflow:
                     description: |-
                       Overflow says what becomes of rules that do not fit in their group. With Continue,
@@ -525,11 +644,22 @@ spec:
                     - Refuse
                     type: string
                   prometheusPrefix:
-                    description: PrometheusPrefix is the server's -http.prometheus-http-prefix,
-                      if that is not /prometheus.
+                    description: |-
+                      PrometheusPrefix is the server's -http.prometheus-http-prefix, if that is not /prometheus.
+                      With objects, it is the path under url that leads to /api/v1, and defaults to none.
                     maxLength: 256
                     pattern: ^/[A-Za-z0-9._~/-]*$
                     type: string
+                  rulesURL:
+                    description: |-
+                      RulesURL is the address of the server that runs the rules, such as vmalert or Thanos
+                      Ruler, if url does not report their health. It gets the same credentials.
+                    maxLength: 2048
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be an http or https URL with no query; put a user
+                        and password in credentials
+                      rule: self.matches('^https?://[^/@?#[:space:]]+(/[^?#[:space:]]*)?$')
                   tenant:
                     description: Tenant is sent as X-Scope-OrgID. Leave it out if
                       a gateway sets it.
@@ -582,6 +712,19 @@ spec:
                 - fieldPath: .prometheusPrefix
                   message: 'is not for flavor: Grafana; remove it'
                   rule: '!has(self.prometheusPrefix) || self.flavor != ''Grafana'''
+                - fieldPath: .objects
+                  message: 'must be set with flavor: Prometheus, Thanos or VictoriaMetrics,
+                    as in objects: {namespace: monitoring}, and with no other flavor'
+                  rule: has(self.objects) == (self.flavor in ['Prometheus', 'Thanos',
+                    'VictoriaMetrics'])
+                - fieldPath: .objects
+                  message: cannot be added or removed, since the rules would stay
+                    behind; create a new config
+                  rule: has(self.objects) == has(oldSelf.objects)
+                - fieldPath: .rulesURL
+                  message: 'is only for flavor: Prometheus, Thanos or VictoriaMetrics;
+                    remove it'
+                  rule: '!has(self.rulesURL) || has(self.objects)'
               tenancy:
                 description: |-
                   Tenancy puts bounds on the teams that share this config. Without it, every

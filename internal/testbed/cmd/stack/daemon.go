@@ -101,9 +101,13 @@ func (d daemon) serve(ctx context.Context) error {
 	}
 
 	s, err := testbed.Start(ctx, testbed.Options{Dir: filepath.Join(d.work, "up"), Progress: progress, Packaged: true})
+	var m *testbed.Monitoring
 	if err == nil {
 		defer s.Stop()
 		err = s.CreateDefaults(ctx, s.RulerURL)
+	}
+	if err == nil {
+		m, err = s.StartMonitoring(ctx)
 	}
 	if err != nil {
 		_, _ = fmt.Fprintln(progress, err)
@@ -114,6 +118,9 @@ func (d daemon) serve(ctx context.Context) error {
 		"export KUBECONFIG=%s\nexport PATH=%s:%s:\"$PATH\"\nexport RULER_URL=%s\nexport GRAFANA_URL=%s\n",
 		quote(s.Kubeconfig), quote(filepath.Join(s.Root, "bin")), quote(filepath.Join(d.work, "bin")),
 		quote(s.RulerURL), quote(s.GrafanaURL))
+	env += fmt.Sprintf(
+		"export PROMETHEUS_URL=%s\nexport VICTORIAMETRICS_URL=%s\nexport VMALERT_URL=%s\nexport ALERTMANAGER_URL=%s\n",
+		quote(m.PrometheusURL), quote(m.VictoriaMetricsURL), quote(m.VMAlertURL), quote(m.AlertmanagerURL))
 	if err := errors.Join(os.WriteFile(d.envFile(), []byte(env), 0o600), progress.Close()); err != nil {
 		return err
 	}
