@@ -127,7 +127,11 @@ func (d *decider) inRuler(o v1alpha1.RuleResource) {
 		for _, w := range writes {
 			d.placement(w.Address)
 		}
-		d.out.SaveFirst = len(status.Placements) > len(o.Observed().Placements)
+		d.out.SaveFirst = slices.ContainsFunc(status.Placements, func(p v1alpha1.Placement) bool {
+			return !slices.ContainsFunc(o.Observed().Placements, func(saved v1alpha1.Placement) bool {
+				return addressOf(saved) == addressOf(p)
+			})
+		})
 		return
 	}
 	if d.report(wanted, old); quota != nil {

@@ -199,6 +199,34 @@ func TestARolloutInAFullGroup(t *testing.T) {
 	})
 }
 
+func TestAFleetSLOThatGrowsMovesForAllClusters(t *testing.T) {
+	run(t, func(e *env) {
+		fleetSLO := func() *v1alpha1.ServiceLevelObjective {
+			return e.slo("checkout", inGroup("shop"), func(p *v1alpha1.SLOParameters) { p.Scope = v1alpha1.ScopeFleet })
+		}
+		size, o := e.sloSize(), fleetSLO()
+		g := e.ruleGroup("shop", records("r", ruleLimit-size)...)
+		e.eu.install(g)
+		e.eu.install(o)
+		e.us.install(fleetSLO())
+		e.us.Stop()
+		end := e.keeps("ErrorBudgetBurn")
+
+		// The old version must not go on recording beside the new one, although us still holds it.
+		e.eu.edit(o, func() { o.ForProvider.Alerting.Exhausted = &v1alpha1.Tier{} })
+		e.eu.ready(o)
+		e.sizes(map[string]int{"shop": ruleLimit - size + 1, "shop.2": size + 1})
+		e.settled()
+		e.us.Start()
+		e.holds(contents{"shop/shop": {"RuleGroup/shop eu"}, "shop/shop.2": {"SLO/checkout eu,us"}})
+		end()
+
+		// The SLO uses its RuleGroup, in whichever part it is.
+		e.eu.delete(g)
+		e.eu.unready(g, v1alpha1.ReasonInUse, "checkout")
+	})
+}
+
 // fillTenant leaves no group slot free but the last, which the provider never takes.
 func (e *env) fillTenant() {
 	for i := len(e.groups()); i < groupLimit-1; i++ {

@@ -42,6 +42,9 @@ func pages(groups map[rules.Address]rules.Group, cfg *v1alpha1.ProviderConfigSpe
 			burns := slices.DeleteFunc(slices.Clone(s.Content.Body.Rules), func(r rules.Rule) bool {
 				return r.Alert == "" || r.Alert == slo.AbsentAlert || r.Alert == slo.ExhaustedAlert
 			})
+			if s.Content.Body.IsPlaceholder() {
+				continue
+			}
 			// A burn alert on its own is the ticket, if it has the ticket's severity.
 			if s.Key.Kind != kinds.SLOShare || len(burns) == 0 || len(burns) == 1 &&
 				burns[0].Labels["severity"] == "warning" {
