@@ -10,12 +10,25 @@ PARALLEL ?= 16
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
 .PHONY: help demo test race soak soak-memory soak-servers up down build package push packaged-stack tools generate verify lint bench bench-rules bench-scale bench-files $(BIN)/stack $(BIN)/xpkg
+.PHONY: ui screenshot uplot bench-fleet
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 demo: tools build $(BIN)/stack ## Start the local stack, tell the two-cluster story, stop
 	@$(BIN)/stack demo
+
+ui: tools build $(BIN)/stack ## Show the web page on a sample shop with a month of history
+	@$(BIN)/stack ui
+
+screenshot: tools build ## Renew docs/ui.png; .work/screenshots gets every page in both themes and on a phone
+	go test -count=1 -run 'TestTheShop/pictures' ./internal/e2e -screenshots=$(CURDIR)/.work/screenshots
+	cp .work/screenshots/fleet-dark.png docs/ui.png
+
+uplot: ## Copy the version of uPlot that internal/fleet/ui/package.json names into the web page
+	mkdir -p .work/npm && cp internal/fleet/ui/package.json .work/npm
+	npm install --prefix .work/npm --ignore-scripts --no-audit
+	cd .work/npm/node_modules/uplot && cp LICENSE dist/uPlot.iife.min.js dist/uPlot.min.css '$(CURDIR)/internal/fleet/ui/static/uplot'
 
 # The servers need the cores to themselves, and go test cannot see them change.
 test: packaged-stack ## Run every test, real servers included
@@ -54,8 +67,8 @@ package: $(BIN)/xpkg ## Write the provider's and the Configuration's packages to
 	@rm -rf dist && mkdir -p dist
 	@for arch in $(ARCHS); do \
 		echo "Packaging the provider for $$arch (the first time takes a few minutes)" && \
-		CGO_ENABLED=0 GOOS=linux GOARCH=$$arch go build -trimpath -ldflags='-s -w' -o .work/provider-$$arch ./cmd/provider && \
-		$(BIN)/xpkg build package/provider dist/provider-slo-$$arch.xpkg --binary=.work/provider-$$arch --arch=$$arch || exit; \
+		CGO_ENABLED=0 GOOS=linux GOARCH=$$arch go build -trimpath -ldflags='-s -w' -o .work/linux-$$arch/ ./cmd/... && \
+		$(BIN)/xpkg build package/provider dist/provider-slo-$$arch.xpkg --programs=.work/linux-$$arch --arch=$$arch || exit; \
 	done
 	@$(BIN)/xpkg build package/configuration dist/configuration-slo.xpkg
 
@@ -87,7 +100,7 @@ lint: $(BIN)/golangci-lint $(BIN)/actionlint ## Run go vet, golangci-lint and ac
 	$(BIN)/golangci-lint run ./...
 	$(BIN)/actionlint .github/workflows/*.yaml examples/gate/github-actions.yaml
 
-bench: bench-rules bench-scale bench-files ## Measure the rules' cost beside Sloth's, and the provider and the plugin at scale
+bench: bench-rules bench-scale bench-fleet bench-files ## Measure the rules' cost beside Sloth's, and the provider and the plugin at scale
 
 bench-rules: $(BIN)/sloth
 	go run ./internal/slo/bench -sloth $(BIN)/sloth
@@ -95,6 +108,9 @@ bench-rules: $(BIN)/sloth
 
 bench-scale: tools build
 	go run ./internal/testbed/cmd/scale
+
+bench-fleet: tools build
+	go run ./internal/testbed/cmd/fleet
 
 bench-files:
 	go test -run '^$$' -bench . -benchtime 1x ./cmd/kubectl-slo

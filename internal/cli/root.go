@@ -84,7 +84,8 @@ The exit code is 0 if all is well, 1 if the command found something wrong, and
 		a.testCommand(), a.convertCommand())
 	addGroup(root, "backends", "Commands that reach the backends:", a.planCommand(), a.holdersCommand(),
 		a.releaseCommand(), a.whyCommand(), a.drillCommand(), a.backtestCommand())
-	addGroup(root, "figures", "Commands that show how the SLOs are doing:", a.listCommand(), a.gateCommand())
+	addGroup(root, "figures", "Commands that show how the SLOs are doing:", a.listCommand(), a.reportCommand(),
+		a.gateCommand(), a.uiCommand())
 	return root
 }
 

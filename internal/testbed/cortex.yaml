@@ -30,7 +30,8 @@ querier:
 blocks_storage:
   backend: filesystem
   filesystem: {dir: cortex/blocks}
-  tsdb: {dir: cortex/tsdb}
+  # With blocks this long, months of made-up history can be pushed, and stay in the ingester.
+  tsdb: {dir: cortex/tsdb, block_ranges_period: [9600h], retention_period: 19200h}
   bucket_store: {sync_dir: cortex/sync}
 compactor:
   data_dir: cortex/compactor
@@ -61,6 +62,9 @@ alertmanager_storage:
 limits:
   # As -store.max-query-length=768h, which many installations set.
   max_query_length: 768h
+  # So that made-up history can be pushed at once.
+  ingestion_rate: 100000000
+  ingestion_burst_size: 100000000
   ruler_max_rules_per_rule_group: 20
   ruler_max_rule_groups_per_tenant: 70
 runtime_config:

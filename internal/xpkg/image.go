@@ -28,12 +28,13 @@ const (
 
 const (
 	entrypoint = "usr/local/bin/provider"
+	plugin     = "usr/local/bin/kubectl-slo"
 	nonRoot    = "65532:65532"
 )
 
-// Runtime gives the image that runs a static Linux binary. It has only that binary and the public
-// certificate authorities.
-func Runtime(binary []byte, arch string) (v1.Image, error) {
+// Runtime gives the image that runs the provider. It has only two static Linux binaries, the provider
+// and kubectl-slo for its web page, and the public certificate authorities.
+func Runtime(provider, kubectlSLO []byte, arch string) (v1.Image, error) {
 	var authorities []byte
 	for root := range bundle.Roots() {
 		// Leave out a root that is trusted only up to some date, since a PEM file cannot express
@@ -43,7 +44,8 @@ func Runtime(binary []byte, arch string) (v1.Image, error) {
 				pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Certificate})...)
 		}
 	}
-	l, err := layer(file{"etc/ssl/certs/ca-certificates.crt", 0o644, authorities}, file{entrypoint, 0o755, binary})
+	l, err := layer(file{"etc/ssl/certs/ca-certificates.crt", 0o644, authorities}, file{entrypoint, 0o755, provider},
+		file{plugin, 0o755, kubectlSLO})
 	if err != nil {
 		return nil, err
 	}

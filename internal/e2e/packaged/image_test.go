@@ -41,14 +41,17 @@ func TestRuntimeImages(t *testing.T) {
 			must(t, err)
 		}
 
-		program, err := elf.NewFile(bytes.NewReader(files[config.Config.Entrypoint[0]]))
-		must(t, err)
-		machines := map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}
-		if program.Machine != machines[config.Architecture] {
-			t.Errorf("the %s image has a program for %s", config.Architecture, program.Machine)
-		}
-		if slices.ContainsFunc(program.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
-			t.Error("the program is not static")
+		// The second is the one that examples/ui.yaml runs.
+		for _, path := range []string{config.Config.Entrypoint[0], "/usr/local/bin/kubectl-slo"} {
+			program, err := elf.NewFile(bytes.NewReader(files[path]))
+			must(t, err)
+			machines := map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}
+			if program.Machine != machines[config.Architecture] {
+				t.Errorf("the %s image has a program for %s", config.Architecture, program.Machine)
+			}
+			if slices.ContainsFunc(program.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
+				t.Errorf("%s is not static", path)
+			}
 		}
 		if user, _, _ := strings.Cut(config.Config.User, ":"); user == "" || user == "0" || user == "root" {
 			t.Errorf("the user is %q", config.Config.User)

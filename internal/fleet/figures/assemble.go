@@ -97,8 +97,10 @@ func (b *Backend) assemble(f facts, objects []desired.Object) []SLO {
 	}
 
 	out := make([]SLO, 0, len(drafts.byKey))
+	windows := readyWindows(objects)
 	for _, d := range drafts.byKey {
 		d.Object = local[d.Name]
+		d.windows = b.coveringWindows(d.SLO, windows)
 		b.measure(d, f)
 		if f.withRules {
 			d.Page = b.page(d.SLO, f)
@@ -164,7 +166,11 @@ func (b *Backend) measure(d *draft, f facts) {
 			Coverage: r.Coverage, ExhaustsAt: r.ExhaustsAt.UTC().Truncate(time.Minute),
 		}
 	}
-	d.Figures = figures(slo.Read(d.readings, slo.Cluster{}), nil)
+	reading := slo.Read(d.readings, slo.Cluster{})
+	if d.Figures = figures(reading, nil); reading.PeriodEnd.After(reading.PeriodStart) && window > 0 {
+		d.calendar = Span{reading.PeriodStart, reading.PeriodEnd}
+		d.Window = "calendar " + cmp.Or(periodNames[d.Window], d.Window)
+	}
 	for _, g := range slo.ReadGroups(d.readings, *d.objective) {
 		set := plain(g.Labels)
 		d.Groups = append(d.Groups, Group{Labels: set, Figures: figures(g.Reading, set)})
@@ -173,6 +179,9 @@ func (b *Backend) measure(d *draft, f facts) {
 		return cmp.Or(a.compare(b.Figures), cmp.Compare(GroupName(a.Labels), GroupName(b.Labels)))
 	})
 }
+
+// periodNames has the calendars' periods by their usual lengths.
+var periodNames = map[string]string{"1d": "day", "7d": "week", "30d": "month", "90d": "quarter", "365d": "year"}
 
 func stateOf(r slo.Reading, burning bool) State {
 	switch {

@@ -76,6 +76,10 @@ type SLO struct {
 	Object *v1alpha1.ServiceLevelObjective `json:"-"`
 
 	source *Backend
+	// calendar is the present period, if the budget follows a calendar.
+	calendar Span
+	// windows are this cluster's MaintenanceWindows for it.
+	windows []*v1alpha1.MaintenanceWindow
 }
 
 // Source gives the backend that has the SLO.
@@ -147,7 +151,14 @@ func (f Figures) compare(o Figures) int {
 		cmp.Compare(*cmp.Or(f.BudgetRemaining, &none), *cmp.Or(o.BudgetRemaining, &none)))
 }
 
+// worstFirst puts a healthy SLO whose page would not arrive ahead of the other healthy ones.
 func worstFirst(a, b SLO) int {
+	if a.State == Healthy && b.State == Healthy && a.Page.Outcome.Fails() != b.Page.Outcome.Fails() {
+		if a.Page.Outcome.Fails() {
+			return -1
+		}
+		return 1
+	}
 	return cmp.Or(a.compare(b.Figures), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Cluster, b.Cluster),
 		cmp.Compare(a.Backend, b.Backend))
 }

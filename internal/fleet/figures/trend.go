@@ -80,7 +80,7 @@ func byBackend(slos []SLO) map[*Backend][]int {
 func (b *Backend) pastBudgets(ctx context.Context, times []time.Time) (map[time.Time]map[key]float64, error) {
 	b.past.mu.Lock()
 	defer b.past.mu.Unlock()
-	query := fmt.Sprintf(`min by (%s, %s) (%s{slo!=""})`, rules.SLOLabel, labelName(b.label), slo.BudgetSeries)
+	query := fmt.Sprintf(`min by (%s, %s) (%s{slo!=""})`, rules.SLOLabel, slo.LabelName(b.label), slo.BudgetSeries)
 	read := make([]map[key]float64, len(times))
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(atOnce)
@@ -116,12 +116,4 @@ func (b *Backend) byKey(vector model.Vector) map[key]float64 {
 		}
 	}
 	return out
-}
-
-// labelName quotes a name that PromQL takes only in quotes.
-func labelName(name string) string {
-	if model.LegacyValidation.IsValidLabelName(name) {
-		return name
-	}
-	return fmt.Sprintf("%q", name)
 }

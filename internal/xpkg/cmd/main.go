@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/spf13/cobra"
@@ -14,13 +15,14 @@ import (
 )
 
 func main() {
-	var binary, arch string
+	var programs, arch string
 	build := &cobra.Command{
 		Use: "build FOLDER FILE", Short: "Write a folder's package to an .xpkg file", Args: cobra.ExactArgs(2),
-		RunE: func(_ *cobra.Command, args []string) error { return build(args[0], args[1], binary, arch) },
+		RunE: func(_ *cobra.Command, args []string) error { return build(args[0], args[1], programs, arch) },
 	}
-	build.Flags().StringVar(&binary, "binary", "", "the static Linux program that the package runs")
-	build.Flags().StringVar(&arch, "arch", "amd64", "its architecture")
+	build.Flags().StringVar(&programs, "programs", "",
+		"the folder with provider and kubectl-slo, as static Linux programs")
+	build.Flags().StringVar(&arch, "arch", "amd64", "their architecture")
 
 	root := &cobra.Command{Use: "xpkg", SilenceUsage: true}
 	root.AddCommand(build, &cobra.Command{
@@ -32,12 +34,13 @@ func main() {
 	}
 }
 
-func build(folder, path, binary, arch string) error {
+func build(folder, path, programs, arch string) error {
 	img := empty.Image
-	if binary != "" {
-		program, readErr := os.ReadFile(binary)
-		runtime, err := xpkg.Runtime(program, arch)
-		if err := errors.Join(readErr, err); err != nil {
+	if programs != "" {
+		provider, providerErr := os.ReadFile(filepath.Join(programs, "provider"))
+		plugin, pluginErr := os.ReadFile(filepath.Join(programs, "kubectl-slo"))
+		runtime, err := xpkg.Runtime(provider, plugin, arch)
+		if err := errors.Join(providerErr, pluginErr, err); err != nil {
 			return err
 		}
 		img = runtime

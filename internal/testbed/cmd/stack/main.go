@@ -1,4 +1,4 @@
-// Command stack is behind make demo, make up and make down.
+// Command stack is behind make demo, make ui, make up and make down.
 package main
 
 import (
@@ -33,9 +33,11 @@ func run() error {
 		return err
 	}
 	d := daemon{work: filepath.Join(root, ".work")}
-	commands := map[string]func(context.Context) error{"demo": d.demo, "up": d.up, "serve": d.serve, "down": d.down}
+	commands := map[string]func(context.Context) error{
+		"demo": d.demo, "ui": d.ui, "up": d.up, "serve": d.serve, "down": d.down,
+	}
 	if len(os.Args) != 2 || commands[os.Args[1]] == nil {
-		return errors.New("usage: stack demo|up|down")
+		return errors.New("usage: stack demo|ui|up|down")
 	}
 	return commands[os.Args[1]](ctx)
 }

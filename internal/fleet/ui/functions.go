@@ -1,0 +1,99 @@
+package ui
+
+import (
+	"cmp"
+	"html/template"
+	"net/url"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/provider-slo/provider-slo/internal/fleet/figures"
+)
+
+// A badge is a state as it is shown: with words and a shape, besides its colour.
+type badge struct {
+	Text string
+	// Tone names the colour in the style sheet, and Icon the shape in layout.html.
+	Tone, Icon string
+}
+
+var stateBadges = map[figures.State]badge{
+	figures.Exhausted:  {"Exhausted", "bad", "stop"},
+	figures.Burning:    {"Burning", "hot", "flame"},
+	figures.NotRunning: {"Not running", "void", "pause"},
+	figures.NoData:     {"No data", "void", "blank"},
+	figures.Unknown:    {"Unknown", "void", "question"},
+	figures.AtRisk:     {"At risk", "warn", "triangle"},
+	figures.Healthy:    {"Healthy", "good", "check"},
+}
+
+var pageBadges = map[figures.Outcome]badge{
+	figures.Arrives:    {"Arrives", "plain", "bell"},
+	figures.Unrouted:   {"Reaches nobody", "bad", "mute"},
+	figures.Muted:      {"Muted", "warn", "mute"},
+	figures.CannotFire: {"Cannot fire", "bad", "mute"},
+	figures.Disabled:   {"Disabled", "void", "mute"},
+	figures.Unseen:     {"Unknown", "void", "question"},
+}
+
+var verdictBadges = map[figures.Verdict]badge{
+	figures.Met:        {"Met", "good", "check"},
+	figures.Missed:     {"Missed", "bad", "stop"},
+	figures.OnTrack:    {"On track", "good", "check"},
+	figures.OffTrack:   {"Off track", "warn", "triangle"},
+	figures.Incomplete: {"Incomplete", "void", "question"},
+	figures.Blank:      {"No data", "void", "blank"},
+	figures.Unread:     {"Unknown", "void", "question"},
+}
+
+// sloBadge does not show a healthy SLO in green while its page would not arrive.
+func sloBadge(s figures.SLO) badge {
+	b := stateBadges[s.State]
+	if s.State == figures.Healthy && s.Page.Outcome.Fails() {
+		b = badge{"No page", "warn", "mute"}
+	}
+	return b
+}
+
+var functions = template.FuncMap{
+	"stateBadge":   func(s figures.State) badge { return stateBadges[s] },
+	"sloBadge":     sloBadge,
+	"pageBadge":    func(p figures.Page) badge { return pageBadges[p.Outcome] },
+	"verdictBadge": func(v figures.Verdict) badge { return verdictBadges[v] },
+	"linkBadge":    linkBadge,
+
+	"percent": figures.Percent, "times": figures.Times, "whole": figures.Whole, "length": figures.Length,
+	"alertNames": figures.AlertNames, "groupName": figures.GroupName, "join": strings.Join,
+	"split": strings.Split,
+	"share": func(ratio float64) string { return figures.Percent(&ratio, 0) },
+	// patchy gives a coverage that is worth a remark, or nil.
+	"patchy": func(f figures.Figures) *float64 {
+		if f.Coverage == nil || *f.Coverage >= 0.9 {
+			return nil
+		}
+		return f.Coverage
+	},
+	"cluster": func(name string) string { return cmp.Or(name, "fleet") },
+	"until":   func(t time.Time) string { return figures.Length(max(time.Until(t), time.Minute)) },
+	// width is how much of a bar a budget fills, in per cent.
+	"width": func(ratio *float64) float64 { return 100 * min(max(*cmp.Or(ratio, new(0.0)), 0), 1) },
+
+	"sloURL": func(name, cluster string) string {
+		return address("/slo/"+escapeName(name), url.Values{"cluster": {cluster}})
+	},
+	"labelURL": func(name, value string) string { return address("/", url.Values{"label": {name + "=" + value}}) },
+	"routeURL": func(labels map[string]string) string {
+		return address("/routing", url.Values{"labels": {figures.GroupName(labels)}})
+	},
+	"trendID": trendID,
+}
+
+// escapeName keeps the slashes of an slo label, unless a browser would tidy them away.
+func escapeName(name string) string {
+	escaped := url.PathEscape(name)
+	if path.Clean("/"+name) != "/"+name {
+		return escaped
+	}
+	return strings.ReplaceAll(escaped, "%2F", "/")
+}
