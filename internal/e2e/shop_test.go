@@ -59,6 +59,9 @@ func (e *env) listTheShop() {
 		})
 	}
 	e.eu.says(0, "list --config=shop checkout --cluster=eu", "shop/checkout", "Burning", "99.9%", "critical")
+	table, _, _ := e.eu.plugin("", "list", "--config=shop", "-o=wide")
+	e.t.Log("\n" + table)
+	e.must(contains(table, "RUNS OUT", "to payments-pager"))
 	e.eu.says(0, "list --config=shop --state=NoPage", "shop/invoices", "Unrouted")
 	e.eu.says(2, "list --state=fine", `there is no state "fine"`)
 	e.eu.says(2, "list -o csv", "use json, yaml or wide")
@@ -101,7 +104,9 @@ func (e *env) reportOnTheShop(sample *shop.Shop) {
 		equal(row("shop/login", "eu").RawShare, 1),
 		equal(silent.Verdict, figures.Incomplete), equal(math.Round(100*silent.Coverage), 85)))
 	one := strings.Join(period, " ") + " checkout"
-	e.eu.says(0, one, "(UTC)", "(fleet)", "Met", "2h")
+	table, _, _ := e.eu.plugin("", append(period, "checkout", "login")...)
+	e.t.Log("\n" + table)
+	e.must(contains(table, "(UTC)", "(fleet)", "Met", "2h"))
 	e.eu.says(0, one+" -o csv", "slo,cluster,target,", "\nshop/checkout,eu,99.9,")
 	e.eu.says(0, one+" -o html", "<!doctype html>", "<style>", "shop/checkout")
 	e.eu.says(2, "report --config=shop chekout", "did you mean shop/checkout?")
