@@ -3,6 +3,7 @@ package alerttest
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/prometheus/common/model"
@@ -133,8 +134,9 @@ func (c *checker) start(field, text string) time.Time {
 
 // ParseStart reads the time at which a scenario begins.
 func ParseStart(text string) (time.Time, error) {
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", time.DateOnly} {
-		if t, err := time.Parse(layout, text); err == nil && t.Year() >= 2000 && t.Year() < 2100 {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z07:00", time.DateOnly} {
+		t, err := time.Parse(layout, strings.Replace(text, " ", "T", 1))
+		if err == nil && t.Year() >= 2000 && t.Year() < 2100 {
 			return t.Truncate(time.Millisecond), nil
 		}
 	}

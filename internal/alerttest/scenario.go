@@ -20,6 +20,9 @@ import (
 // defaultRate is the events a second of a phase that gives none.
 const defaultRate = 100
 
+// mostSamples bounds a scenario's raw series, and so its memory.
+const mostSamples = 20_000_000
+
 // A Scenario is one test of a file, checked and ready to run.
 type Scenario struct {
 	Name string
@@ -66,8 +69,8 @@ func (s *System) Scenarios(ctx context.Context, f File) ([]Scenario, input.Probl
 		for j, given := range t.Traffic {
 			sc.addFlow(ctx, c, input.Index(field+".traffic", j), given)
 		}
-		for j, given := range t.Series {
-			sc.addSeries(c, input.Index(field+".series", j), given)
+		for j := 0; j < len(t.Series) && sc.samples() <= mostSamples; j++ {
+			sc.addSeries(c, input.Index(field+".series", j), t.Series[j])
 		}
 		switch {
 		case len(c.problems) > before:
@@ -78,6 +81,9 @@ func (s *System) Scenarios(ctx context.Context, f File) ([]Scenario, input.Probl
 			continue
 		case sc.Length > longest:
 			c.refuse(field, "is over the limit of %s for a scenario; shorten it", since(longest))
+			continue
+		case sc.samples() > mostSamples:
+			c.refuse(field, "has over %d samples; shorten it, or split it", mostSamples)
 			continue
 		case len(t.Expect) == 0:
 			c.refuse(field+".expect", "is missing, so the test could not fail; add what should happen")
@@ -140,6 +146,16 @@ func (sc *Scenario) addSeries(c *checker, field string, given rawSeries) {
 		c.refuse(field+".values", "%v", err)
 	}
 	sc.Length, sc.raw = max(sc.Length, length), append(sc.raw, s)
+}
+
+func (sc *Scenario) samples() (n int) {
+	for _, s := range sc.raw {
+		n += len(s.Floats) + len(s.Histograms)
+	}
+	for _, f := range sc.flows {
+		n += len(f.service) * int(sc.Length/traffic.ScrapeInterval)
+	}
+	return n
 }
 
 // Series gives all raw series of the scenario.

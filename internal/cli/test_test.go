@@ -193,6 +193,7 @@ func TestAMistakeInATestFileIsAnError(t *testing.T) {
 		{"    traffic:", "    series: [{series: up, values: 1x99999999999}]\n    traffic:", "more than 1000000 values"},
 		{"    traffic:", "    series: [{series: up, values: one}]\n    traffic:", "as promtool takes them"},
 		{"    expect:", "      - {slo: checkout, phases: [{for: 2h, rate: 1}]}\n    expect:", "twice"},
+		{"    expect:", strings.Repeat("      - {slo: checkout, phases: [{for: 1y}]}\n", 10) + "    expect:", "samples"},
 		{"all.yaml", "none.yaml", "cannot be read"},
 	} {
 		got := run(t, "", "test", testOf(t, paged, edit(outageTest, c.old, c.replacement)))

@@ -22,6 +22,7 @@ import (
 )
 
 func (s site) serviceLevels(t *testing.T) {
+	t.Run("the tutorial", s.tutorial)
 	for _, c := range []struct {
 		file, object, name string
 		slos               []string

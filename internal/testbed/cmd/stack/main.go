@@ -28,6 +28,9 @@ func main() {
 func run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	if len(os.Args) > 1 && os.Args[1] == "outage" {
+		return outage(ctx, os.Args[2:])
+	}
 	root, err := testbed.Root()
 	if err != nil {
 		return err
