@@ -82,14 +82,15 @@ packaged-stack: tools build package $(BIN)/function-go-templating
 
 tools: $(addprefix $(BIN)/,$(FETCHED) $(BUILT)) .work/crossplane .work/prometheusrules.yaml ## Fetch and build the local stack's servers
 
-generate: $(BIN)/controller-gen ## Regenerate the CRDs, deep copies, Compositions and dashboard
+generate: $(BIN)/controller-gen ## Regenerate the CRDs, deep copies, Compositions, dashboard and the manual's tables of fields
 	rm -f package/provider/crds/*.yaml
 	$(BIN)/controller-gen object crd:allowDangerousTypes=true paths=./apis/... output:crd:dir=package/provider/crds
 	go run ./internal/dashboard/cmd > .work/generated && mv .work/generated examples/dashboard/slo.json
 	go run ./internal/platform/cmd > .work/generated && mv .work/generated package/configuration/servicelevel.yaml
+	go run ./internal/manual/cmd
 	go mod tidy
 
-GENERATED = cat apis/*/zz_* package/provider/crds/* package/configuration/* examples/dashboard/slo.json go.mod go.sum | cksum
+GENERATED = cat apis/*/zz_* package/provider/crds/* package/configuration/* examples/dashboard/slo.json docs/*.md go.mod go.sum | cksum
 
 verify: ## Fail if a generated file is stale
 	@before=$$($(GENERATED)) && $(MAKE) --no-print-directory generate && [ "$$before" = "$$($(GENERATED))" ] || \
