@@ -9,7 +9,7 @@ type GrafanaConfig struct {
 	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://[^/@?#[:space:]]+(/[^?#[:space:]]*)?$')",message="must be an http or https URL with no query; put a user and password in credentials"
 	URL string `json:"url"`
 
-	// OrgID selects the organisation. Leave it out for the one that the
+	// OrgID selects the organisation, and cannot be changed. Leave it out for the one that the
 	// credentials belong to.
 	// +kubebuilder:validation:Minimum=1
 	// +optional
@@ -33,14 +33,16 @@ type AlertmanagerConfig struct {
 	// +optional
 	ConfigSecret *ConfigSecret `json:"configSecret,omitempty"`
 
-	// Tenant is sent as X-Scope-OrgID. Leave it out if a gateway sets it.
+	// Tenant is sent as X-Scope-OrgID, and cannot be changed. Leave it out if a gateway sets
+	// it.
 	// +kubebuilder:validation:MaxLength=150
 	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9!._*'()-]+$`
 	// +optional
 	Tenant string `json:"tenant,omitempty"`
 
-	// Prefix is the server's -http.alertmanager-http-prefix, if that is not /alertmanager.
-	// With configSecret it defaults to none.
+	// Prefix is the server's -http.alertmanager-http-prefix, if that is not /alertmanager. The
+	// commands why and drill read alerts and silences there. With configSecret it defaults to
+	// none.
 	// +kubebuilder:validation:MaxLength=256
 	// +kubebuilder:validation:Pattern=`^/[A-Za-z0-9._~/-]*$`
 	// +optional

@@ -9,15 +9,18 @@ type ProviderConfigSpec struct {
 	// Cluster identifies this cluster among all that share the backends.
 	Cluster ClusterIdentity `json:"cluster"`
 
-	// Ruler holds the rules. SLOs, RuleGroups and RuleNamespaces need it.
+	// Ruler is the server that stores and evaluates rules. SLOs, RuleGroups, RuleNamespaces
+	// and MaintenanceWindows need it.
 	// +optional
 	Ruler RulerConfig `json:"ruler,omitzero"`
 
-	// Grafana is an organisation whose notification policy tree is managed.
+	// Grafana is an organisation whose notification policy tree is managed. It can be added
+	// later, but not removed.
 	// +optional
 	Grafana *GrafanaConfig `json:"grafana,omitempty"`
 
-	// Alertmanager is a tenant of Mimir's or Cortex's Alertmanager, or a plain one.
+	// Alertmanager is a tenant of Mimir's or Cortex's Alertmanager, or a plain Alertmanager.
+	// It can be added later, but not removed.
 	// +optional
 	Alertmanager *AlertmanagerConfig `json:"alertmanager,omitempty"`
 
@@ -38,9 +41,9 @@ type ProviderConfigSpec struct {
 	// +optional
 	Links AlertLinks `json:"links,omitzero"`
 
-	// Lock makes clusters take turns at writing a group or a tree. Without it, an
-	// update can be lost for a moment when two clusters write at once, and is then
-	// repaired. All clusters of a tenant must use the same lock.
+	// Lock makes clusters take turns at writing a group or a tree. Set one of lease and etcd.
+	// Without a lock, an update can be lost for a moment when two clusters write at once, and
+	// is then repaired. All clusters of a tenant must use the same lock.
 	// +optional
 	Lock *LockConfig `json:"lock,omitempty"`
 }
@@ -61,15 +64,15 @@ type AlertLinks struct {
 
 // ClusterIdentity identifies a cluster.
 type ClusterIdentity struct {
-	// Name stands for this cluster in every ownership mark, and is the value of
-	// the cluster label on its series. It must differ between clusters.
+	// Name stands for this cluster in every ownership mark, and is the value of the cluster
+	// label on its series. It must differ between clusters, and cannot be changed.
 	// +kubebuilder:validation:MaxLength=128
 	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9][A-Za-z0-9._:/@-]*$`
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable, since the marks in the backends carry it; create a new config"
 	Name string `json:"name"`
 
-	// Label tells the clusters' series apart. Set it to "" if the series have
-	// no such label: rules then filter nothing, and stamp the label cluster.
+	// Label is the label that tells the clusters' series apart. Set it to "" if the series
+	// have none. The rules then select all series, and add the label cluster to their results.
 	// +kubebuilder:default=cluster
 	// +kubebuilder:validation:MaxLength=128
 	// +kubebuilder:validation:XValidation:rule="!(self in ['slo', 'severity', 'alertname', 'le']) && !self.startsWith('__')",message="is reserved; name the label that holds the cluster's name"
@@ -108,8 +111,8 @@ type RulerConfig struct {
 	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://[^/@?#[:space:]]+(/[^?#[:space:]]*)?$')",message="must be an http or https URL with no query; put a user and password in credentials"
 	URL string `json:"url"`
 
-	// Flavor decides the API's paths, and which group fields it has. With Grafana,
-	// the rules go to the organisation in spec.grafana.orgId, or the credentials' own.
+	// Flavor is the kind of server. With Grafana, the rules go to the organisation in
+	// spec.grafana.orgId, or else to the one that the credentials belong to.
 	// +kubebuilder:default=Mimir
 	// +optional
 	Flavor Flavor `json:"flavor,omitempty"`
@@ -126,9 +129,9 @@ type RulerConfig struct {
 	// +optional
 	RulesURL string `json:"rulesURL,omitempty"`
 
-	// DataSourceUID is, with flavor: Grafana, the Prometheus data source that the
-	// rules query and record to. Without it Grafana's default for imported rules
-	// serves, and SLOs show no figures.
+	// DataSourceUID is for flavor: Grafana. It names the Prometheus data source that the rules
+	// query and record to. Without it, Grafana uses its default for imported rules, and SLOs
+	// show no figures.
 	// +kubebuilder:validation:MaxLength=40
 	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9_-]+$`
 	// +optional
@@ -141,7 +144,8 @@ type RulerConfig struct {
 	// +optional
 	PrometheusPrefix string `json:"prometheusPrefix,omitempty"`
 
-	// Tenant is sent as X-Scope-OrgID. Leave it out if a gateway sets it.
+	// Tenant is sent as X-Scope-OrgID, and cannot be changed. Leave it out if a gateway sets
+	// it.
 	// +kubebuilder:validation:MaxLength=150
 	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9!._*'()-]+$`
 	// +optional
@@ -155,8 +159,8 @@ type RulerConfig struct {
 	// +optional
 	DefaultNamespace string `json:"defaultNamespace,omitempty"`
 
-	// Limits are the tenant's. One that is unset is learnt when the ruler first
-	// refuses a write for it.
+	// Limits are the tenant's limits in the ruler. The provider learns one that is unset when
+	// the ruler first refuses a write because of it.
 	// +optional
 	Limits RulerLimits `json:"limits,omitzero"`
 
@@ -186,8 +190,9 @@ type RulerLimits struct {
 	// +optional
 	Groups *int `json:"groups,omitempty"`
 
-	// GroupsByNamespace has the ruler namespaces with a limit of their own, as Mimir
-	// allows. It replaces the tenant's, and counts only that namespace; 0 is no limit.
+	// GroupsByNamespace gives the ruler namespaces that have their own limit on groups, as
+	// Mimir allows. Such a limit replaces the tenant's, and counts only that namespace's
+	// groups; 0 is no limit.
 	// +kubebuilder:validation:MaxProperties=1000
 	// +kubebuilder:validation:XValidation:rule="self.all(name, self[name] >= 0)",message="must have no limit below 0"
 	// +optional

@@ -15,9 +15,10 @@ type Tenancy struct {
 	// +optional
 	Trusted []string `json:"trusted,omitempty"`
 
-	// RulerNamespace is the only ruler namespace that a team may write, and the default
-	// of its objects. It may use ${namespace} and ${cluster} (which is "fleet" under
-	// scope: Fleet). If unset, it is ${namespace}.
+	// RulerNamespace is the only ruler namespace that a team may write, and the default of its
+	// objects. It may use ${namespace} and ${cluster} (which is "fleet" under scope: Fleet),
+	// and needs ${cluster} if several clusters use flavor: Grafana. The default is
+	// ${namespace}.
 	// +kubebuilder:validation:MaxLength=180
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([^$]|[$][{](cluster|namespace)[}])*$')",message="may use only ${namespace} and ${cluster}"
 	// +optional
@@ -31,14 +32,15 @@ type Tenancy struct {
 	// +optional
 	SeriesMatcher string `json:"seriesMatcher,omitempty"`
 
-	// Quota is what each team may have, over all clusters.
+	// Quota is what each team may have, over all clusters. What is unset has no limit.
 	// +optional
 	Quota Quota `json:"quota,omitzero"`
 }
 
 // A Quota is what one team may have. What is unset has no limit.
 type Quota struct {
-	// Groups is the most rule groups in which the team has rules.
+	// Groups is the most rule groups in which the team has rules. A group that overflows into
+	// g.2 counts as two.
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	Groups *int `json:"groups,omitempty"`

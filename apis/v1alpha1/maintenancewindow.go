@@ -79,8 +79,8 @@ type MaintenanceParameters struct {
 	// +optional
 	TimeZone string `json:"timeZone,omitempty"`
 
-	// Scope Cluster covers this cluster's copy of each SLO. Fleet covers every
-	// cluster's copy, and SLOs with scope Fleet.
+	// Scope says which clusters' SLOs are covered. Cluster covers this cluster's copy of each
+	// SLO. Fleet covers every cluster's copy, and SLOs with scope Fleet.
 	// +kubebuilder:default=Cluster
 	// +optional
 	Scope Scope `json:"scope,omitempty"`

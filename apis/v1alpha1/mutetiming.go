@@ -47,7 +47,7 @@ type MuteTimingSpec struct {
 type MuteTimingParameters struct {
 	RoutingOptions `json:",inline"`
 
-	// Intervals are the times; any one of them is enough.
+	// Intervals are the times of the timing. A time that fits any one of them is in it.
 	// +kubebuilder:validation:MaxItems=100
 	// +optional
 	Intervals []TimeInterval `json:"intervals,omitempty"`
@@ -91,7 +91,7 @@ type TimeRange struct {
 	// +kubebuilder:validation:Pattern=`^([01][0-9]|2[0-3]):[0-5][0-9]$`
 	StartTime string `json:"startTime"`
 
-	// EndTime is the first minute after it, up to "24:00".
+	// EndTime is the first minute after the range, up to "24:00".
 	// +kubebuilder:validation:Pattern=`^(([01][0-9]|2[0-3]):[0-5][0-9]|24:00)$`
 	EndTime string `json:"endTime"`
 }

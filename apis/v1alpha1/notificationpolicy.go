@@ -49,7 +49,8 @@ type NotificationPolicySpec struct {
 type NotificationPolicyParameters struct {
 	RoutingOptions `json:",inline"`
 
-	// Route is the root, which receives every alert. Its own routes stand at
+	// Route is the root, which receives every alert. It needs a receiver. Matchers, continue,
+	// muteTimings and activeTimings are allowed only on the routes under it. Those routes have
 	// priority 0 among the NotificationRoutes.
 	// +kubebuilder:validation:XValidation:rule="has(self.receiver) || has(self.receiverRef)",message="is required at the root; give receiver or receiverRef",fieldPath=".receiver"
 	// +kubebuilder:validation:XValidation:rule="!has(self.matchers) || size(self.matchers) == 0",message="is not allowed at the root, which receives every alert; move it to a route under routes",fieldPath=".matchers"

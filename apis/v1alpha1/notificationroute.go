@@ -50,8 +50,8 @@ type NotificationRouteSpec struct {
 type NotificationRouteParameters struct {
 	RoutingOptions `json:",inline"`
 
-	// Priority orders the branches: lower comes first, and ties go by namespace
-	// and name. The policy's own routes stand at 0, and hand-made routes last.
+	// Priority orders the branches: lower comes first, and ties go by namespace and external
+	// name. The policy's own routes have priority 0, and hand-made routes come last.
 	// +kubebuilder:default=100
 	// +optional
 	Priority *int32 `json:"priority,omitempty"`

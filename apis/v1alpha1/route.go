@@ -15,7 +15,8 @@ import (
 // RouteFields are a route without the routes under it. A receiver, grouping or
 // timing that is unset is inherited from the route above.
 type RouteFields struct {
-	// Receiver is the name of a contact point in the backend.
+	// Receiver is the name of a contact point in the backend. Without it or receiverRef, the
+	// route has its parent's.
 	// +kubebuilder:validation:MinLength=1
 	// +optional
 	Receiver string `json:"receiver,omitempty"`
@@ -33,32 +34,37 @@ type RouteFields struct {
 	// +optional
 	Continue bool `json:"continue,omitempty"`
 
-	// GroupBy lists the labels by which alerts are batched; "..." alone is all.
+	// GroupBy lists the labels by which alerts are batched; "..." alone is all labels. It is
+	// inherited if unset.
 	// +kubebuilder:validation:items:MinLength=1
 	// +listType=set
 	// +optional
 	GroupBy []string `json:"groupBy,omitzero"`
 
-	// GroupWait is the wait before a group's first notification.
+	// GroupWait is the wait before a group's first notification. It is inherited if unset.
 	// +optional
 	GroupWait Duration `json:"groupWait,omitempty"`
 
-	// GroupInterval is the wait before notifying of a change. It cannot be zero.
+	// GroupInterval is the wait before notifying of a change. It cannot be zero, and is
+	// inherited if unset.
 	// +kubebuilder:validation:Pattern=`[1-9]`
 	// +optional
 	GroupInterval Duration `json:"groupInterval,omitempty"`
 
-	// RepeatInterval is the wait before notifying again. It cannot be zero.
+	// RepeatInterval is the wait before notifying again. It cannot be zero, and is inherited
+	// if unset.
 	// +kubebuilder:validation:Pattern=`[1-9]`
 	// +optional
 	RepeatInterval Duration `json:"repeatInterval,omitempty"`
 
-	// MuteTimings name the mute timings in which this route sends nothing.
+	// MuteTimings name the mute timings in which this route sends nothing. They are not
+	// inherited.
 	// +kubebuilder:validation:items:MinLength=1
 	// +optional
 	MuteTimings []string `json:"muteTimings,omitempty"`
 
-	// ActiveTimings name the mute timings outside which this route sends nothing.
+	// ActiveTimings name the mute timings outside which this route sends nothing. They are not
+	// inherited.
 	// +kubebuilder:validation:items:MinLength=1
 	// +optional
 	ActiveTimings []string `json:"activeTimings,omitempty"`

@@ -29,14 +29,13 @@ const (
 //
 // +kubebuilder:validation:XValidation:rule="has(self.backend) == has(oldSelf.backend) && (!has(self.backend) || self.backend == oldSelf.backend)",message="is immutable; create a new object for the other backend",fieldPath=".backend"
 type RoutingOptions struct {
-	// Backend is needed only if the provider config has both grafana and
-	// alertmanager.
+	// Backend is needed only if the provider config has both grafana and alertmanager. It
+	// cannot be changed.
 	// +optional
 	Backend Backend `json:"backend,omitempty"`
 
-	// Adopt takes over what stands unmarked in this object's place: a
-	// customised root, a route with the same matchers, an equal inhibit rule, or a
-	// contact point, mute timing or template file of the same name. Use it for migrations.
+	// Adopt takes over hand-made content that is in this object's place, where the object
+	// would otherwise wait. Use it for migrations.
 	// +optional
 	Adopt bool `json:"adopt,omitempty"`
 }
@@ -62,13 +61,15 @@ type RoutingObservation struct {
 	// +optional
 	Backend Backend `json:"backend,omitempty"`
 
-	// Holders are the clusters that keep this there.
+	// Holders are the clusters that want this content in the backend. It stays until the last
+	// of them has gone.
 	// +optional
 	Holders []string `json:"holders,omitempty"`
 
 	Relations `json:",inline"`
 
-	// Placement is saved before the first write, so that a deletion finds it.
+	// Placement is the provider's own note of where it has written, so that a deletion finds
+	// the content.
 	// +optional
 	Placement *RoutingPlacement `json:"placement,omitempty"`
 }

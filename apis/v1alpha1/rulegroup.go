@@ -48,11 +48,12 @@ type RuleGroupSpec struct {
 	ForProvider RuleGroupParameters `json:"forProvider"`
 }
 
-// RuleGroupParameters describe a group. A setting that is unset is no opinion.
+// RuleGroupParameters describe a group.
 type RuleGroupParameters struct {
 	NamespaceLink `json:",inline"`
 
-	// Interval is how often the group is evaluated.
+	// Interval is how often the group is evaluated. If it is unset, the object accepts
+	// whatever the group has. The same goes for limit, queryOffset and sourceTenants.
 	// +optional
 	Interval Duration `json:"interval,omitempty"`
 
@@ -75,7 +76,8 @@ type RuleGroupParameters struct {
 
 	RuleOptions `json:",inline"`
 
-	// Rules are written as in a Prometheus rule file.
+	// Rules are written as in a Prometheus rule file. Without any, the object writes nothing,
+	// and only gives its settings to the SLOs that refer to it.
 	// +kubebuilder:validation:MaxItems=2000
 	// +optional
 	Rules []Rule `json:"rules,omitempty"`
@@ -83,15 +85,16 @@ type RuleGroupParameters struct {
 
 // RuleOptions say how hand-written rules are shared.
 type RuleOptions struct {
-	// Scope Fleet keeps one copy of the rules for all clusters, as they are written.
-	// With Cluster, each cluster's rules read only that cluster's series, and their
-	// results have its label. Rules that are equal in several clusters are stored once.
+	// Scope says whose series the rules read. With Fleet, all clusters share one copy of the
+	// rules, as they are written. With Cluster, each cluster's rules read only that cluster's
+	// series, and their results have its label. Rules that are equal in several clusters are
+	// stored once.
 	// +kubebuilder:default=Fleet
 	// +optional
 	Scope Scope `json:"scope,omitempty"`
 
-	// Adopt takes over unmarked rules of the same names, and lets this object's
-	// settings apply beside hand-written rules. Use it for migrations.
+	// Adopt takes over hand-made rules of the same names, and lets this object's settings
+	// apply to a group that has hand-made rules. Use it for migrations.
 	// +optional
 	Adopt bool `json:"adopt,omitempty"`
 }
@@ -100,7 +103,7 @@ type RuleOptions struct {
 //
 // +kubebuilder:validation:XValidation:rule="has(self.record) != has(self.alert)",message="set exactly one of record and alert"
 type Rule struct {
-	// Record is the name of the series to record.
+	// Record is the name of the series to record. Set exactly one of record and alert.
 	// +optional
 	Record string `json:"record,omitempty"`
 

@@ -48,7 +48,7 @@ type RuleNamespaceSpec struct {
 
 // RuleNamespaceParameters describe a namespace.
 type RuleNamespaceParameters struct {
-	// Groups are the groups of a Prometheus rule file or a PrometheusRule, pasted.
+	// Groups are pasted from a Prometheus rule file or a PrometheusRule.
 	// +kubebuilder:validation:MaxItems=500
 	// +listType=map
 	// +listMapKey=name

@@ -24,9 +24,9 @@ const (
 
 // NamespaceLink chooses a ruler namespace.
 type NamespaceLink struct {
-	// Namespace is the namespace in the ruler, not in Kubernetes. If unset, it
-	// is the first that is set of: an SLO's RuleGroup's namespace, the config's
-	// defaultNamespace, the group's name. Changing it restarts the alerts.
+	// Namespace is the namespace in the ruler, not in Kubernetes. If it is unset, an SLO takes
+	// that of its RuleGroup. Otherwise the config's defaultNamespace applies, and without that
+	// the group's name. Changing it restarts the alerts.
 	// +kubebuilder:validation:MaxLength=180
 	// +optional
 	Namespace string `json:"namespace,omitempty"`
@@ -62,7 +62,8 @@ type RulerObservation struct {
 	// +optional
 	Groups []string `json:"groups,omitempty"`
 
-	// Holders are the clusters that keep these rules there.
+	// Holders are the clusters that want these rules in the ruler. The rules stay until the
+	// last of them has gone.
 	// +optional
 	Holders []string `json:"holders,omitempty"`
 
@@ -72,16 +73,16 @@ type RulerObservation struct {
 
 	Relations `json:",inline"`
 
-	// Placements are the groups in which this object may have rules. Each is
-	// saved before the first write, so that a move or a deletion finds it.
+	// Placements are the provider's own notes of the groups that it has written to, so that a
+	// move or a deletion finds the rules.
 	// +optional
 	Placements []Placement `json:"placements,omitempty"`
 }
 
 // Room is what a tenant's limits leave.
 type Room struct {
-	// Groups is how many more groups the provider would create. It never takes
-	// the last slot, since a full tenant refuses every update.
+	// Groups is how many more groups the provider would create. It always leaves one free,
+	// since a full tenant refuses every update.
 	// +optional
 	Groups *int `json:"groups,omitempty"`
 
@@ -89,8 +90,7 @@ type Room struct {
 	// +optional
 	Rules *int `json:"rules,omitempty"`
 
-	// DroppedSettings are the group settings that the ruler was seen to accept
-	// and not store.
+	// DroppedSettings are the group settings that this ruler accepts but does not store.
 	// +optional
 	DroppedSettings []string `json:"droppedSettings,omitempty"`
 }

@@ -59,8 +59,8 @@ type ServiceLevelObjectiveSpec struct {
 
 // SLOParameters describe an SLO.
 type SLOParameters struct {
-	// Target is the percentage of events that should be good: above 0 and
-	// below 100, such as 99.9.
+	// Target is the percentage of events that should be good: above 0 and below 100, such as
+	// 99.9. It is required unless the object only observes.
 	// +kubebuilder:validation:XValidation:rule="self > 0.0 && self <= 100.0",message="must be a percentage, such as 99.9"
 	// +optional
 	Target *float64 `json:"target,omitempty"`
@@ -70,8 +70,8 @@ type SLOParameters struct {
 	// +optional
 	Window Duration `json:"window,omitempty"`
 
-	// Calendar starts the budget anew with each week, month, quarter or year. It
-	// takes the place of window.
+	// Calendar starts the budget anew with each day, week, month, quarter or year. It takes
+	// the place of window.
 	// +optional
 	Calendar *Calendar `json:"calendar,omitempty"`
 
@@ -80,13 +80,14 @@ type SLOParameters struct {
 	// +optional
 	Description string `json:"description,omitempty"`
 
-	// Group is the rule group, by default the object's name. Other SLOs, other
-	// clusters and hand-written rules may share it. Changing it restarts the alerts.
+	// Group is the rule group, by default the object's name. Other SLOs, other clusters and
+	// hand-written rules may share it. Changing it restarts the alerts.
 	// +kubebuilder:validation:MaxLength=180
 	// +optional
 	Group string `json:"group,omitempty"`
 
-	// GroupRef names the RuleGroup to take the group and its settings from.
+	// GroupRef names a RuleGroup. The SLO goes in that group, and takes its settings and
+	// labels.
 	// +optional
 	GroupRef *xpv2.Reference `json:"groupRef,omitempty"`
 
@@ -96,22 +97,24 @@ type SLOParameters struct {
 
 	NamespaceLink `json:",inline"`
 
-	// Scope Cluster measures this cluster's series alone, and labels the result
-	// with its name. Fleet uses the selectors as written: one budget for all clusters.
+	// Scope says whose series count. With Cluster, the SLO measures this cluster's series
+	// alone, and labels the result with the cluster's name. With Fleet, it uses the selectors
+	// as written, and all clusters have one budget.
 	// +kubebuilder:default=Cluster
 	// +optional
 	Scope Scope `json:"scope,omitempty"`
 
-	// Accuracy Recorded reads raw series over five minutes only, and builds
-	// long windows from running totals. Exact reads raw series over every
-	// window, at far greater cost. The default is Recorded. Up to a window of 90d,
-	// it is Exact for a query that is not a plain sum of rates. Calendars, time
-	// slices, composites and maintenance need Recorded.
+	// Accuracy says how long windows are computed. Recorded reads raw series over five minutes
+	// only, and builds long windows from running totals. Exact reads raw series over every
+	// window, at far greater cost. The default is Recorded, except for a query that is not a
+	// plain sum of rates and has a window of up to 90d. Calendars, time slices, composites and
+	// maintenance need Recorded.
 	// +kubebuilder:validation:Enum=Recorded;Exact
 	// +optional
 	Accuracy string `json:"accuracy,omitempty"`
 
-	// Indicator says what is measured.
+	// Indicator says what is measured. Set exactly one of its fields. It is required unless
+	// the object only observes.
 	// +optional
 	Indicator *Indicator `json:"indicator,omitempty"`
 
@@ -120,7 +123,8 @@ type SLOParameters struct {
 	// +optional
 	GroupBy []string `json:"groupBy,omitempty"`
 
-	// Labels go on the objective, the budget and the alerts, as plain text.
+	// Labels go on the alerts, and on the series of the objective and the budget. Their values
+	// are plain text.
 	// +optional
 	Labels map[string]string `json:"labels,omitempty"`
 
@@ -129,7 +133,7 @@ type SLOParameters struct {
 	// +optional
 	Alerting Alerting `json:"alerting,omitzero"`
 
-	// Adopt takes over unmarked rules in the group that have this SLO's rule
+	// Adopt takes over the group's rules that have no ownership mark, but have this SLO's rule
 	// names and its slo label. Use it for migrations.
 	// +optional
 	Adopt bool `json:"adopt,omitempty"`
@@ -153,8 +157,8 @@ type SLOObservation struct {
 	// +optional
 	Window string `json:"window,omitempty"`
 
-	// SumsRatesUntil is set on an SLO that a provider without running totals has
-	// written. Until then its rules add up the whole window at each evaluation.
+	// SumsRatesUntil appears after an upgrade from the first release, which recorded no
+	// running totals. Until this time, the rules add up the whole window at each evaluation.
 	// +optional
 	SumsRatesUntil *metav1.Time `json:"sumsRatesUntil,omitempty"`
 }
@@ -166,7 +170,7 @@ type SLOFigures struct {
 	// +optional
 	BudgetRemaining *float64 `json:"budgetRemaining,omitempty"`
 
-	// BurnRate is how fast the last hour spent the budget: at 1 it would last
+	// BurnRate is how fast the last hour spent the budget. At 1, a full budget would last
 	// exactly the window. It is rounded.
 	// +optional
 	BurnRate *float64 `json:"burnRate,omitempty"`

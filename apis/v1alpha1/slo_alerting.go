@@ -7,7 +7,7 @@ type Alerting struct {
 	// +optional
 	Name string `json:"name,omitempty"`
 
-	// Labels go on every alert, as plain text, over the SLO's labels.
+	// Labels go on every alert, as plain text. They override the SLO's labels.
 	// +optional
 	Labels map[string]string `json:"labels,omitempty"`
 
@@ -46,11 +46,12 @@ type Tier struct {
 	// +optional
 	Disabled bool `json:"disabled,omitempty"`
 
-	// Labels go on this alert, as plain text, over all others. Set severity here.
+	// Labels go on this alert, as plain text, and override those set elsewhere. Set severity
+	// here.
 	// +optional
 	Labels map[string]string `json:"labels,omitempty"`
 
-	// Annotations go on this alert, over those of alerting.
+	// Annotations go on this alert, and override alerting.annotations.
 	// +optional
 	Annotations map[string]string `json:"annotations,omitempty"`
 }
@@ -59,7 +60,8 @@ type Tier struct {
 type BurnTier struct {
 	Tier `json:",inline"`
 
-	// Windows replace the default pairs. The alert fires when any pair does.
+	// Windows replace the default pairs of a short and a long window. The alert fires when the
+	// condition of any pair holds.
 	// +kubebuilder:validation:MaxItems=4
 	// +optional
 	Windows []BurnWindow `json:"windows,omitempty"`
@@ -73,7 +75,7 @@ type BurnWindow struct {
 	// Long is the window over which budgetPercent must have been spent.
 	Long Duration `json:"long"`
 
-	// BudgetPercent is the share of the whole error budget, such as 2.
+	// BudgetPercent is a percentage of the whole error budget, such as 2.
 	// +kubebuilder:validation:XValidation:rule="self > 0.0 && self <= 100.0",message="must be a percentage, such as 2"
 	BudgetPercent float64 `json:"budgetPercent"`
 }

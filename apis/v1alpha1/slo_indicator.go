@@ -4,7 +4,8 @@ package v1alpha1
 //
 // +kubebuilder:validation:XValidation:rule="[has(self.ratio), has(self.latency), has(self.probe), has(self.query), has(self.timeSlice), has(self.composite)].exists_one(x, x)",message="set exactly one of ratio, latency, probe, query, timeSlice and composite"
 type Indicator struct {
-	// Ratio compares two counters.
+	// Ratio compares two counters. Give total, and one of errors and good, each as a plain
+	// selector.
 	// +optional
 	Ratio *RatioIndicator `json:"ratio,omitempty"`
 
@@ -16,7 +17,8 @@ type Indicator struct {
 	// +optional
 	Probe *ProbeIndicator `json:"probe,omitempty"`
 
-	// Query is free PromQL.
+	// Query is any PromQL, with {{.window}} as its range. Give total with one of errors and
+	// good, or errorRatio alone.
 	// +optional
 	Query *QueryIndicator `json:"query,omitempty"`
 
@@ -48,7 +50,7 @@ type RatioIndicator struct {
 
 // A LatencyIndicator reads a histogram.
 type LatencyIndicator struct {
-	// Histogram selects it by its base name, without _bucket or le, as in
+	// Histogram selects the histogram by its base name, without _bucket or le, as in
 	// http_request_duration_seconds{job="shop"}.
 	Histogram string `json:"histogram"`
 
@@ -116,9 +118,9 @@ type TimeSliceIndicator struct {
 
 // A CompositeIndicator combines the error ratios of other SLOs.
 type CompositeIndicator struct {
-	// Mode All (the default) is a journey that succeeds only if every part does.
-	// Weighted is the weighted mean of the parts' error ratios. Sum adds them up,
-	// each times its weight.
+	// Mode says how the parts are combined. All, the default, is a journey that succeeds only
+	// if every part does. Weighted is the weighted mean of the parts' error ratios. Sum adds
+	// them up, each times its weight.
 	// +kubebuilder:validation:Enum=All;Weighted;Sum
 	// +optional
 	Mode string `json:"mode,omitempty"`

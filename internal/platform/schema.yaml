@@ -13,7 +13,7 @@ properties:
     properties:
       slos:
         type: array
-        description: SLOs are the service's objectives. Each gets a rule group of its own.
+        description: SLOs are the service's objectives, up to 30. Each has a name and a ServiceLevelObjective's fields, and gets a rule group of its own.
         minItems: 1
         maxItems: 30
         x-kubernetes-list-type: map
@@ -35,7 +35,7 @@ properties:
         additionalProperties: {type: string}
       inhibitTickets:
         type: boolean
-        description: InhibitTickets has each SLO's page mute its own ticket, unless it is false.
+        description: InhibitTickets mutes each SLO's ticket while its page fires. The default is true.
       backend: {}
       providerConfigRef: {}
   status:
