@@ -53,7 +53,7 @@ soak-memory:
 soak-servers: tools build
 	go test -count=1 -timeout=0 -v ./internal/e2e/soak -seed=$(SEED) -operations=$(OPERATIONS)
 
-up: packaged-stack $(BIN)/stack ## Leave the local stack running, and write .work/env
+up: packaged-stack ## Leave the local stack running, and write .work/env
 	@$(BIN)/stack up
 
 down: $(BIN)/stack ## Stop the local stack
@@ -78,7 +78,7 @@ push: $(BIN)/xpkg ## Push the packages in dist: make push REGISTRY=... VERSION=.
 	@$(BIN)/xpkg push '$(REGISTRY)/configuration-slo:$(VERSION)' dist/configuration-slo.xpkg
 
 packaged-stack: ARCHS = $(shell go env GOARCH)
-packaged-stack: tools build package $(BIN)/function-go-templating
+packaged-stack: tools build package $(BIN)/function-go-templating $(BIN)/stack
 
 tools: $(addprefix $(BIN)/,$(FETCHED) $(BUILT)) .work/crossplane .work/prometheusrules.yaml ## Fetch and build the local stack's servers
 

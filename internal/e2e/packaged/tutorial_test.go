@@ -38,7 +38,6 @@ func (s site) tutorial(t *testing.T) {
 	for _, m := range step.FindAllStringSubmatch(page, -1) {
 		switch script := m[1]; {
 		case strings.Contains(script, "make up"), strings.Contains(script, "make down"):
-		case script == "kubectl slo ui\n" && os.Getenv("NOUI") != "": // TEMP
 		case script == "kubectl slo ui\n":
 			servesPage(t, shell, "exec kubectl slo ui --no-browser", "default/cart/availability")
 		default:
