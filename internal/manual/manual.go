@@ -156,6 +156,8 @@ func (t *tabler) describe(path string, s, inner extv1.JSONSchemaProps) (meaning 
 		return meaning + " Write `{name: NAME}`.", false
 	case isCrossplanes:
 		return meaning + " Write `{matchLabels: {KEY: VALUE}}`.", false
+	case inner.Properties["matchExpressions"].Type != "":
+		return meaning + " It is a Kubernetes label selector, with `matchLabels` or `matchExpressions`.", false
 	case same >= 0:
 		return meaning + " It has the fields of `" + t.listed[same].path + "`.", false
 	}

@@ -39,6 +39,7 @@ func schema() ([]byte, error) {
 	spec["receiver"] = receiver
 	spec["backend"] = field(contact, "spec", "forProvider", "backend")
 	config := field(slo, "spec", "providerConfigRef")
+	config.Description = spec["providerConfigRef"].Description
 	config.XValidations = extv1.ValidationRules{
 		{Rule: "self == oldSelf", Message: "is immutable; create a new object for another config"},
 	}

@@ -37,7 +37,8 @@ properties:
         type: boolean
         description: InhibitTickets mutes each SLO's ticket while its page fires. The default is true.
       backend: {}
-      providerConfigRef: {}
+      providerConfigRef:
+        description: ProviderConfigRef names the provider config of all parts. It cannot be changed.
   status:
     type: object
     description: Status is the service level as last seen.

@@ -32,15 +32,15 @@ spec:
             properties:
               backend:
                 description: |-
-                  Backend is needed only if the provider config has both grafana and
-                  alertmanager.
+                  Backend is needed only if the provider config has both grafana and alertmanager. It
+                  cannot be changed.
                 enum:
                 - Grafana
                 - Alertmanager
                 type: string
               inhibitTickets:
-                description: InhibitTickets has each SLO's page mute its own ticket,
-                  unless it is false.
+                description: InhibitTickets mutes each SLO's ticket while its page
+                  fires. The default is true.
                 type: boolean
               labels:
                 additionalProperties:
@@ -51,10 +51,8 @@ spec:
                 default:
                   kind: ClusterProviderConfig
                   name: default
-                description: |-
-                  ProviderConfigReference specifies how the provider that will be used to
-                  create, observe, update, and delete this managed resource should be
-                  configured.
+                description: ProviderConfigRef names the provider config of all parts.
+                  It cannot be changed.
                 properties:
                   kind:
                     description: Kind of the referenced object.
@@ -115,17 +113,18 @@ spec:
                 - type
                 type: object
               slos:
-                description: SLOs are the service's objectives. Each gets a rule group
+                description: SLOs are the service's objectives, up to 30. Each has
+                  a name and a ServiceLevelObjective's fields, and gets a rule group
                   of its own.
                 items:
                   properties:
                     accuracy:
                       description: |-
-                        Accuracy Recorded reads raw series over five minutes only, and builds
-                        long windows from running totals. Exact reads raw series over every
-                        window, at far greater cost. The default is Recorded. Up to a window of 90d,
-                        it is Exact for a query that is not a plain sum of rates. Calendars, time
-                        slices, composites and maintenance need Recorded.
+                        Accuracy says how long windows are computed. Recorded reads raw series over five minutes
+                        only, and builds long windows from running totals. Exact reads raw series over every
+                        window, at far greater cost. The default is Recorded, except for a query that is not a
+                        plain sum of rates and has a window of up to 90d. Calendars, time slices, composites and
+                        maintenance need Recorded.
                       enum:
                       - Recorded
                       - Exact
@@ -143,8 +142,8 @@ spec:
                             annotations:
                               additionalProperties:
                                 type: string
-                              description: Annotations go on this alert, over those
-                                of alerting.
+                              description: Annotations go on this alert, and override
+                                alerting.annotations.
                               type: object
                             disabled:
                               description: Disabled leaves the alert out.
@@ -152,8 +151,9 @@ spec:
                             labels:
                               additionalProperties:
                                 type: string
-                              description: Labels go on this alert, as plain text,
-                                over all others. Set severity here.
+                              description: |-
+                                Labels go on this alert, as plain text, and override those set elsewhere. Set severity
+                                here.
                               type: object
                           type: object
                         annotations:
@@ -170,8 +170,8 @@ spec:
                             annotations:
                               additionalProperties:
                                 type: string
-                              description: Annotations go on this alert, over those
-                                of alerting.
+                              description: Annotations go on this alert, and override
+                                alerting.annotations.
                               type: object
                             disabled:
                               description: Disabled leaves the alert out.
@@ -179,15 +179,16 @@ spec:
                             labels:
                               additionalProperties:
                                 type: string
-                              description: Labels go on this alert, as plain text,
-                                over all others. Set severity here.
+                              description: |-
+                                Labels go on this alert, as plain text, and override those set elsewhere. Set severity
+                                here.
                               type: object
                           type: object
                         labels:
                           additionalProperties:
                             type: string
-                          description: Labels go on every alert, as plain text, over
-                            the SLO's labels.
+                          description: Labels go on every alert, as plain text. They
+                            override the SLO's labels.
                           type: object
                         minErrors:
                           description: |-
@@ -208,8 +209,8 @@ spec:
                             annotations:
                               additionalProperties:
                                 type: string
-                              description: Annotations go on this alert, over those
-                                of alerting.
+                              description: Annotations go on this alert, and override
+                                alerting.annotations.
                               type: object
                             disabled:
                               description: Disabled leaves the alert out.
@@ -217,19 +218,21 @@ spec:
                             labels:
                               additionalProperties:
                                 type: string
-                              description: Labels go on this alert, as plain text,
-                                over all others. Set severity here.
+                              description: |-
+                                Labels go on this alert, as plain text, and override those set elsewhere. Set severity
+                                here.
                               type: object
                             windows:
-                              description: Windows replace the default pairs. The
-                                alert fires when any pair does.
+                              description: |-
+                                Windows replace the default pairs of a short and a long window. The alert fires when the
+                                condition of any pair holds.
                               items:
                                 description: A BurnWindow is one condition of a burn
                                   alert.
                                 properties:
                                   budgetPercent:
-                                    description: BudgetPercent is the share of the
-                                      whole error budget, such as 2.
+                                    description: BudgetPercent is a percentage of
+                                      the whole error budget, such as 2.
                                     type: number
                                     x-kubernetes-validations:
                                     - message: must be a percentage, such as 2
@@ -261,8 +264,8 @@ spec:
                             annotations:
                               additionalProperties:
                                 type: string
-                              description: Annotations go on this alert, over those
-                                of alerting.
+                              description: Annotations go on this alert, and override
+                                alerting.annotations.
                               type: object
                             disabled:
                               description: Disabled leaves the alert out.
@@ -270,19 +273,21 @@ spec:
                             labels:
                               additionalProperties:
                                 type: string
-                              description: Labels go on this alert, as plain text,
-                                over all others. Set severity here.
+                              description: |-
+                                Labels go on this alert, as plain text, and override those set elsewhere. Set severity
+                                here.
                               type: object
                             windows:
-                              description: Windows replace the default pairs. The
-                                alert fires when any pair does.
+                              description: |-
+                                Windows replace the default pairs of a short and a long window. The alert fires when the
+                                condition of any pair holds.
                               items:
                                 description: A BurnWindow is one condition of a burn
                                   alert.
                                 properties:
                                   budgetPercent:
-                                    description: BudgetPercent is the share of the
-                                      whole error budget, such as 2.
+                                    description: BudgetPercent is a percentage of
+                                      the whole error budget, such as 2.
                                     type: number
                                     x-kubernetes-validations:
                                     - message: must be a percentage, such as 2
@@ -310,8 +315,8 @@ spec:
                       type: object
                     calendar:
                       description: |-
-                        Calendar starts the budget anew with each week, month, quarter or year. It
-                        takes the place of window.
+                        Calendar starts the budget anew with each day, week, month, quarter or year. It takes
+                        the place of window.
                       properties:
                         count:
                           description: Count makes the budget last this many periods,
@@ -357,16 +362,18 @@ spec:
                       maxItems: 16
                       type: array
                     indicator:
-                      description: Indicator says what is measured.
+                      description: |-
+                        Indicator says what is measured. Set exactly one of its fields. It is required unless
+                        the object only observes.
                       properties:
                         composite:
                           description: Composite combines other SLOs.
                           properties:
                             mode:
                               description: |-
-                                Mode All (the default) is a journey that succeeds only if every part does.
-                                Weighted is the weighted mean of the parts' error ratios. Sum adds them up,
-                                each times its weight.
+                                Mode says how the parts are combined. All, the default, is a journey that succeeds only
+                                if every part does. Weighted is the weighted mean of the parts' error ratios. Sum adds
+                                them up, each times its weight.
                               enum:
                               - All
                               - Weighted
@@ -404,7 +411,7 @@ spec:
                           properties:
                             histogram:
                               description: |-
-                                Histogram selects it by its base name, without _bucket or le, as in
+                                Histogram selects the histogram by its base name, without _bucket or le, as in
                                 http_request_duration_seconds{job="shop"}.
                               type: string
                             native:
@@ -434,7 +441,9 @@ spec:
                           - success
                           type: object
                         query:
-                          description: Query is free PromQL.
+                          description: |-
+                            Query is any PromQL, with {{.window}} as its range. Give total with one of errors and
+                            good, or errorRatio alone.
                           properties:
                             errorRatio:
                               description: ErrorRatio gives the share of failed events,
@@ -457,7 +466,9 @@ spec:
                               && !has(self.total) : has(self.total) && has(self.errors)
                               != has(self.good)'
                         ratio:
-                          description: Ratio compares two counters.
+                          description: |-
+                            Ratio compares two counters. Give total, and one of errors and good, each as a plain
+                            selector.
                           properties:
                             errors:
                               description: |-
@@ -529,8 +540,9 @@ spec:
                     labels:
                       additionalProperties:
                         type: string
-                      description: Labels go on the objective, the budget and the
-                        alerts, as plain text.
+                      description: |-
+                        Labels go on the alerts, and on the series of the objective and the budget. Their values
+                        are plain text.
                       type: object
                     name:
                       description: Name tells the service's SLOs apart. The slo label
@@ -541,16 +553,17 @@ spec:
                     scope:
                       default: Cluster
                       description: |-
-                        Scope Cluster measures this cluster's series alone, and labels the result
-                        with its name. Fleet uses the selectors as written: one budget for all clusters.
+                        Scope says whose series count. With Cluster, the SLO measures this cluster's series
+                        alone, and labels the result with the cluster's name. With Fleet, it uses the selectors
+                        as written, and all clusters have one budget.
                       enum:
                       - Cluster
                       - Fleet
                       type: string
                     target:
                       description: |-
-                        Target is the percentage of events that should be good: above 0 and
-                        below 100, such as 99.9.
+                        Target is the percentage of events that should be good: above 0 and below 100, such as
+                        99.9. It is required unless the object only observes.
                       type: number
                       x-kubernetes-validations:
                       - message: must be a percentage, such as 99.9
@@ -594,7 +607,7 @@ spec:
                       type: number
                     burnRate:
                       description: |-
-                        BurnRate is how fast the last hour spent the budget: at 1 it would last
+                        BurnRate is how fast the last hour spent the budget. At 1, a full budget would last
                         exactly the window. It is rounded.
                       type: number
                     coverage:
@@ -805,15 +818,15 @@ spec:
             properties:
               backend:
                 description: |-
-                  Backend is needed only if the provider config has both grafana and
-                  alertmanager.
+                  Backend is needed only if the provider config has both grafana and alertmanager. It
+                  cannot be changed.
                 enum:
                 - Grafana
                 - Alertmanager
                 type: string
               inhibitTickets:
-                description: InhibitTickets has each SLO's page mute its own ticket,
-                  unless it is false.
+                description: InhibitTickets mutes each SLO's ticket while its page
+                  fires. The default is true.
                 type: boolean
               labels:
                 additionalProperties:
@@ -824,10 +837,8 @@ spec:
                 default:
                   kind: ClusterProviderConfig
                   name: default
-                description: |-
-                  ProviderConfigReference specifies how the provider that will be used to
-                  create, observe, update, and delete this managed resource should be
-                  configured.
+                description: ProviderConfigRef names the provider config of all parts.
+                  It cannot be changed.
                 properties:
                   kind:
                     description: Kind of the referenced object.
@@ -888,17 +899,18 @@ spec:
                 - type
                 type: object
               slos:
-                description: SLOs are the service's objectives. Each gets a rule group
+                description: SLOs are the service's objectives, up to 30. Each has
+                  a name and a ServiceLevelObjective's fields, and gets a rule group
                   of its own.
                 items:
                   properties:
                     accuracy:
                       description: |-
-                        Accuracy Recorded reads raw series over five minutes only, and builds
-                        long windows from running totals. Exact reads raw series over every
-                        window, at far greater cost. The default is Recorded. Up to a window of 90d,
-                        it is Exact for a query that is not a plain sum of rates. Calendars, time
-                        slices, composites and maintenance need Recorded.
+                        Accuracy says how long windows are computed. Recorded reads raw series over five minutes
+                        only, and builds long windows from running totals. Exact reads raw series over every
+                        window, at far greater cost. The default is Recorded, except for a query that is not a
+                        plain sum of rates and has a window of up to 90d. Calendars, time slices, composites and
+                        maintenance need Recorded.
                       enum:
                       - Recorded
                       - Exact
@@ -916,8 +928,8 @@ spec:
                             annotations:
                               additionalProperties:
                                 type: string
-                              description: Annotations go on this alert, over those
-                                of alerting.
+                              description: Annotations go on this alert, and override
+                                alerting.annotations.
                               type: object
                             disabled:
                               description: Disabled leaves the alert out.
@@ -925,8 +937,9 @@ spec:
                             labels:
                               additionalProperties:
                                 type: string
-                              description: Labels go on this alert, as plain text,
-                                over all others. Set severity here.
+                              description: |-
+                                Labels go on this alert, as plain text, and override those set elsewhere. Set severity
+                                here.
                               type: object
                           type: object
                         annotations:
@@ -943,8 +956,8 @@ spec:
                             annotations:
                               additionalProperties:
                                 type: string
-                              description: Annotations go on this alert, over those
-                                of alerting.
+                              description: Annotations go on this alert, and override
+                                alerting.annotations.
                               type: object
                             disabled:
                               description: Disabled leaves the alert out.
@@ -952,15 +965,16 @@ spec:
                             labels:
                               additionalProperties:
                                 type: string
-                              description: Labels go on this alert, as plain text,
-                                over all others. Set severity here.
+                              description: |-
+                                Labels go on this alert, as plain text, and override those set elsewhere. Set severity
+                                here.
                               type: object
                           type: object
                         labels:
                           additionalProperties:
                             type: string
-                          description: Labels go on every alert, as plain text, over
-                            the SLO's labels.
+                          description: Labels go on every alert, as plain text. They
+                            override the SLO's labels.
                           type: object
                         minErrors:
                           description: |-
@@ -981,8 +995,8 @@ spec:
                             annotations:
                               additionalProperties:
                                 type: string
-                              description: Annotations go on this alert, over those
-                                of alerting.
+                              description: Annotations go on this alert, and override
+                                alerting.annotations.
                               type: object
                             disabled:
                               description: Disabled leaves the alert out.
@@ -990,19 +1004,21 @@ spec:
                             labels:
                               additionalProperties:
                                 type: string
-                              description: Labels go on this alert, as plain text,
-                                over all others. Set severity here.
+                              description: |-
+                                Labels go on this alert, as plain text, and override those set elsewhere. Set severity
+                                here.
                               type: object
                             windows:
-                              description: Windows replace the default pairs. The
-                                alert fires when any pair does.
+                              description: |-
+                                Windows replace the default pairs of a short and a long window. The alert fires when the
+                                condition of any pair holds.
                               items:
                                 description: A BurnWindow is one condition of a burn
                                   alert.
                                 properties:
                                   budgetPercent:
-                                    description: BudgetPercent is the share of the
-                                      whole error budget, such as 2.
+                                    description: BudgetPercent is a percentage of
+                                      the whole error budget, such as 2.
                                     type: number
                                     x-kubernetes-validations:
                                     - message: must be a percentage, such as 2
@@ -1034,8 +1050,8 @@ spec:
                             annotations:
                               additionalProperties:
                                 type: string
-                              description: Annotations go on this alert, over those
-                                of alerting.
+                              description: Annotations go on this alert, and override
+                                alerting.annotations.
                               type: object
                             disabled:
                               description: Disabled leaves the alert out.
@@ -1043,19 +1059,21 @@ spec:
                             labels:
                               additionalProperties:
                                 type: string
-                              description: Labels go on this alert, as plain text,
-                                over all others. Set severity here.
+                              description: |-
+                                Labels go on this alert, as plain text, and override those set elsewhere. Set severity
+                                here.
                               type: object
                             windows:
-                              description: Windows replace the default pairs. The
-                                alert fires when any pair does.
+                              description: |-
+                                Windows replace the default pairs of a short and a long window. The alert fires when the
+                                condition of any pair holds.
                               items:
                                 description: A BurnWindow is one condition of a burn
                                   alert.
                                 properties:
                                   budgetPercent:
-                                    description: BudgetPercent is the share of the
-                                      whole error budget, such as 2.
+                                    description: BudgetPercent is a percentage of
+                                      the whole error budget, such as 2.
                                     type: number
                                     x-kubernetes-validations:
                                     - message: must be a percentage, such as 2
@@ -1083,8 +1101,8 @@ spec:
                       type: object
                     calendar:
                       description: |-
-                        Calendar starts the budget anew with each week, month, quarter or year. It
-                        takes the place of window.
+                        Calendar starts the budget anew with each day, week, month, quarter or year. It takes
+                        the place of window.
                       properties:
                         count:
                           description: Count makes the budget last this many periods,
@@ -1130,16 +1148,18 @@ spec:
                       maxItems: 16
                       type: array
                     indicator:
-                      description: Indicator says what is measured.
+                      description: |-
+                        Indicator says what is measured. Set exactly one of its fields. It is required unless
+                        the object only observes.
                       properties:
                         composite:
                           description: Composite combines other SLOs.
                           properties:
                             mode:
                               description: |-
-                                Mode All (the default) is a journey that succeeds only if every part does.
-                                Weighted is the weighted mean of the parts' error ratios. Sum adds them up,
-                                each times its weight.
+                                Mode says how the parts are combined. All, the default, is a journey that succeeds only
+                                if every part does. Weighted is the weighted mean of the parts' error ratios. Sum adds
+                                them up, each times its weight.
                               enum:
                               - All
                               - Weighted
@@ -1177,7 +1197,7 @@ spec:
                           properties:
                             histogram:
                               description: |-
-                                Histogram selects it by its base name, without _bucket or le, as in
+                                Histogram selects the histogram by its base name, without _bucket or le, as in
                                 http_request_duration_seconds{job="shop"}.
                               type: string
                             native:
@@ -1207,7 +1227,9 @@ spec:
                           - success
                           type: object
                         query:
-                          description: Query is free PromQL.
+                          description: |-
+                            Query is any PromQL, with {{.window}} as its range. Give total with one of errors and
+                            good, or errorRatio alone.
                           properties:
                             errorRatio:
                               description: ErrorRatio gives the share of failed events,
@@ -1230,7 +1252,9 @@ spec:
                               && !has(self.total) : has(self.total) && has(self.errors)
                               != has(self.good)'
                         ratio:
-                          description: Ratio compares two counters.
+                          description: |-
+                            Ratio compares two counters. Give total, and one of errors and good, each as a plain
+                            selector.
                           properties:
                             errors:
                               description: |-
@@ -1302,8 +1326,9 @@ spec:
                     labels:
                       additionalProperties:
                         type: string
-                      description: Labels go on the objective, the budget and the
-                        alerts, as plain text.
+                      description: |-
+                        Labels go on the alerts, and on the series of the objective and the budget. Their values
+                        are plain text.
                       type: object
                     name:
                       description: Name tells the service's SLOs apart. The slo label
@@ -1314,16 +1339,17 @@ spec:
                     scope:
                       default: Cluster
                       description: |-
-                        Scope Cluster measures this cluster's series alone, and labels the result
-                        with its name. Fleet uses the selectors as written: one budget for all clusters.
+                        Scope says whose series count. With Cluster, the SLO measures this cluster's series
+                        alone, and labels the result with the cluster's name. With Fleet, it uses the selectors
+                        as written, and all clusters have one budget.
                       enum:
                       - Cluster
                       - Fleet
                       type: string
                     target:
                       description: |-
-                        Target is the percentage of events that should be good: above 0 and
-                        below 100, such as 99.9.
+                        Target is the percentage of events that should be good: above 0 and below 100, such as
+                        99.9. It is required unless the object only observes.
                       type: number
                       x-kubernetes-validations:
                       - message: must be a percentage, such as 99.9
@@ -1367,7 +1393,7 @@ spec:
                       type: number
                     burnRate:
                       description: |-
-                        BurnRate is how fast the last hour spent the budget: at 1 it would last
+                        BurnRate is how fast the last hour spent the budget. At 1, a full budget would last
                         exactly the window. It is rounded.
                       type: number
                     coverage:

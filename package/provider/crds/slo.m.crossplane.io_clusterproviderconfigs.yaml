@@ -62,8 +62,9 @@ spec:
               the backends.
             properties:
               alertmanager:
-                description: Alertmanager is a tenant of Mimir's or Cortex's Alertmanager,
-                  or a plain one.
+                description: |-
+                  Alertmanager is a tenant of Mimir's or Cortex's Alertmanager, or a plain Alertmanager.
+                  It can be added later, but not removed.
                 properties:
                   configSecret:
                     description: |-
@@ -178,14 +179,16 @@ spec:
                     type: array
                   prefix:
                     description: |-
-                      Prefix is the server's -http.alertmanager-http-prefix, if that is not /alertmanager.
-                      With configSecret it defaults to none.
+                      Prefix is the server's -http.alertmanager-http-prefix, if that is not /alertmanager. The
+                      commands why and drill read alerts and silences there. With configSecret it defaults to
+                      none.
                     maxLength: 256
                     pattern: ^/[A-Za-z0-9._~/-]*$
                     type: string
                   tenant:
-                    description: Tenant is sent as X-Scope-OrgID. Leave it out if
-                      a gateway sets it.
+                    description: |-
+                      Tenant is sent as X-Scope-OrgID, and cannot be changed. Leave it out if a gateway sets
+                      it.
                     maxLength: 150
                     pattern: ^[A-Za-z0-9!._*'()-]+$
                     type: string
@@ -240,8 +243,8 @@ spec:
                   label:
                     default: cluster
                     description: |-
-                      Label tells the clusters' series apart. Set it to "" if the series have
-                      no such label: rules then filter nothing, and stamp the label cluster.
+                      Label is the label that tells the clusters' series apart. Set it to "" if the series
+                      have none. The rules then select all series, and add the label cluster to their results.
                     maxLength: 128
                     type: string
                     x-kubernetes-validations:
@@ -251,8 +254,8 @@ spec:
                         && !self.startsWith(''__'')'
                   name:
                     description: |-
-                      Name stands for this cluster in every ownership mark, and is the value of
-                      the cluster label on its series. It must differ between clusters.
+                      Name stands for this cluster in every ownership mark, and is the value of the cluster
+                      label on its series. It must differ between clusters, and cannot be changed.
                     maxLength: 128
                     pattern: ^[A-Za-z0-9][A-Za-z0-9._:/@-]*$
                     type: string
@@ -264,8 +267,9 @@ spec:
                 - name
                 type: object
               grafana:
-                description: Grafana is an organisation whose notification policy
-                  tree is managed.
+                description: |-
+                  Grafana is an organisation whose notification policy tree is managed. It can be added
+                  later, but not removed.
                 properties:
                   credentials:
                     description: Credentials are sent with every request.
@@ -304,7 +308,7 @@ spec:
                       rule: self.source != 'Secret' || has(self.secretRef)
                   orgId:
                     description: |-
-                      OrgID selects the organisation. Leave it out for the one that the
+                      OrgID selects the organisation, and cannot be changed. Leave it out for the one that the
                       credentials belong to.
                     format: int64
                     minimum: 1
@@ -366,9 +370,9 @@ spec:
                 type: object
               lock:
                 description: |-
-                  Lock makes clusters take turns at writing a group or a tree. Without it, an
-                  update can be lost for a moment when two clusters write at once, and is then
-                  repaired. All clusters of a tenant must use the same lock.
+                  Lock makes clusters take turns at writing a group or a tree. Set one of lease and etcd.
+                  Without a lock, an update can be lost for a moment when two clusters write at once, and
+                  is then repaired. All clusters of a tenant must use the same lock.
                 properties:
                   etcd:
                     description: Etcd locks in an etcd cluster.
@@ -491,8 +495,9 @@ spec:
                 - message: may use only ${namespace} and ${cluster}
                   rule: self.matches('^([^$]|[$]+([^{$]|$)|[$]+[{](cluster|namespace)[}])*$')
               ruler:
-                description: Ruler holds the rules. SLOs, RuleGroups and RuleNamespaces
-                  need it.
+                description: |-
+                  Ruler is the server that stores and evaluates rules. SLOs, RuleGroups, RuleNamespaces
+                  and MaintenanceWindows need it.
                 properties:
                   credentials:
                     description: Credentials are sent with every request.
@@ -531,9 +536,9 @@ spec:
                       rule: self.source != 'Secret' || has(self.secretRef)
                   dataSourceUid:
                     description: |-
-                      DataSourceUID is, with flavor: Grafana, the Prometheus data source that the
-                      rules query and record to. Without it Grafana's default for imported rules
-                      serves, and SLOs show no figures.
+                      DataSourceUID is for flavor: Grafana. It names the Prometheus data source that the rules
+                      query and record to. Without it, Grafana uses its default for imported rules, and SLOs
+                      show no figures.
                     maxLength: 40
                     pattern: ^[A-Za-z0-9_-]+$
                     type: string
@@ -550,8 +555,8 @@ spec:
                   flavor:
                     default: Mimir
                     description: |-
-                      Flavor decides the API's paths, and which group fields it has. With Grafana,
-                      the rules go to the organisation in spec.grafana.orgId, or the credentials' own.
+                      Flavor is the kind of server. With Grafana, the rules go to the organisation in
+                      spec.grafana.orgId, or else to the one that the credentials belong to.
                     enum:
                     - Mimir
                     - Cortex
@@ -562,8 +567,8 @@ spec:
                     type: string
                   limits:
                     description: |-
-                      Limits are the tenant's. One that is unset is learnt when the ruler first
-                      refuses a write for it.
+                      Limits are the tenant's limits in the ruler. The provider learns one that is unset when
+                      the ruler first refuses a write because of it.
                     properties:
                       groups:
                         description: Groups is the most groups in the tenant; 0 is
@@ -574,8 +579,9 @@ spec:
                         additionalProperties:
                           type: integer
                         description: |-
-                          GroupsByNamespace has the ruler namespaces with a limit of their own, as Mimir
-                          allows. It replaces the tenant's, and counts only that namespace; 0 is no limit.
+                          GroupsByNamespace gives the ruler namespaces that have their own limit on groups, as
+                          Mimir allows. Such a limit replaces the tenant's, and counts only that namespace's
+                          groups; 0 is no limit.
                         maxProperties: 1000
                         type: object
                         x-kubernetes-validations:
@@ -661,8 +667,9 @@ spec:
                         and password in credentials
                       rule: self.matches('^https?://[^/@?#[:space:]]+(/[^?#[:space:]]*)?$')
                   tenant:
-                    description: Tenant is sent as X-Scope-OrgID. Leave it out if
-                      a gateway sets it.
+                    description: |-
+                      Tenant is sent as X-Scope-OrgID, and cannot be changed. Leave it out if a gateway sets
+                      it.
                     maxLength: 150
                     pattern: ^[A-Za-z0-9!._*'()-]+$
                     type: string
@@ -732,10 +739,12 @@ spec:
                 properties:
                   quota:
                     description: Quota is what each team may have, over all clusters.
+                      What is unset has no limit.
                     properties:
                       groups:
-                        description: Groups is the most rule groups in which the team
-                          has rules.
+                        description: |-
+                          Groups is the most rule groups in which the team has rules. A group that overflows into
+                          g.2 counts as two.
                         minimum: 0
                         type: integer
                       routes:
@@ -746,9 +755,10 @@ spec:
                     type: object
                   rulerNamespace:
                     description: |-
-                      RulerNamespace is the only ruler namespace that a team may write, and the default
-                      of its objects. It may use ${namespace} and ${cluster} (which is "fleet" under
-                      scope: Fleet). If unset, it is ${namespace}.
+                      RulerNamespace is the only ruler namespace that a team may write, and the default of its
+                      objects. It may use ${namespace} and ${cluster} (which is "fleet" under scope: Fleet),
+                      and needs ${cluster} if several clusters use flavor: Grafana. The default is
+                      ${namespace}.
                     maxLength: 180
                     type: string
                     x-kubernetes-validations:

@@ -97,9 +97,9 @@ spec:
                     type: string
                   namespace:
                     description: |-
-                      Namespace is the namespace in the ruler, not in Kubernetes. If unset, it
-                      is the first that is set of: an SLO's RuleGroup's namespace, the config's
-                      defaultNamespace, the group's name. Changing it restarts the alerts.
+                      Namespace is the namespace in the ruler, not in Kubernetes. If it is unset, an SLO takes
+                      that of its RuleGroup. Otherwise the config's defaultNamespace applies, and without that
+                      the group's name. Changing it restarts the alerts.
                     maxLength: 180
                     type: string
                   namespaceRef:
@@ -192,8 +192,8 @@ spec:
                   scope:
                     default: Cluster
                     description: |-
-                      Scope Cluster covers this cluster's copy of each SLO. Fleet covers every
-                      cluster's copy, and SLOs with scope Fleet.
+                      Scope says which clusters' SLOs are covered. Cluster covers this cluster's copy of each
+                      SLO. Fleet covers every cluster's copy, and SLOs with scope Fleet.
                     enum:
                     - Cluster
                     - Fleet
@@ -347,7 +347,9 @@ spec:
                       type: string
                     type: array
                   holders:
-                    description: Holders are the clusters that keep these rules there.
+                    description: |-
+                      Holders are the clusters that want these rules in the ruler. The rules stay until the
+                      last of them has gone.
                     items:
                       type: string
                     type: array
@@ -373,8 +375,8 @@ spec:
                     type: object
                   placements:
                     description: |-
-                      Placements are the groups in which this object may have rules. Each is
-                      saved before the first write, so that a move or a deletion finds it.
+                      Placements are the provider's own notes of the groups that it has written to, so that a
+                      move or a deletion finds the rules.
                     items:
                       description: A Placement is one group that an object has written
                         to.
@@ -408,16 +410,15 @@ spec:
                       are known.
                     properties:
                       droppedSettings:
-                        description: |-
-                          DroppedSettings are the group settings that the ruler was seen to accept
-                          and not store.
+                        description: DroppedSettings are the group settings that this
+                          ruler accepts but does not store.
                         items:
                           type: string
                         type: array
                       groups:
                         description: |-
-                          Groups is how many more groups the provider would create. It never takes
-                          the last slot, since a full tenant refuses every update.
+                          Groups is how many more groups the provider would create. It always leaves one free,
+                          since a full tenant refuses every update.
                         type: integer
                       rules:
                         description: Rules is how many more rules fit in the object's

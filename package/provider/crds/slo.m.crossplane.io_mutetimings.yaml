@@ -78,20 +78,20 @@ spec:
                 properties:
                   adopt:
                     description: |-
-                      Adopt takes over what stands unmarked in this object's place: a
-                      customised root, a route with the same matchers, an equal inhibit rule, or a
-                      contact point, mute timing or template file of the same name. Use it for migrations.
+                      Adopt takes over hand-made content that is in this object's place, where the object
+                      would otherwise wait. Use it for migrations.
                     type: boolean
                   backend:
                     description: |-
-                      Backend is needed only if the provider config has both grafana and
-                      alertmanager.
+                      Backend is needed only if the provider config has both grafana and alertmanager. It
+                      cannot be changed.
                     enum:
                     - Grafana
                     - Alertmanager
                     type: string
                   intervals:
-                    description: Intervals are the times; any one of them is enough.
+                    description: Intervals are the times of the timing. A time that
+                      fits any one of them is in it.
                     items:
                       description: A TimeInterval is the times that fit all of its
                         fields. An empty one is always.
@@ -121,8 +121,8 @@ spec:
                             description: A TimeRange is part of a day.
                             properties:
                               endTime:
-                                description: EndTime is the first minute after it,
-                                  up to "24:00".
+                                description: EndTime is the first minute after the
+                                  range, up to "24:00".
                                 pattern: ^(([01][0-9]|2[0-3]):[0-5][0-9]|24:00)$
                                 type: string
                               startTime:
@@ -230,13 +230,16 @@ spec:
                     - Alertmanager
                     type: string
                   holders:
-                    description: Holders are the clusters that keep this there.
+                    description: |-
+                      Holders are the clusters that want this content in the backend. It stays until the last
+                      of them has gone.
                     items:
                       type: string
                     type: array
                   placement:
-                    description: Placement is saved before the first write, so that
-                      a deletion finds it.
+                    description: |-
+                      Placement is the provider's own note of where it has written, so that a deletion finds
+                      the content.
                     properties:
                       backend:
                         description: Backend is the backend.

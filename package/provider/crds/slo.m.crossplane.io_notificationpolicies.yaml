@@ -75,26 +75,27 @@ spec:
                 properties:
                   adopt:
                     description: |-
-                      Adopt takes over what stands unmarked in this object's place: a
-                      customised root, a route with the same matchers, an equal inhibit rule, or a
-                      contact point, mute timing or template file of the same name. Use it for migrations.
+                      Adopt takes over hand-made content that is in this object's place, where the object
+                      would otherwise wait. Use it for migrations.
                     type: boolean
                   backend:
                     description: |-
-                      Backend is needed only if the provider config has both grafana and
-                      alertmanager.
+                      Backend is needed only if the provider config has both grafana and alertmanager. It
+                      cannot be changed.
                     enum:
                     - Grafana
                     - Alertmanager
                     type: string
                   route:
                     description: |-
-                      Route is the root, which receives every alert. Its own routes stand at
+                      Route is the root, which receives every alert. It needs a receiver. Matchers, continue,
+                      muteTimings and activeTimings are allowed only on the routes under it. Those routes have
                       priority 0 among the NotificationRoutes.
                     properties:
                       activeTimings:
-                        description: ActiveTimings name the mute timings outside which
-                          this route sends nothing.
+                        description: |-
+                          ActiveTimings name the mute timings outside which this route sends nothing. They are not
+                          inherited.
                         items:
                           minLength: 1
                           type: string
@@ -103,8 +104,9 @@ spec:
                         description: Continue lets the following routes match too.
                         type: boolean
                       groupBy:
-                        description: GroupBy lists the labels by which alerts are
-                          batched; "..." alone is all.
+                        description: |-
+                          GroupBy lists the labels by which alerts are batched; "..." alone is all labels. It is
+                          inherited if unset.
                         items:
                           minLength: 1
                           type: string
@@ -114,13 +116,14 @@ spec:
                         allOf:
                         - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                         - pattern: '[1-9]'
-                        description: GroupInterval is the wait before notifying of
-                          a change. It cannot be zero.
+                        description: |-
+                          GroupInterval is the wait before notifying of a change. It cannot be zero, and is
+                          inherited if unset.
                         maxLength: 32
                         type: string
                       groupWait:
                         description: GroupWait is the wait before a group's first
-                          notification.
+                          notification. It is inherited if unset.
                         maxLength: 32
                         pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                         type: string
@@ -136,15 +139,17 @@ spec:
                           type: string
                         type: array
                       muteTimings:
-                        description: MuteTimings name the mute timings in which this
-                          route sends nothing.
+                        description: |-
+                          MuteTimings name the mute timings in which this route sends nothing. They are not
+                          inherited.
                         items:
                           minLength: 1
                           type: string
                         type: array
                       receiver:
-                        description: Receiver is the name of a contact point in the
-                          backend.
+                        description: |-
+                          Receiver is the name of a contact point in the backend. Without it or receiverRef, the
+                          route has its parent's.
                         minLength: 1
                         type: string
                       receiverRef:
@@ -186,8 +191,9 @@ spec:
                         allOf:
                         - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                         - pattern: '[1-9]'
-                        description: RepeatInterval is the wait before notifying again.
-                          It cannot be zero.
+                        description: |-
+                          RepeatInterval is the wait before notifying again. It cannot be zero, and is inherited
+                          if unset.
                         maxLength: 32
                         type: string
                       routes:
@@ -197,8 +203,9 @@ spec:
                           description: Route1 is a route at depth 1.
                           properties:
                             activeTimings:
-                              description: ActiveTimings name the mute timings outside
-                                which this route sends nothing.
+                              description: |-
+                                ActiveTimings name the mute timings outside which this route sends nothing. They are not
+                                inherited.
                               items:
                                 minLength: 1
                                 type: string
@@ -208,8 +215,9 @@ spec:
                                 too.
                               type: boolean
                             groupBy:
-                              description: GroupBy lists the labels by which alerts
-                                are batched; "..." alone is all.
+                              description: |-
+                                GroupBy lists the labels by which alerts are batched; "..." alone is all labels. It is
+                                inherited if unset.
                               items:
                                 minLength: 1
                                 type: string
@@ -219,13 +227,14 @@ spec:
                               allOf:
                               - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                               - pattern: '[1-9]'
-                              description: GroupInterval is the wait before notifying
-                                of a change. It cannot be zero.
+                              description: |-
+                                GroupInterval is the wait before notifying of a change. It cannot be zero, and is
+                                inherited if unset.
                               maxLength: 32
                               type: string
                             groupWait:
                               description: GroupWait is the wait before a group's
-                                first notification.
+                                first notification. It is inherited if unset.
                               maxLength: 32
                               pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                               type: string
@@ -241,15 +250,17 @@ spec:
                                 type: string
                               type: array
                             muteTimings:
-                              description: MuteTimings name the mute timings in which
-                                this route sends nothing.
+                              description: |-
+                                MuteTimings name the mute timings in which this route sends nothing. They are not
+                                inherited.
                               items:
                                 minLength: 1
                                 type: string
                               type: array
                             receiver:
-                              description: Receiver is the name of a contact point
-                                in the backend.
+                              description: |-
+                                Receiver is the name of a contact point in the backend. Without it or receiverRef, the
+                                route has its parent's.
                               minLength: 1
                               type: string
                             receiverRef:
@@ -291,8 +302,9 @@ spec:
                               allOf:
                               - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                               - pattern: '[1-9]'
-                              description: RepeatInterval is the wait before notifying
-                                again. It cannot be zero.
+                              description: |-
+                                RepeatInterval is the wait before notifying again. It cannot be zero, and is inherited
+                                if unset.
                               maxLength: 32
                               type: string
                             routes:
@@ -302,8 +314,9 @@ spec:
                                 description: Route2 is a route at depth 2.
                                 properties:
                                   activeTimings:
-                                    description: ActiveTimings name the mute timings
-                                      outside which this route sends nothing.
+                                    description: |-
+                                      ActiveTimings name the mute timings outside which this route sends nothing. They are not
+                                      inherited.
                                     items:
                                       minLength: 1
                                       type: string
@@ -313,8 +326,9 @@ spec:
                                       match too.
                                     type: boolean
                                   groupBy:
-                                    description: GroupBy lists the labels by which
-                                      alerts are batched; "..." alone is all.
+                                    description: |-
+                                      GroupBy lists the labels by which alerts are batched; "..." alone is all labels. It is
+                                      inherited if unset.
                                     items:
                                       minLength: 1
                                       type: string
@@ -324,13 +338,14 @@ spec:
                                     allOf:
                                     - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                     - pattern: '[1-9]'
-                                    description: GroupInterval is the wait before
-                                      notifying of a change. It cannot be zero.
+                                    description: |-
+                                      GroupInterval is the wait before notifying of a change. It cannot be zero, and is
+                                      inherited if unset.
                                     maxLength: 32
                                     type: string
                                   groupWait:
                                     description: GroupWait is the wait before a group's
-                                      first notification.
+                                      first notification. It is inherited if unset.
                                     maxLength: 32
                                     pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                     type: string
@@ -346,15 +361,17 @@ spec:
                                       type: string
                                     type: array
                                   muteTimings:
-                                    description: MuteTimings name the mute timings
-                                      in which this route sends nothing.
+                                    description: |-
+                                      MuteTimings name the mute timings in which this route sends nothing. They are not
+                                      inherited.
                                     items:
                                       minLength: 1
                                       type: string
                                     type: array
                                   receiver:
-                                    description: Receiver is the name of a contact
-                                      point in the backend.
+                                    description: |-
+                                      Receiver is the name of a contact point in the backend. Without it or receiverRef, the
+                                      route has its parent's.
                                     minLength: 1
                                     type: string
                                   receiverRef:
@@ -396,8 +413,9 @@ spec:
                                     allOf:
                                     - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                     - pattern: '[1-9]'
-                                    description: RepeatInterval is the wait before
-                                      notifying again. It cannot be zero.
+                                    description: |-
+                                      RepeatInterval is the wait before notifying again. It cannot be zero, and is inherited
+                                      if unset.
                                     maxLength: 32
                                     type: string
                                   routes:
@@ -407,9 +425,9 @@ spec:
                                       description: Route3 is a route at depth 3.
                                       properties:
                                         activeTimings:
-                                          description: ActiveTimings name the mute
-                                            timings outside which this route sends
-                                            nothing.
+                                          description: |-
+                                            ActiveTimings name the mute timings outside which this route sends nothing. They are not
+                                            inherited.
                                           items:
                                             minLength: 1
                                             type: string
@@ -419,9 +437,9 @@ spec:
                                             routes match too.
                                           type: boolean
                                         groupBy:
-                                          description: GroupBy lists the labels by
-                                            which alerts are batched; "..." alone
-                                            is all.
+                                          description: |-
+                                            GroupBy lists the labels by which alerts are batched; "..." alone is all labels. It is
+                                            inherited if unset.
                                           items:
                                             minLength: 1
                                             type: string
@@ -431,13 +449,15 @@ spec:
                                           allOf:
                                           - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                           - pattern: '[1-9]'
-                                          description: GroupInterval is the wait before
-                                            notifying of a change. It cannot be zero.
+                                          description: |-
+                                            GroupInterval is the wait before notifying of a change. It cannot be zero, and is
+                                            inherited if unset.
                                           maxLength: 32
                                           type: string
                                         groupWait:
                                           description: GroupWait is the wait before
-                                            a group's first notification.
+                                            a group's first notification. It is inherited
+                                            if unset.
                                           maxLength: 32
                                           pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                           type: string
@@ -454,15 +474,17 @@ spec:
                                             type: string
                                           type: array
                                         muteTimings:
-                                          description: MuteTimings name the mute timings
-                                            in which this route sends nothing.
+                                          description: |-
+                                            MuteTimings name the mute timings in which this route sends nothing. They are not
+                                            inherited.
                                           items:
                                             minLength: 1
                                             type: string
                                           type: array
                                         receiver:
-                                          description: Receiver is the name of a contact
-                                            point in the backend.
+                                          description: |-
+                                            Receiver is the name of a contact point in the backend. Without it or receiverRef, the
+                                            route has its parent's.
                                           minLength: 1
                                           type: string
                                         receiverRef:
@@ -505,8 +527,9 @@ spec:
                                           allOf:
                                           - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                           - pattern: '[1-9]'
-                                          description: RepeatInterval is the wait
-                                            before notifying again. It cannot be zero.
+                                          description: |-
+                                            RepeatInterval is the wait before notifying again. It cannot be zero, and is inherited
+                                            if unset.
                                           maxLength: 32
                                           type: string
                                         routes:
@@ -517,9 +540,9 @@ spec:
                                               4.
                                             properties:
                                               activeTimings:
-                                                description: ActiveTimings name the
-                                                  mute timings outside which this
-                                                  route sends nothing.
+                                                description: |-
+                                                  ActiveTimings name the mute timings outside which this route sends nothing. They are not
+                                                  inherited.
                                                 items:
                                                   minLength: 1
                                                   type: string
@@ -529,9 +552,9 @@ spec:
                                                   routes match too.
                                                 type: boolean
                                               groupBy:
-                                                description: GroupBy lists the labels
-                                                  by which alerts are batched; "..."
-                                                  alone is all.
+                                                description: |-
+                                                  GroupBy lists the labels by which alerts are batched; "..." alone is all labels. It is
+                                                  inherited if unset.
                                                 items:
                                                   minLength: 1
                                                   type: string
@@ -541,14 +564,15 @@ spec:
                                                 allOf:
                                                 - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                                 - pattern: '[1-9]'
-                                                description: GroupInterval is the
-                                                  wait before notifying of a change.
-                                                  It cannot be zero.
+                                                description: |-
+                                                  GroupInterval is the wait before notifying of a change. It cannot be zero, and is
+                                                  inherited if unset.
                                                 maxLength: 32
                                                 type: string
                                               groupWait:
                                                 description: GroupWait is the wait
                                                   before a group's first notification.
+                                                  It is inherited if unset.
                                                 maxLength: 32
                                                 pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                                 type: string
@@ -565,16 +589,17 @@ spec:
                                                   type: string
                                                 type: array
                                               muteTimings:
-                                                description: MuteTimings name the
-                                                  mute timings in which this route
-                                                  sends nothing.
+                                                description: |-
+                                                  MuteTimings name the mute timings in which this route sends nothing. They are not
+                                                  inherited.
                                                 items:
                                                   minLength: 1
                                                   type: string
                                                 type: array
                                               receiver:
-                                                description: Receiver is the name
-                                                  of a contact point in the backend.
+                                                description: |-
+                                                  Receiver is the name of a contact point in the backend. Without it or receiverRef, the
+                                                  route has its parent's.
                                                 minLength: 1
                                                 type: string
                                               receiverRef:
@@ -617,9 +642,9 @@ spec:
                                                 allOf:
                                                 - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                                 - pattern: '[1-9]'
-                                                description: RepeatInterval is the
-                                                  wait before notifying again. It
-                                                  cannot be zero.
+                                                description: |-
+                                                  RepeatInterval is the wait before notifying again. It cannot be zero, and is inherited
+                                                  if unset.
                                                 maxLength: 32
                                                 type: string
                                               routes:
@@ -631,9 +656,9 @@ spec:
                                                     depth 5.
                                                   properties:
                                                     activeTimings:
-                                                      description: ActiveTimings name
-                                                        the mute timings outside which
-                                                        this route sends nothing.
+                                                      description: |-
+                                                        ActiveTimings name the mute timings outside which this route sends nothing. They are not
+                                                        inherited.
                                                       items:
                                                         minLength: 1
                                                         type: string
@@ -643,9 +668,9 @@ spec:
                                                         following routes match too.
                                                       type: boolean
                                                     groupBy:
-                                                      description: GroupBy lists the
-                                                        labels by which alerts are
-                                                        batched; "..." alone is all.
+                                                      description: |-
+                                                        GroupBy lists the labels by which alerts are batched; "..." alone is all labels. It is
+                                                        inherited if unset.
                                                       items:
                                                         minLength: 1
                                                         type: string
@@ -655,16 +680,16 @@ spec:
                                                       allOf:
                                                       - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                                       - pattern: '[1-9]'
-                                                      description: GroupInterval is
-                                                        the wait before notifying
-                                                        of a change. It cannot be
-                                                        zero.
+                                                      description: |-
+                                                        GroupInterval is the wait before notifying of a change. It cannot be zero, and is
+                                                        inherited if unset.
                                                       maxLength: 32
                                                       type: string
                                                     groupWait:
                                                       description: GroupWait is the
                                                         wait before a group's first
-                                                        notification.
+                                                        notification. It is inherited
+                                                        if unset.
                                                       maxLength: 32
                                                       pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                                       type: string
@@ -682,17 +707,17 @@ spec:
                                                         type: string
                                                       type: array
                                                     muteTimings:
-                                                      description: MuteTimings name
-                                                        the mute timings in which
-                                                        this route sends nothing.
+                                                      description: |-
+                                                        MuteTimings name the mute timings in which this route sends nothing. They are not
+                                                        inherited.
                                                       items:
                                                         minLength: 1
                                                         type: string
                                                       type: array
                                                     receiver:
-                                                      description: Receiver is the
-                                                        name of a contact point in
-                                                        the backend.
+                                                      description: |-
+                                                        Receiver is the name of a contact point in the backend. Without it or receiverRef, the
+                                                        route has its parent's.
                                                       minLength: 1
                                                       type: string
                                                     receiverRef:
@@ -737,9 +762,9 @@ spec:
                                                       allOf:
                                                       - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                                       - pattern: '[1-9]'
-                                                      description: RepeatInterval
-                                                        is the wait before notifying
-                                                        again. It cannot be zero.
+                                                      description: |-
+                                                        RepeatInterval is the wait before notifying again. It cannot be zero, and is inherited
+                                                        if unset.
                                                       maxLength: 32
                                                       type: string
                                                     routes:
@@ -751,10 +776,9 @@ spec:
                                                           at depth 6.
                                                         properties:
                                                           activeTimings:
-                                                            description: ActiveTimings
-                                                              name the mute timings
-                                                              outside which this route
-                                                              sends nothing.
+                                                            description: |-
+                                                              ActiveTimings name the mute timings outside which this route sends nothing. They are not
+                                                              inherited.
                                                             items:
                                                               minLength: 1
                                                               type: string
@@ -765,10 +789,9 @@ spec:
                                                               match too.
                                                             type: boolean
                                                           groupBy:
-                                                            description: GroupBy lists
-                                                              the labels by which
-                                                              alerts are batched;
-                                                              "..." alone is all.
+                                                            description: |-
+                                                              GroupBy lists the labels by which alerts are batched; "..." alone is all labels. It is
+                                                              inherited if unset.
                                                             items:
                                                               minLength: 1
                                                               type: string
@@ -778,16 +801,16 @@ spec:
                                                             allOf:
                                                             - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                                             - pattern: '[1-9]'
-                                                            description: GroupInterval
-                                                              is the wait before notifying
-                                                              of a change. It cannot
-                                                              be zero.
+                                                            description: |-
+                                                              GroupInterval is the wait before notifying of a change. It cannot be zero, and is
+                                                              inherited if unset.
                                                             maxLength: 32
                                                             type: string
                                                           groupWait:
                                                             description: GroupWait
                                                               is the wait before a
                                                               group's first notification.
+                                                              It is inherited if unset.
                                                             maxLength: 32
                                                             pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                                             type: string
@@ -805,18 +828,17 @@ spec:
                                                               type: string
                                                             type: array
                                                           muteTimings:
-                                                            description: MuteTimings
-                                                              name the mute timings
-                                                              in which this route
-                                                              sends nothing.
+                                                            description: |-
+                                                              MuteTimings name the mute timings in which this route sends nothing. They are not
+                                                              inherited.
                                                             items:
                                                               minLength: 1
                                                               type: string
                                                             type: array
                                                           receiver:
-                                                            description: Receiver
-                                                              is the name of a contact
-                                                              point in the backend.
+                                                            description: |-
+                                                              Receiver is the name of a contact point in the backend. Without it or receiverRef, the
+                                                              route has its parent's.
                                                             minLength: 1
                                                             type: string
                                                           receiverRef:
@@ -862,10 +884,9 @@ spec:
                                                             allOf:
                                                             - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                                             - pattern: '[1-9]'
-                                                            description: RepeatInterval
-                                                              is the wait before notifying
-                                                              again. It cannot be
-                                                              zero.
+                                                            description: |-
+                                                              RepeatInterval is the wait before notifying again. It cannot be zero, and is inherited
+                                                              if unset.
                                                             maxLength: 32
                                                             type: string
                                                           routes:
@@ -992,13 +1013,16 @@ spec:
                     - Alertmanager
                     type: string
                   holders:
-                    description: Holders are the clusters that keep this there.
+                    description: |-
+                      Holders are the clusters that want this content in the backend. It stays until the last
+                      of them has gone.
                     items:
                       type: string
                     type: array
                   placement:
-                    description: Placement is saved before the first write, so that
-                      a deletion finds it.
+                    description: |-
+                      Placement is the provider's own note of where it has written, so that a deletion finds
+                      the content.
                     properties:
                       backend:
                         description: Backend is the backend.

@@ -78,14 +78,13 @@ spec:
                 properties:
                   adopt:
                     description: |-
-                      Adopt takes over what stands unmarked in this object's place: a
-                      customised root, a route with the same matchers, an equal inhibit rule, or a
-                      contact point, mute timing or template file of the same name. Use it for migrations.
+                      Adopt takes over hand-made content that is in this object's place, where the object
+                      would otherwise wait. Use it for migrations.
                     type: boolean
                   backend:
                     description: |-
-                      Backend is needed only if the provider config has both grafana and
-                      alertmanager.
+                      Backend is needed only if the provider config has both grafana and alertmanager. It
+                      cannot be changed.
                     enum:
                     - Grafana
                     - Alertmanager
@@ -93,16 +92,17 @@ spec:
                   priority:
                     default: 100
                     description: |-
-                      Priority orders the branches: lower comes first, and ties go by namespace
-                      and name. The policy's own routes stand at 0, and hand-made routes last.
+                      Priority orders the branches: lower comes first, and ties go by namespace and external
+                      name. The policy's own routes have priority 0, and hand-made routes come last.
                     format: int32
                     type: integer
                   route:
                     description: Route is the branch. It needs a matcher.
                     properties:
                       activeTimings:
-                        description: ActiveTimings name the mute timings outside which
-                          this route sends nothing.
+                        description: |-
+                          ActiveTimings name the mute timings outside which this route sends nothing. They are not
+                          inherited.
                         items:
                           minLength: 1
                           type: string
@@ -111,8 +111,9 @@ spec:
                         description: Continue lets the following routes match too.
                         type: boolean
                       groupBy:
-                        description: GroupBy lists the labels by which alerts are
-                          batched; "..." alone is all.
+                        description: |-
+                          GroupBy lists the labels by which alerts are batched; "..." alone is all labels. It is
+                          inherited if unset.
                         items:
                           minLength: 1
                           type: string
@@ -122,13 +123,14 @@ spec:
                         allOf:
                         - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                         - pattern: '[1-9]'
-                        description: GroupInterval is the wait before notifying of
-                          a change. It cannot be zero.
+                        description: |-
+                          GroupInterval is the wait before notifying of a change. It cannot be zero, and is
+                          inherited if unset.
                         maxLength: 32
                         type: string
                       groupWait:
                         description: GroupWait is the wait before a group's first
-                          notification.
+                          notification. It is inherited if unset.
                         maxLength: 32
                         pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                         type: string
@@ -144,15 +146,17 @@ spec:
                           type: string
                         type: array
                       muteTimings:
-                        description: MuteTimings name the mute timings in which this
-                          route sends nothing.
+                        description: |-
+                          MuteTimings name the mute timings in which this route sends nothing. They are not
+                          inherited.
                         items:
                           minLength: 1
                           type: string
                         type: array
                       receiver:
-                        description: Receiver is the name of a contact point in the
-                          backend.
+                        description: |-
+                          Receiver is the name of a contact point in the backend. Without it or receiverRef, the
+                          route has its parent's.
                         minLength: 1
                         type: string
                       receiverRef:
@@ -194,8 +198,9 @@ spec:
                         allOf:
                         - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                         - pattern: '[1-9]'
-                        description: RepeatInterval is the wait before notifying again.
-                          It cannot be zero.
+                        description: |-
+                          RepeatInterval is the wait before notifying again. It cannot be zero, and is inherited
+                          if unset.
                         maxLength: 32
                         type: string
                       routes:
@@ -205,8 +210,9 @@ spec:
                           description: Route1 is a route at depth 1.
                           properties:
                             activeTimings:
-                              description: ActiveTimings name the mute timings outside
-                                which this route sends nothing.
+                              description: |-
+                                ActiveTimings name the mute timings outside which this route sends nothing. They are not
+                                inherited.
                               items:
                                 minLength: 1
                                 type: string
@@ -216,8 +222,9 @@ spec:
                                 too.
                               type: boolean
                             groupBy:
-                              description: GroupBy lists the labels by which alerts
-                                are batched; "..." alone is all.
+                              description: |-
+                                GroupBy lists the labels by which alerts are batched; "..." alone is all labels. It is
+                                inherited if unset.
                               items:
                                 minLength: 1
                                 type: string
@@ -227,13 +234,14 @@ spec:
                               allOf:
                               - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                               - pattern: '[1-9]'
-                              description: GroupInterval is the wait before notifying
-                                of a change. It cannot be zero.
+                              description: |-
+                                GroupInterval is the wait before notifying of a change. It cannot be zero, and is
+                                inherited if unset.
                               maxLength: 32
                               type: string
                             groupWait:
                               description: GroupWait is the wait before a group's
-                                first notification.
+                                first notification. It is inherited if unset.
                               maxLength: 32
                               pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                               type: string
@@ -249,15 +257,17 @@ spec:
                                 type: string
                               type: array
                             muteTimings:
-                              description: MuteTimings name the mute timings in which
-                                this route sends nothing.
+                              description: |-
+                                MuteTimings name the mute timings in which this route sends nothing. They are not
+                                inherited.
                               items:
                                 minLength: 1
                                 type: string
                               type: array
                             receiver:
-                              description: Receiver is the name of a contact point
-                                in the backend.
+                              description: |-
+                                Receiver is the name of a contact point in the backend. Without it or receiverRef, the
+                                route has its parent's.
                               minLength: 1
                               type: string
                             receiverRef:
@@ -299,8 +309,9 @@ spec:
                               allOf:
                               - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                               - pattern: '[1-9]'
-                              description: RepeatInterval is the wait before notifying
-                                again. It cannot be zero.
+                              description: |-
+                                RepeatInterval is the wait before notifying again. It cannot be zero, and is inherited
+                                if unset.
                               maxLength: 32
                               type: string
                             routes:
@@ -310,8 +321,9 @@ spec:
                                 description: Route2 is a route at depth 2.
                                 properties:
                                   activeTimings:
-                                    description: ActiveTimings name the mute timings
-                                      outside which this route sends nothing.
+                                    description: |-
+                                      ActiveTimings name the mute timings outside which this route sends nothing. They are not
+                                      inherited.
                                     items:
                                       minLength: 1
                                       type: string
@@ -321,8 +333,9 @@ spec:
                                       match too.
                                     type: boolean
                                   groupBy:
-                                    description: GroupBy lists the labels by which
-                                      alerts are batched; "..." alone is all.
+                                    description: |-
+                                      GroupBy lists the labels by which alerts are batched; "..." alone is all labels. It is
+                                      inherited if unset.
                                     items:
                                       minLength: 1
                                       type: string
@@ -332,13 +345,14 @@ spec:
                                     allOf:
                                     - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                     - pattern: '[1-9]'
-                                    description: GroupInterval is the wait before
-                                      notifying of a change. It cannot be zero.
+                                    description: |-
+                                      GroupInterval is the wait before notifying of a change. It cannot be zero, and is
+                                      inherited if unset.
                                     maxLength: 32
                                     type: string
                                   groupWait:
                                     description: GroupWait is the wait before a group's
-                                      first notification.
+                                      first notification. It is inherited if unset.
                                     maxLength: 32
                                     pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                     type: string
@@ -354,15 +368,17 @@ spec:
                                       type: string
                                     type: array
                                   muteTimings:
-                                    description: MuteTimings name the mute timings
-                                      in which this route sends nothing.
+                                    description: |-
+                                      MuteTimings name the mute timings in which this route sends nothing. They are not
+                                      inherited.
                                     items:
                                       minLength: 1
                                       type: string
                                     type: array
                                   receiver:
-                                    description: Receiver is the name of a contact
-                                      point in the backend.
+                                    description: |-
+                                      Receiver is the name of a contact point in the backend. Without it or receiverRef, the
+                                      route has its parent's.
                                     minLength: 1
                                     type: string
                                   receiverRef:
@@ -404,8 +420,9 @@ spec:
                                     allOf:
                                     - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                     - pattern: '[1-9]'
-                                    description: RepeatInterval is the wait before
-                                      notifying again. It cannot be zero.
+                                    description: |-
+                                      RepeatInterval is the wait before notifying again. It cannot be zero, and is inherited
+                                      if unset.
                                     maxLength: 32
                                     type: string
                                   routes:
@@ -415,9 +432,9 @@ spec:
                                       description: Route3 is a route at depth 3.
                                       properties:
                                         activeTimings:
-                                          description: ActiveTimings name the mute
-                                            timings outside which this route sends
-                                            nothing.
+                                          description: |-
+                                            ActiveTimings name the mute timings outside which this route sends nothing. They are not
+                                            inherited.
                                           items:
                                             minLength: 1
                                             type: string
@@ -427,9 +444,9 @@ spec:
                                             routes match too.
                                           type: boolean
                                         groupBy:
-                                          description: GroupBy lists the labels by
-                                            which alerts are batched; "..." alone
-                                            is all.
+                                          description: |-
+                                            GroupBy lists the labels by which alerts are batched; "..." alone is all labels. It is
+                                            inherited if unset.
                                           items:
                                             minLength: 1
                                             type: string
@@ -439,13 +456,15 @@ spec:
                                           allOf:
                                           - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                           - pattern: '[1-9]'
-                                          description: GroupInterval is the wait before
-                                            notifying of a change. It cannot be zero.
+                                          description: |-
+                                            GroupInterval is the wait before notifying of a change. It cannot be zero, and is
+                                            inherited if unset.
                                           maxLength: 32
                                           type: string
                                         groupWait:
                                           description: GroupWait is the wait before
-                                            a group's first notification.
+                                            a group's first notification. It is inherited
+                                            if unset.
                                           maxLength: 32
                                           pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                           type: string
@@ -462,15 +481,17 @@ spec:
                                             type: string
                                           type: array
                                         muteTimings:
-                                          description: MuteTimings name the mute timings
-                                            in which this route sends nothing.
+                                          description: |-
+                                            MuteTimings name the mute timings in which this route sends nothing. They are not
+                                            inherited.
                                           items:
                                             minLength: 1
                                             type: string
                                           type: array
                                         receiver:
-                                          description: Receiver is the name of a contact
-                                            point in the backend.
+                                          description: |-
+                                            Receiver is the name of a contact point in the backend. Without it or receiverRef, the
+                                            route has its parent's.
                                           minLength: 1
                                           type: string
                                         receiverRef:
@@ -513,8 +534,9 @@ spec:
                                           allOf:
                                           - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                           - pattern: '[1-9]'
-                                          description: RepeatInterval is the wait
-                                            before notifying again. It cannot be zero.
+                                          description: |-
+                                            RepeatInterval is the wait before notifying again. It cannot be zero, and is inherited
+                                            if unset.
                                           maxLength: 32
                                           type: string
                                         routes:
@@ -525,9 +547,9 @@ spec:
                                               4.
                                             properties:
                                               activeTimings:
-                                                description: ActiveTimings name the
-                                                  mute timings outside which this
-                                                  route sends nothing.
+                                                description: |-
+                                                  ActiveTimings name the mute timings outside which this route sends nothing. They are not
+                                                  inherited.
                                                 items:
                                                   minLength: 1
                                                   type: string
@@ -537,9 +559,9 @@ spec:
                                                   routes match too.
                                                 type: boolean
                                               groupBy:
-                                                description: GroupBy lists the labels
-                                                  by which alerts are batched; "..."
-                                                  alone is all.
+                                                description: |-
+                                                  GroupBy lists the labels by which alerts are batched; "..." alone is all labels. It is
+                                                  inherited if unset.
                                                 items:
                                                   minLength: 1
                                                   type: string
@@ -549,14 +571,15 @@ spec:
                                                 allOf:
                                                 - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                                 - pattern: '[1-9]'
-                                                description: GroupInterval is the
-                                                  wait before notifying of a change.
-                                                  It cannot be zero.
+                                                description: |-
+                                                  GroupInterval is the wait before notifying of a change. It cannot be zero, and is
+                                                  inherited if unset.
                                                 maxLength: 32
                                                 type: string
                                               groupWait:
                                                 description: GroupWait is the wait
                                                   before a group's first notification.
+                                                  It is inherited if unset.
                                                 maxLength: 32
                                                 pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                                 type: string
@@ -573,16 +596,17 @@ spec:
                                                   type: string
                                                 type: array
                                               muteTimings:
-                                                description: MuteTimings name the
-                                                  mute timings in which this route
-                                                  sends nothing.
+                                                description: |-
+                                                  MuteTimings name the mute timings in which this route sends nothing. They are not
+                                                  inherited.
                                                 items:
                                                   minLength: 1
                                                   type: string
                                                 type: array
                                               receiver:
-                                                description: Receiver is the name
-                                                  of a contact point in the backend.
+                                                description: |-
+                                                  Receiver is the name of a contact point in the backend. Without it or receiverRef, the
+                                                  route has its parent's.
                                                 minLength: 1
                                                 type: string
                                               receiverRef:
@@ -625,9 +649,9 @@ spec:
                                                 allOf:
                                                 - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                                 - pattern: '[1-9]'
-                                                description: RepeatInterval is the
-                                                  wait before notifying again. It
-                                                  cannot be zero.
+                                                description: |-
+                                                  RepeatInterval is the wait before notifying again. It cannot be zero, and is inherited
+                                                  if unset.
                                                 maxLength: 32
                                                 type: string
                                               routes:
@@ -639,9 +663,9 @@ spec:
                                                     depth 5.
                                                   properties:
                                                     activeTimings:
-                                                      description: ActiveTimings name
-                                                        the mute timings outside which
-                                                        this route sends nothing.
+                                                      description: |-
+                                                        ActiveTimings name the mute timings outside which this route sends nothing. They are not
+                                                        inherited.
                                                       items:
                                                         minLength: 1
                                                         type: string
@@ -651,9 +675,9 @@ spec:
                                                         following routes match too.
                                                       type: boolean
                                                     groupBy:
-                                                      description: GroupBy lists the
-                                                        labels by which alerts are
-                                                        batched; "..." alone is all.
+                                                      description: |-
+                                                        GroupBy lists the labels by which alerts are batched; "..." alone is all labels. It is
+                                                        inherited if unset.
                                                       items:
                                                         minLength: 1
                                                         type: string
@@ -663,16 +687,16 @@ spec:
                                                       allOf:
                                                       - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                                       - pattern: '[1-9]'
-                                                      description: GroupInterval is
-                                                        the wait before notifying
-                                                        of a change. It cannot be
-                                                        zero.
+                                                      description: |-
+                                                        GroupInterval is the wait before notifying of a change. It cannot be zero, and is
+                                                        inherited if unset.
                                                       maxLength: 32
                                                       type: string
                                                     groupWait:
                                                       description: GroupWait is the
                                                         wait before a group's first
-                                                        notification.
+                                                        notification. It is inherited
+                                                        if unset.
                                                       maxLength: 32
                                                       pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                                       type: string
@@ -690,17 +714,17 @@ spec:
                                                         type: string
                                                       type: array
                                                     muteTimings:
-                                                      description: MuteTimings name
-                                                        the mute timings in which
-                                                        this route sends nothing.
+                                                      description: |-
+                                                        MuteTimings name the mute timings in which this route sends nothing. They are not
+                                                        inherited.
                                                       items:
                                                         minLength: 1
                                                         type: string
                                                       type: array
                                                     receiver:
-                                                      description: Receiver is the
-                                                        name of a contact point in
-                                                        the backend.
+                                                      description: |-
+                                                        Receiver is the name of a contact point in the backend. Without it or receiverRef, the
+                                                        route has its parent's.
                                                       minLength: 1
                                                       type: string
                                                     receiverRef:
@@ -745,9 +769,9 @@ spec:
                                                       allOf:
                                                       - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                                       - pattern: '[1-9]'
-                                                      description: RepeatInterval
-                                                        is the wait before notifying
-                                                        again. It cannot be zero.
+                                                      description: |-
+                                                        RepeatInterval is the wait before notifying again. It cannot be zero, and is inherited
+                                                        if unset.
                                                       maxLength: 32
                                                       type: string
                                                     routes:
@@ -759,10 +783,9 @@ spec:
                                                           at depth 6.
                                                         properties:
                                                           activeTimings:
-                                                            description: ActiveTimings
-                                                              name the mute timings
-                                                              outside which this route
-                                                              sends nothing.
+                                                            description: |-
+                                                              ActiveTimings name the mute timings outside which this route sends nothing. They are not
+                                                              inherited.
                                                             items:
                                                               minLength: 1
                                                               type: string
@@ -773,10 +796,9 @@ spec:
                                                               match too.
                                                             type: boolean
                                                           groupBy:
-                                                            description: GroupBy lists
-                                                              the labels by which
-                                                              alerts are batched;
-                                                              "..." alone is all.
+                                                            description: |-
+                                                              GroupBy lists the labels by which alerts are batched; "..." alone is all labels. It is
+                                                              inherited if unset.
                                                             items:
                                                               minLength: 1
                                                               type: string
@@ -786,16 +808,16 @@ spec:
                                                             allOf:
                                                             - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                                             - pattern: '[1-9]'
-                                                            description: GroupInterval
-                                                              is the wait before notifying
-                                                              of a change. It cannot
-                                                              be zero.
+                                                            description: |-
+                                                              GroupInterval is the wait before notifying of a change. It cannot be zero, and is
+                                                              inherited if unset.
                                                             maxLength: 32
                                                             type: string
                                                           groupWait:
                                                             description: GroupWait
                                                               is the wait before a
                                                               group's first notification.
+                                                              It is inherited if unset.
                                                             maxLength: 32
                                                             pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                                             type: string
@@ -813,18 +835,17 @@ spec:
                                                               type: string
                                                             type: array
                                                           muteTimings:
-                                                            description: MuteTimings
-                                                              name the mute timings
-                                                              in which this route
-                                                              sends nothing.
+                                                            description: |-
+                                                              MuteTimings name the mute timings in which this route sends nothing. They are not
+                                                              inherited.
                                                             items:
                                                               minLength: 1
                                                               type: string
                                                             type: array
                                                           receiver:
-                                                            description: Receiver
-                                                              is the name of a contact
-                                                              point in the backend.
+                                                            description: |-
+                                                              Receiver is the name of a contact point in the backend. Without it or receiverRef, the
+                                                              route has its parent's.
                                                             minLength: 1
                                                             type: string
                                                           receiverRef:
@@ -870,10 +891,9 @@ spec:
                                                             allOf:
                                                             - pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                                                             - pattern: '[1-9]'
-                                                            description: RepeatInterval
-                                                              is the wait before notifying
-                                                              again. It cannot be
-                                                              zero.
+                                                            description: |-
+                                                              RepeatInterval is the wait before notifying again. It cannot be zero, and is inherited
+                                                              if unset.
                                                             maxLength: 32
                                                             type: string
                                                           routes:
@@ -985,13 +1005,16 @@ spec:
                     - Alertmanager
                     type: string
                   holders:
-                    description: Holders are the clusters that keep this there.
+                    description: |-
+                      Holders are the clusters that want this content in the backend. It stays until the last
+                      of them has gone.
                     items:
                       type: string
                     type: array
                   placement:
-                    description: Placement is saved before the first write, so that
-                      a deletion finds it.
+                    description: |-
+                      Placement is the provider's own note of where it has written, so that a deletion finds
+                      the content.
                     properties:
                       backend:
                         description: Backend is the backend.

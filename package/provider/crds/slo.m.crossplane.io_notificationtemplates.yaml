@@ -79,14 +79,13 @@ spec:
                 properties:
                   adopt:
                     description: |-
-                      Adopt takes over what stands unmarked in this object's place: a
-                      customised root, a route with the same matchers, an equal inhibit rule, or a
-                      contact point, mute timing or template file of the same name. Use it for migrations.
+                      Adopt takes over hand-made content that is in this object's place, where the object
+                      would otherwise wait. Use it for migrations.
                     type: boolean
                   backend:
                     description: |-
-                      Backend is needed only if the provider config has both grafana and
-                      alertmanager.
+                      Backend is needed only if the provider config has both grafana and alertmanager. It
+                      cannot be changed.
                     enum:
                     - Grafana
                     - Alertmanager
@@ -180,13 +179,16 @@ spec:
                     - Alertmanager
                     type: string
                   holders:
-                    description: Holders are the clusters that keep this there.
+                    description: |-
+                      Holders are the clusters that want this content in the backend. It stays until the last
+                      of them has gone.
                     items:
                       type: string
                     type: array
                   placement:
-                    description: Placement is saved before the first write, so that
-                      a deletion finds it.
+                    description: |-
+                      Placement is the provider's own note of where it has written, so that a deletion finds
+                      the content.
                     properties:
                       backend:
                         description: Backend is the backend.

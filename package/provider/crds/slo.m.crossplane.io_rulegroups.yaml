@@ -86,11 +86,13 @@ spec:
                 properties:
                   adopt:
                     description: |-
-                      Adopt takes over unmarked rules of the same names, and lets this object's
-                      settings apply beside hand-written rules. Use it for migrations.
+                      Adopt takes over hand-made rules of the same names, and lets this object's settings
+                      apply to a group that has hand-made rules. Use it for migrations.
                     type: boolean
                   interval:
-                    description: Interval is how often the group is evaluated.
+                    description: |-
+                      Interval is how often the group is evaluated. If it is unset, the object accepts
+                      whatever the group has. The same goes for limit, queryOffset and sourceTenants.
                     maxLength: 32
                     pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                     type: string
@@ -107,9 +109,9 @@ spec:
                     type: integer
                   namespace:
                     description: |-
-                      Namespace is the namespace in the ruler, not in Kubernetes. If unset, it
-                      is the first that is set of: an SLO's RuleGroup's namespace, the config's
-                      defaultNamespace, the group's name. Changing it restarts the alerts.
+                      Namespace is the namespace in the ruler, not in Kubernetes. If it is unset, an SLO takes
+                      that of its RuleGroup. Otherwise the config's defaultNamespace applies, and without that
+                      the group's name. Changing it restarts the alerts.
                     maxLength: 180
                     type: string
                   namespaceRef:
@@ -195,7 +197,9 @@ spec:
                     pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                     type: string
                   rules:
-                    description: Rules are written as in a Prometheus rule file.
+                    description: |-
+                      Rules are written as in a Prometheus rule file. Without any, the object writes nothing,
+                      and only gives its settings to the SLOs that refer to it.
                     items:
                       description: A Rule is a recording or an alerting rule.
                       properties:
@@ -232,6 +236,7 @@ spec:
                           type: object
                         record:
                           description: Record is the name of the series to record.
+                            Set exactly one of record and alert.
                           type: string
                       required:
                       - expr
@@ -244,9 +249,10 @@ spec:
                   scope:
                     default: Fleet
                     description: |-
-                      Scope Fleet keeps one copy of the rules for all clusters, as they are written.
-                      With Cluster, each cluster's rules read only that cluster's series, and their
-                      results have its label. Rules that are equal in several clusters are stored once.
+                      Scope says whose series the rules read. With Fleet, all clusters share one copy of the
+                      rules, as they are written. With Cluster, each cluster's rules read only that cluster's
+                      series, and their results have its label. Rules that are equal in several clusters are
+                      stored once.
                     enum:
                     - Cluster
                     - Fleet
@@ -335,7 +341,9 @@ spec:
                       type: string
                     type: array
                   holders:
-                    description: Holders are the clusters that keep these rules there.
+                    description: |-
+                      Holders are the clusters that want these rules in the ruler. The rules stay until the
+                      last of them has gone.
                     items:
                       type: string
                     type: array
@@ -350,8 +358,8 @@ spec:
                     type: array
                   placements:
                     description: |-
-                      Placements are the groups in which this object may have rules. Each is
-                      saved before the first write, so that a move or a deletion finds it.
+                      Placements are the provider's own notes of the groups that it has written to, so that a
+                      move or a deletion finds the rules.
                     items:
                       description: A Placement is one group that an object has written
                         to.
@@ -385,16 +393,15 @@ spec:
                       are known.
                     properties:
                       droppedSettings:
-                        description: |-
-                          DroppedSettings are the group settings that the ruler was seen to accept
-                          and not store.
+                        description: DroppedSettings are the group settings that this
+                          ruler accepts but does not store.
                         items:
                           type: string
                         type: array
                       groups:
                         description: |-
-                          Groups is how many more groups the provider would create. It never takes
-                          the last slot, since a full tenant refuses every update.
+                          Groups is how many more groups the provider would create. It always leaves one free,
+                          since a full tenant refuses every update.
                         type: integer
                       rules:
                         description: Rules is how many more rules fit in the object's

@@ -83,12 +83,12 @@ spec:
                 properties:
                   adopt:
                     description: |-
-                      Adopt takes over unmarked rules of the same names, and lets this object's
-                      settings apply beside hand-written rules. Use it for migrations.
+                      Adopt takes over hand-made rules of the same names, and lets this object's settings
+                      apply to a group that has hand-made rules. Use it for migrations.
                     type: boolean
                   groups:
-                    description: Groups are the groups of a Prometheus rule file or
-                      a PrometheusRule, pasted.
+                    description: Groups are pasted from a Prometheus rule file or
+                      a PrometheusRule.
                     items:
                       description: A FileGroup is a group as a Prometheus rule file
                         writes it.
@@ -158,6 +158,7 @@ spec:
                                 type: object
                               record:
                                 description: Record is the name of the series to record.
+                                  Set exactly one of record and alert.
                                 type: string
                             required:
                             - expr
@@ -184,9 +185,10 @@ spec:
                   scope:
                     default: Fleet
                     description: |-
-                      Scope Fleet keeps one copy of the rules for all clusters, as they are written.
-                      With Cluster, each cluster's rules read only that cluster's series, and their
-                      results have its label. Rules that are equal in several clusters are stored once.
+                      Scope says whose series the rules read. With Fleet, all clusters share one copy of the
+                      rules, as they are written. With Cluster, each cluster's rules read only that cluster's
+                      series, and their results have its label. Rules that are equal in several clusters are
+                      stored once.
                     enum:
                     - Cluster
                     - Fleet
@@ -269,7 +271,9 @@ spec:
                       type: string
                     type: array
                   holders:
-                    description: Holders are the clusters that keep these rules there.
+                    description: |-
+                      Holders are the clusters that want these rules in the ruler. The rules stay until the
+                      last of them has gone.
                     items:
                       type: string
                     type: array
@@ -278,8 +282,8 @@ spec:
                     type: string
                   placements:
                     description: |-
-                      Placements are the groups in which this object may have rules. Each is
-                      saved before the first write, so that a move or a deletion finds it.
+                      Placements are the provider's own notes of the groups that it has written to, so that a
+                      move or a deletion finds the rules.
                     items:
                       description: A Placement is one group that an object has written
                         to.
@@ -313,16 +317,15 @@ spec:
                       are known.
                     properties:
                       droppedSettings:
-                        description: |-
-                          DroppedSettings are the group settings that the ruler was seen to accept
-                          and not store.
+                        description: DroppedSettings are the group settings that this
+                          ruler accepts but does not store.
                         items:
                           type: string
                         type: array
                       groups:
                         description: |-
-                          Groups is how many more groups the provider would create. It never takes
-                          the last slot, since a full tenant refuses every update.
+                          Groups is how many more groups the provider would create. It always leaves one free,
+                          since a full tenant refuses every update.
                         type: integer
                       rules:
                         description: Rules is how many more rules fit in the object's

@@ -107,18 +107,18 @@ spec:
                 properties:
                   accuracy:
                     description: |-
-                      Accuracy Recorded reads raw series over five minutes only, and builds
-                      long windows from running totals. Exact reads raw series over every
-                      window, at far greater cost. The default is Recorded. Up to a window of 90d,
-                      it is Exact for a query that is not a plain sum of rates. Calendars, time
-                      slices, composites and maintenance need Recorded.
+                      Accuracy says how long windows are computed. Recorded reads raw series over five minutes
+                      only, and builds long windows from running totals. Exact reads raw series over every
+                      window, at far greater cost. The default is Recorded, except for a query that is not a
+                      plain sum of rates and has a window of up to 90d. Calendars, time slices, composites and
+                      maintenance need Recorded.
                     enum:
                     - Recorded
                     - Exact
                     type: string
                   adopt:
                     description: |-
-                      Adopt takes over unmarked rules in the group that have this SLO's rule
+                      Adopt takes over the group's rules that have no ownership mark, but have this SLO's rule
                       names and its slo label. Use it for migrations.
                     type: boolean
                   alerting:
@@ -134,8 +134,8 @@ spec:
                           annotations:
                             additionalProperties:
                               type: string
-                            description: Annotations go on this alert, over those
-                              of alerting.
+                            description: Annotations go on this alert, and override
+                              alerting.annotations.
                             type: object
                           disabled:
                             description: Disabled leaves the alert out.
@@ -143,8 +143,9 @@ spec:
                           labels:
                             additionalProperties:
                               type: string
-                            description: Labels go on this alert, as plain text, over
-                              all others. Set severity here.
+                            description: |-
+                              Labels go on this alert, as plain text, and override those set elsewhere. Set severity
+                              here.
                             type: object
                         type: object
                       annotations:
@@ -161,8 +162,8 @@ spec:
                           annotations:
                             additionalProperties:
                               type: string
-                            description: Annotations go on this alert, over those
-                              of alerting.
+                            description: Annotations go on this alert, and override
+                              alerting.annotations.
                             type: object
                           disabled:
                             description: Disabled leaves the alert out.
@@ -170,15 +171,16 @@ spec:
                           labels:
                             additionalProperties:
                               type: string
-                            description: Labels go on this alert, as plain text, over
-                              all others. Set severity here.
+                            description: |-
+                              Labels go on this alert, as plain text, and override those set elsewhere. Set severity
+                              here.
                             type: object
                         type: object
                       labels:
                         additionalProperties:
                           type: string
-                        description: Labels go on every alert, as plain text, over
-                          the SLO's labels.
+                        description: Labels go on every alert, as plain text. They
+                          override the SLO's labels.
                         type: object
                       minErrors:
                         description: |-
@@ -199,8 +201,8 @@ spec:
                           annotations:
                             additionalProperties:
                               type: string
-                            description: Annotations go on this alert, over those
-                              of alerting.
+                            description: Annotations go on this alert, and override
+                              alerting.annotations.
                             type: object
                           disabled:
                             description: Disabled leaves the alert out.
@@ -208,19 +210,21 @@ spec:
                           labels:
                             additionalProperties:
                               type: string
-                            description: Labels go on this alert, as plain text, over
-                              all others. Set severity here.
+                            description: |-
+                              Labels go on this alert, as plain text, and override those set elsewhere. Set severity
+                              here.
                             type: object
                           windows:
-                            description: Windows replace the default pairs. The alert
-                              fires when any pair does.
+                            description: |-
+                              Windows replace the default pairs of a short and a long window. The alert fires when the
+                              condition of any pair holds.
                             items:
                               description: A BurnWindow is one condition of a burn
                                 alert.
                               properties:
                                 budgetPercent:
-                                  description: BudgetPercent is the share of the whole
-                                    error budget, such as 2.
+                                  description: BudgetPercent is a percentage of the
+                                    whole error budget, such as 2.
                                   type: number
                                   x-kubernetes-validations:
                                   - message: must be a percentage, such as 2
@@ -252,8 +256,8 @@ spec:
                           annotations:
                             additionalProperties:
                               type: string
-                            description: Annotations go on this alert, over those
-                              of alerting.
+                            description: Annotations go on this alert, and override
+                              alerting.annotations.
                             type: object
                           disabled:
                             description: Disabled leaves the alert out.
@@ -261,19 +265,21 @@ spec:
                           labels:
                             additionalProperties:
                               type: string
-                            description: Labels go on this alert, as plain text, over
-                              all others. Set severity here.
+                            description: |-
+                              Labels go on this alert, as plain text, and override those set elsewhere. Set severity
+                              here.
                             type: object
                           windows:
-                            description: Windows replace the default pairs. The alert
-                              fires when any pair does.
+                            description: |-
+                              Windows replace the default pairs of a short and a long window. The alert fires when the
+                              condition of any pair holds.
                             items:
                               description: A BurnWindow is one condition of a burn
                                 alert.
                               properties:
                                 budgetPercent:
-                                  description: BudgetPercent is the share of the whole
-                                    error budget, such as 2.
+                                  description: BudgetPercent is a percentage of the
+                                    whole error budget, such as 2.
                                   type: number
                                   x-kubernetes-validations:
                                   - message: must be a percentage, such as 2
@@ -301,8 +307,8 @@ spec:
                     type: object
                   calendar:
                     description: |-
-                      Calendar starts the budget anew with each week, month, quarter or year. It
-                      takes the place of window.
+                      Calendar starts the budget anew with each day, week, month, quarter or year. It takes
+                      the place of window.
                     properties:
                       count:
                         description: Count makes the budget last this many periods,
@@ -342,8 +348,8 @@ spec:
                     type: string
                   group:
                     description: |-
-                      Group is the rule group, by default the object's name. Other SLOs, other
-                      clusters and hand-written rules may share it. Changing it restarts the alerts.
+                      Group is the rule group, by default the object's name. Other SLOs, other clusters and
+                      hand-written rules may share it. Changing it restarts the alerts.
                     maxLength: 180
                     type: string
                   groupBy:
@@ -354,8 +360,9 @@ spec:
                     maxItems: 16
                     type: array
                   groupRef:
-                    description: GroupRef names the RuleGroup to take the group and
-                      its settings from.
+                    description: |-
+                      GroupRef names a RuleGroup. The SLO goes in that group, and takes its settings and
+                      labels.
                     properties:
                       name:
                         description: Name of the referenced object.
@@ -430,16 +437,18 @@ spec:
                         type: object
                     type: object
                   indicator:
-                    description: Indicator says what is measured.
+                    description: |-
+                      Indicator says what is measured. Set exactly one of its fields. It is required unless
+                      the object only observes.
                     properties:
                       composite:
                         description: Composite combines other SLOs.
                         properties:
                           mode:
                             description: |-
-                              Mode All (the default) is a journey that succeeds only if every part does.
-                              Weighted is the weighted mean of the parts' error ratios. Sum adds them up,
-                              each times its weight.
+                              Mode says how the parts are combined. All, the default, is a journey that succeeds only
+                              if every part does. Weighted is the weighted mean of the parts' error ratios. Sum adds
+                              them up, each times its weight.
                             enum:
                             - All
                             - Weighted
@@ -477,7 +486,7 @@ spec:
                         properties:
                           histogram:
                             description: |-
-                              Histogram selects it by its base name, without _bucket or le, as in
+                              Histogram selects the histogram by its base name, without _bucket or le, as in
                               http_request_duration_seconds{job="shop"}.
                             type: string
                           native:
@@ -507,7 +516,9 @@ spec:
                         - success
                         type: object
                       query:
-                        description: Query is free PromQL.
+                        description: |-
+                          Query is any PromQL, with {{.window}} as its range. Give total with one of errors and
+                          good, or errorRatio alone.
                         properties:
                           errorRatio:
                             description: ErrorRatio gives the share of failed events,
@@ -530,7 +541,9 @@ spec:
                             && !has(self.total) : has(self.total) && has(self.errors)
                             != has(self.good)'
                       ratio:
-                        description: Ratio compares two counters.
+                        description: |-
+                          Ratio compares two counters. Give total, and one of errors and good, each as a plain
+                          selector.
                         properties:
                           errors:
                             description: |-
@@ -602,14 +615,15 @@ spec:
                   labels:
                     additionalProperties:
                       type: string
-                    description: Labels go on the objective, the budget and the alerts,
-                      as plain text.
+                    description: |-
+                      Labels go on the alerts, and on the series of the objective and the budget. Their values
+                      are plain text.
                     type: object
                   namespace:
                     description: |-
-                      Namespace is the namespace in the ruler, not in Kubernetes. If unset, it
-                      is the first that is set of: an SLO's RuleGroup's namespace, the config's
-                      defaultNamespace, the group's name. Changing it restarts the alerts.
+                      Namespace is the namespace in the ruler, not in Kubernetes. If it is unset, an SLO takes
+                      that of its RuleGroup. Otherwise the config's defaultNamespace applies, and without that
+                      the group's name. Changing it restarts the alerts.
                     maxLength: 180
                     type: string
                   namespaceRef:
@@ -691,16 +705,17 @@ spec:
                   scope:
                     default: Cluster
                     description: |-
-                      Scope Cluster measures this cluster's series alone, and labels the result
-                      with its name. Fleet uses the selectors as written: one budget for all clusters.
+                      Scope says whose series count. With Cluster, the SLO measures this cluster's series
+                      alone, and labels the result with the cluster's name. With Fleet, it uses the selectors
+                      as written, and all clusters have one budget.
                     enum:
                     - Cluster
                     - Fleet
                     type: string
                   target:
                     description: |-
-                      Target is the percentage of events that should be good: above 0 and
-                      below 100, such as 99.9.
+                      Target is the percentage of events that should be good: above 0 and below 100, such as
+                      99.9. It is required unless the object only observes.
                     type: number
                     x-kubernetes-validations:
                     - message: must be a percentage, such as 99.9
@@ -795,7 +810,7 @@ spec:
                     type: number
                   burnRate:
                     description: |-
-                      BurnRate is how fast the last hour spent the budget: at 1 it would last
+                      BurnRate is how fast the last hour spent the budget. At 1, a full budget would last
                       exactly the window. It is rounded.
                     type: number
                   coverage:
@@ -821,7 +836,9 @@ spec:
                       type: string
                     type: array
                   holders:
-                    description: Holders are the clusters that keep these rules there.
+                    description: |-
+                      Holders are the clusters that want these rules in the ruler. The rules stay until the
+                      last of them has gone.
                     items:
                       type: string
                     type: array
@@ -830,8 +847,8 @@ spec:
                     type: string
                   placements:
                     description: |-
-                      Placements are the groups in which this object may have rules. Each is
-                      saved before the first write, so that a move or a deletion finds it.
+                      Placements are the provider's own notes of the groups that it has written to, so that a
+                      move or a deletion finds the rules.
                     items:
                       description: A Placement is one group that an object has written
                         to.
@@ -870,16 +887,15 @@ spec:
                       are known.
                     properties:
                       droppedSettings:
-                        description: |-
-                          DroppedSettings are the group settings that the ruler was seen to accept
-                          and not store.
+                        description: DroppedSettings are the group settings that this
+                          ruler accepts but does not store.
                         items:
                           type: string
                         type: array
                       groups:
                         description: |-
-                          Groups is how many more groups the provider would create. It never takes
-                          the last slot, since a full tenant refuses every update.
+                          Groups is how many more groups the provider would create. It always leaves one free,
+                          since a full tenant refuses every update.
                         type: integer
                       rules:
                         description: Rules is how many more rules fit in the object's
@@ -888,8 +904,8 @@ spec:
                     type: object
                   sumsRatesUntil:
                     description: |-
-                      SumsRatesUntil is set on an SLO that a provider without running totals has
-                      written. Until then its rules add up the whole window at each evaluation.
+                      SumsRatesUntil appears after an upgrade from the first release, which recorded no
+                      running totals. Until this time, the rules add up the whole window at each evaluation.
                     format: date-time
                     type: string
                   users:
