@@ -27,7 +27,8 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: slo-ui}
 subjects:
   - {kind: ServiceAccount, name: slo-ui, namespace: crossplane-system}
 ---
-# Name the Secrets that your provider configs refer to, and no others.
+# Name the Secrets that your provider configs refer to, and no others. For a Secret in
+# another namespace, such as an Alertmanager's configSecret, put a Role and its binding there.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:

@@ -23,7 +23,8 @@ spec:
         prometheus:
           address: https://mimir.example.org/prometheus
           headers: [{key: X-Scope-OrgID, value: prod}]
-          # One number, in per cent. There is none while the SLO has no data.
+          # One number, in per cent. There is none while the SLO has no data, or its errors are not recorded.
           query: |
             100 * min(slo:error_budget_remaining:ratio{slo="{{args.slo}}",cluster="{{args.cluster}}"})
+            and count(slo:errors:rate5m{slo="{{args.slo}}",cluster="{{args.cluster}}"})
             unless count(ALERTS{alertname="SLOMetricAbsent",slo="{{args.slo}}",cluster="{{args.cluster}}"})

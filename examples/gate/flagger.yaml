@@ -20,4 +20,5 @@ spec:
   # Of several series Flagger would take the last, so min makes them one.
   query: |
     100 * min(slo:error_budget_remaining:ratio{slo="{{ variables.slo }}",cluster="{{ variables.cluster }}"})
+    and count(slo:errors:rate5m{slo="{{ variables.slo }}",cluster="{{ variables.cluster }}"})
     unless count(ALERTS{alertname="SLOMetricAbsent",slo="{{ variables.slo }}",cluster="{{ variables.cluster }}"})

@@ -97,7 +97,8 @@ func listText(fleet figures.Fleet, all int, wide bool) string {
 	for _, s := range fleet.SLOs {
 		row := []string{
 			s.Name, cmp.Or(s.Cluster, "(fleet)"), string(s.State), fmt.Sprint(s.Target, "%"),
-			figures.Percent(s.BudgetRemaining, 1), figures.Times(s.BurnRate), strings.Join(figures.AlertNames(s.Alerts), ", "),
+			figures.Percent(s.BudgetRemaining, 1), figures.Times(s.BurnRate),
+			strings.Join(figures.AlertNames(s.Alerts), ", "),
 		}
 		if wide {
 			page, runsOut := string(s.Page.Outcome), ""

@@ -49,9 +49,11 @@ func TestGate(t *testing.T) {
 	e.us.shows(uneven, within, corev1.ConditionFalse, v1alpha1.ReasonBudgetSpent)
 	e.eu.shows(empty, within, corev1.ConditionUnknown, v1alpha1.ReasonNoData)
 
-	// These two have no rules. The ruler of one stopped, and the other lost its data after spending nothing.
-	e.records("stale", 4*time.Minute, slo.BudgetSeries, slo.ObjectiveSeries)
-	e.records("blind", 0, slo.BudgetSeries, slo.ObjectiveSeries, "ALERTS")
+	// These have no rules, and have spent nothing. The ruler of the first stopped, the second lost its
+	// data, and the third has a rule for its errors that fails.
+	e.records("stale", 4*time.Minute, slo.BudgetSeries, slo.ObjectiveSeries, slo.EventsSeries, slo.ErrorsSeries)
+	e.records("blind", 0, slo.BudgetSeries, slo.ObjectiveSeries, slo.EventsSeries, slo.ErrorsSeries, "ALERTS")
+	e.records("failing", 0, slo.BudgetSeries, slo.ObjectiveSeries, slo.EventsSeries)
 
 	gateOf := "gate --config=" + e.name + " "
 	for _, c := range []struct {
@@ -66,6 +68,7 @@ func TestGate(t *testing.T) {
 		{"burning --max-burn=4", 1, "the burn rate is over 4"},
 		{"healthy empty", 2, "has no data"},
 		{"blind", 2, "has no data"},
+		{"failing", 2, "has no data"},
 		{"stale --max-age=3m", 2, "was last recorded 4m"},
 		{"helthy", 2, "did you mean"},
 		{"-l team=payments", 0, "/healthy"},
@@ -84,7 +87,7 @@ func TestGate(t *testing.T) {
 
 	for name, want := range map[string]struct{ argo, flagger string }{
 		"healthy": {"Successful", "passes"}, "spent": {"Failed", "fails"}, "empty": {"Inconclusive", "has no value"},
-		"blind": {"Inconclusive", "has no value"},
+		"blind": {"Inconclusive", "has no value"}, "failing": {"Inconclusive", "has no value"},
 	} {
 		e.must(errors.Join(equal(e.argoSays(name), want.argo), equal(e.flaggerSays(name), want.flagger)))
 	}

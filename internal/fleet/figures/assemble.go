@@ -47,6 +47,8 @@ type draft struct {
 	SLO
 	objective *slo.Objective
 	readings  model.Vector
+	// unmeasured is set if it has a budget and no rates.
+	unmeasured bool
 }
 
 // assemble lists each copy that has series, stored rules, or an object in this cluster.
@@ -88,6 +90,11 @@ func (b *Backend) assemble(f facts, objects []desired.Object) []SLO {
 			d.readings = append(d.readings, s)
 		}
 	}
+	for _, s := range f.unmeasured {
+		if d, ok := drafts.of(s.Metric); ok {
+			d.unmeasured = true
+		}
+	}
 	for _, s := range f.alerts {
 		if d, ok := drafts.of(s.Metric); ok {
 			set := plain(model.LabelSet(s.Metric))
@@ -103,7 +110,7 @@ func (b *Backend) assemble(f facts, objects []desired.Object) []SLO {
 		d.windows = b.coveringWindows(d.SLO, windows)
 		b.measure(d, f)
 		if f.withRules {
-			d.Page = b.page(d.SLO, f)
+			b.addPages(&d.SLO, f)
 		}
 		out = append(out, d.SLO)
 	}
@@ -131,13 +138,13 @@ func plain(set model.LabelSet) map[string]string {
 
 func (b *Backend) measure(d *draft, f facts) {
 	var window time.Duration
-	absent := false
+	absent := d.unmeasured
 	if d.Rules != nil {
 		if window = d.Rules.Window(); window > 0 {
 			d.Window = slo.FormatWindow(window)
 		}
 		if b.can.NoAlertsSeries {
-			absent = d.Rules.absent
+			absent = absent || d.Rules.absent
 			for _, r := range d.Rules.firing {
 				d.Alerts = append(d.Alerts, Alert{Name: r.Alert, Labels: b.alertLabels(d.SLO, r)})
 			}

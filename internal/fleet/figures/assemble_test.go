@@ -14,6 +14,7 @@ import (
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
 	"github.com/provider-slo/provider-slo/internal/desired"
 	"github.com/provider-slo/provider-slo/internal/routing"
+	"github.com/provider-slo/provider-slo/internal/rules"
 	"github.com/provider-slo/provider-slo/internal/slo"
 	"github.com/provider-slo/provider-slo/internal/slo/sim"
 )
@@ -33,7 +34,7 @@ func TestEveryCopyGetsItsStateAndItsPage(t *testing.T) {
 
 	f := facts{withRules: true, at: p.Time(), stored: stored{}}
 	var err error
-	f.current, err = readCurrent(t.Context(), p)
+	f.current, err = readCurrent(t.Context(), p, "cluster")
 	p.must(err)
 	for _, s := range append(running, p.stored(checkout("stopped"))) {
 		f.stored[s.key()] = s.Rules
@@ -42,6 +43,7 @@ func TestEveryCopyGetsItsStateAndItsPage(t *testing.T) {
 	f.tree.Document = routing.Read(routing.Config{
 		Root: &routing.Route{Receiver: "pager", Routes: []routing.Route{
 			{Receiver: "nobody", Matchers: []routing.Matcher{{Name: "team", Op: "!=", Value: ""}}},
+			{Receiver: "nobody", Matchers: []routing.Matcher{{Name: "handler", Op: "=", Value: "list"}}},
 		}},
 		Receivers: []routing.Receiver{{Name: "pager", Integrations: []routing.Integration{{Type: "webhook"}}}},
 	})
@@ -54,7 +56,7 @@ func TestEveryCopyGetsItsStateAndItsPage(t *testing.T) {
 		for _, s := range slos {
 			line := fmt.Sprint(s.Name, " ", s.Cluster, " ", s.State, " ", s.Page.Outcome)
 			for _, g := range s.Groups {
-				line += fmt.Sprint(" ", g.Labels["handler"], "=", g.State)
+				line += fmt.Sprint(" ", g.Labels["handler"], "=", g.State, ",", g.Page.Outcome)
 			}
 			lines = append(lines, line)
 		}
@@ -63,7 +65,7 @@ func TestEveryCopyGetsItsStateAndItsPage(t *testing.T) {
 	slos, got := assemble()
 	if diff := cmp.Diff([]string{
 		"shop/checkout us Exhausted Arrives",
-		"shop/checkout groups Burning Arrives pay=Burning list=Healthy",
+		"shop/checkout groups Burning Unrouted pay=Burning,Arrives list=Healthy,Unrouted",
 		"shop/checkout stopped NotRunning CannotFire",
 		"shop/rejected eu NotRunning CannotFire",
 		"shop/checkout silent NoData CannotFire",
@@ -74,7 +76,7 @@ func TestEveryCopyGetsItsStateAndItsPage(t *testing.T) {
 	}
 
 	for filter, want := range map[Filter]int{
-		{State: "nopage"}: 4, {State: "Burning"}: 1, {Cluster: "eu"}: 2, {Team: "shop"}: 6, {Label: "team"}: 1,
+		{State: "nopage"}: 5, {State: "Burning"}: 1, {Cluster: "eu"}: 2, {Team: "shop"}: 6, {Label: "team"}: 1,
 		{Search: "CHECK s"}: 6, {Search: "check risky"}: 1,
 	} {
 		if picked, err := filter.Apply(slos); err != nil || len(picked) != want {
@@ -89,10 +91,57 @@ func TestEveryCopyGetsItsStateAndItsPage(t *testing.T) {
 		t.Errorf("the name in another namespace gives %v", err)
 	}
 
+	// An alert that fires elsewhere can keep a healthy SLO's page from arriving.
+	config := f.tree.Document.Config()
+	config.Inhibitions = []routing.Inhibition{{
+		Source: []routing.Matcher{{Name: "alertname", Op: "=", Value: "PowerCut"}},
+		Target: []routing.Matcher{routing.EveryAlert}, Equal: []string{"cluster"},
+	}}
+	f.tree.Document = routing.Read(config)
+	f.tree.Firing = []map[string]string{{"alertname": "PowerCut", "cluster": "eu"}}
+	slos, got = assemble()
+	if healthy, _ := (Filter{State: "Healthy"}).Apply(slos); len(healthy) > 0 ||
+		got[0] != "shop/checkout us Exhausted Arrives" || got[6] != "shop/checkout eu Healthy Muted" {
+		t.Errorf("%d are healthy while eu is inhibited: %q", len(healthy), got)
+	}
+
 	// What could not be read is never shown as well, nor as stopped.
 	f.current, f.currentErr = current{}, errors.New("down")
 	slos, got = assemble()
 	if slices.ContainsFunc(slos, func(s SLO) bool { return s.State != Unknown || s.Page.Outcome == Arrives }) {
 		t.Errorf("without figures, they are %q", got)
+	}
+}
+
+// A rule that fails records nothing, while the other rules of its group go on.
+func TestABudgetThatNoLongerFollowsTheServiceHasNoData(t *testing.T) {
+	const failure = 8 * time.Minute
+	failing := []string{slo.EventsSeries, slo.ErrorsSeries, slo.TotalsSeries, slo.BudgetSeries, "none"}
+	var series []*sim.Series
+	for _, name := range failing {
+		series = append(series, service(name, 100, sim.Constant(0)).Series()...)
+	}
+	p := newProm(t, series...)
+	var slos []SLO
+	for _, name := range failing {
+		slos = append(slos, p.stored(checkout(name)))
+	}
+	p.run(failure, slos...)
+	for _, s := range slos {
+		s.Rules.Stored = slices.DeleteFunc(s.Rules.Stored, func(r rules.Rule) bool { return r.Record == s.Cluster })
+	}
+	p.run(failure+6*time.Minute, slos...)
+
+	now, err := readCurrent(t.Context(), p, "cluster")
+	p.must(err)
+	got := map[string]State{}
+	for _, s := range p.backend.assemble(facts{current: now, at: p.Time()}, nil) {
+		got[s.Cluster] = s.State
+	}
+	if diff := cmp.Diff(map[string]State{
+		slo.EventsSeries: NoData, slo.ErrorsSeries: NoData, slo.TotalsSeries: NoData, slo.BudgetSeries: NoData,
+		"none": Healthy,
+	}, got); diff != "" {
+		t.Errorf("by the rule that fails, -want +got:\n%s", diff)
 	}
 }

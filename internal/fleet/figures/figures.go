@@ -106,6 +106,7 @@ type Figures struct {
 type Group struct {
 	Labels map[string]string `json:"labels"`
 	Figures
+	Page Page `json:"page,omitzero"`
 }
 
 // An Alert is one that fires.
@@ -125,7 +126,7 @@ const (
 	Burning State = "Burning"
 	// NotRunning has an object or stored rules, but the ruler records nothing of it.
 	NotRunning State = "NotRunning"
-	// NoData has rules that run, and nothing for them to read.
+	// NoData has rules that run, and either nothing for them to read, or no rates from it.
 	NoData State = "NoData"
 	// Unknown is in a backend that could not be read.
 	Unknown State = "Unknown"

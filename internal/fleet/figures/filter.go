@@ -19,11 +19,22 @@ type Filter struct {
 	Team    string
 	// Label is a selector as kubectl takes it, such as tier=1,team!=search.
 	Label string
+	// State is one of the States, or NoPage. Healthy leaves out an SLO whose page would not arrive.
 	State string
 }
 
 // NeedsRules reports whether the filter asks for what only Options.Rules gives.
-func (f Filter) NeedsRules() bool { return strings.EqualFold(f.State, NoPage) }
+func (f Filter) NeedsRules() bool { return f.asksFor(NoPage) || f.asksFor(Healthy) }
+
+func (f Filter) asksFor(s State) bool { return strings.EqualFold(f.State, string(s)) }
+
+// InState reports whether the filter's State keeps an SLO.
+func (f Filter) InState(s SLO) bool {
+	if s.Page.Outcome.Fails() && f.NeedsRules() {
+		return f.asksFor(NoPage)
+	}
+	return f.State == "" || f.asksFor(s.State)
+}
 
 // Apply keeps the order.
 func (f Filter) Apply(slos []SLO) ([]SLO, error) {
@@ -40,8 +51,7 @@ func (f Filter) Apply(slos []SLO) ([]SLO, error) {
 	}
 	words := strings.Fields(strings.ToLower(f.Search))
 	return slices.DeleteFunc(slices.Clone(slos), func(s SLO) bool {
-		inState := f.State == "" || strings.EqualFold(f.State, string(s.State)) || f.NeedsRules() && s.Page.Outcome.Fails()
-		return !inState || f.Cluster != "" && s.Cluster != f.Cluster || f.Team != "" && s.Team() != f.Team ||
+		return !f.InState(s) || f.Cluster != "" && s.Cluster != f.Cluster || f.Team != "" && s.Team() != f.Team ||
 			!selector.Matches(labels.Set(s.Labels)) || !mentions(s, words)
 	}), nil
 }

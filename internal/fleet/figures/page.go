@@ -1,6 +1,7 @@
 package figures
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/provider-slo/provider-slo/internal/connect"
@@ -30,7 +31,7 @@ const (
 	Arrives Outcome = "Arrives"
 	// Unrouted ends at no receiver that notifies anybody.
 	Unrouted Outcome = "Unrouted"
-	// Muted is held back for now, by a silence or a timing.
+	// Muted is held back for now, by a silence, a timing or another alert.
 	Muted Outcome = "Muted"
 	// CannotFire has no data, or rules that do not run or fail.
 	CannotFire Outcome = "CannotFire"
@@ -56,7 +57,25 @@ func (b *Backend) alertLabels(s SLO, alert rules.Rule) map[string]string {
 	return desired.AlertLabels(alert, loc, b.Configs[0].Spec)
 }
 
-func (b *Backend) page(s SLO, f facts) Page {
+// addPages follows each groupBy value's page by itself, since routes and silences can match on
+// those labels. The SLO's own page is the first that does not arrive, if there is one.
+func (b *Backend) addPages(s *SLO, f facts) {
+	if len(s.Groups) == 0 {
+		s.Page = b.page(*s, nil, f)
+	}
+	for i, g := range s.Groups {
+		p := b.page(*s, g.Labels, f)
+		switch s.Groups[i].Page = p; {
+		case i == 0, p.Outcome.Fails() && !s.Page.Outcome.Fails():
+			s.Page = p
+		case p.Outcome == s.Page.Outcome:
+			all := slices.Concat(s.Page.Receivers, p.Receivers)
+			s.Page.Receivers = slices.Compact(slices.Sorted(slices.Values(all)))
+		}
+	}
+}
+
+func (b *Backend) page(s SLO, group map[string]string, f facts) Page {
 	switch {
 	case f.storedErr != nil:
 		return Page{Outcome: Unseen, Detail: "the rules could not be read"}
@@ -69,7 +88,10 @@ func (b *Backend) page(s SLO, f facts) Page {
 	if alert == nil {
 		return Page{Outcome: Disabled, Detail: "alerting.page is disabled"}
 	}
-	p := b.route(b.alertLabels(s, *alert), f)
+	labels := map[string]string{}
+	maps.Copy(labels, group)
+	maps.Copy(labels, b.alertLabels(s, *alert))
+	p := b.route(labels, f)
 	switch {
 	case s.Rules.Obstacle != "":
 		p.Outcome, p.Detail = CannotFire, s.Rules.Obstacle
@@ -93,7 +115,7 @@ func (b *Backend) route(labels map[string]string, f facts) Page {
 		p.Detail = "the routing could not be read"
 		return p
 	}
-	link, deliveries := why.Arrival(f.tree.Document, f.tree.Silences, labels, f.at)
+	link, deliveries := f.tree.Arrival(labels, f.at)
 	for _, d := range deliveries {
 		if !slices.Contains(p.Receivers, d.Receiver) && (!d.Dropped || link.Status != why.OK) {
 			p.Receivers = append(p.Receivers, d.Receiver)
@@ -102,7 +124,7 @@ func (b *Backend) route(labels map[string]string, f facts) Page {
 	switch p.Tree, p.Detail = b.tree.name, link.Detail; {
 	case link.Status == why.OK:
 		p.Outcome = Arrives
-	case link.Cause == "Silenced" || link.Cause == "MuteTiming":
+	case link.Cause == "Silenced", link.Cause == "MuteTiming", link.Cause == "Inhibited":
 		p.Outcome = Muted
 	case link.Status == why.Broken:
 		p.Outcome = Unrouted

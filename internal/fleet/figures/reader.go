@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prometheus/alertmanager/api/v2/models"
 	"github.com/prometheus/common/model"
 	"golang.org/x/sync/errgroup"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
@@ -18,7 +17,7 @@ import (
 	"github.com/provider-slo/provider-slo/internal/connect"
 	"github.com/provider-slo/provider-slo/internal/desired"
 	"github.com/provider-slo/provider-slo/internal/fleet/why"
-	"github.com/provider-slo/provider-slo/internal/routing"
+	"github.com/provider-slo/provider-slo/internal/rules"
 	"github.com/provider-slo/provider-slo/internal/slo"
 )
 
@@ -50,19 +49,10 @@ type Backend struct {
 }
 
 // current is what a backend's series say now.
-type current struct{ readings, alerts model.Vector }
-
-type tree struct {
-	name string
-	*recent[Tree]
-}
-
-// A Tree is the routing of one Alertmanager or Grafana.
-type Tree struct {
-	Name string
-	// Document has the receivers' settings, and so their secrets.
-	Document routing.Document
-	Silences models.GettableSilences
+type current struct {
+	readings, alerts model.Vector
+	// unmeasured has the result of unmeasuredQuery.
+	unmeasured model.Vector
 }
 
 // Open makes no request to a backend. ctx bounds all later ones. A user who may not list
@@ -113,23 +103,6 @@ func slowly[T any](read func() (T, error)) *recent[T] {
 	return &recent[T]{read: read, fresh: time.Minute, usable: 10 * time.Minute, slow: true}
 }
 
-func openTree(ctx context.Context, c *connect.Cluster, cfg connect.Config, kind v1alpha1.Backend) *tree {
-	name := cfg.Identity(kind).String()
-	s, openErr := c.Tree(ctx, cfg, kind)
-	return &tree{name, quickly(func() (Tree, error) {
-		if openErr != nil {
-			return Tree{}, openErr
-		}
-		config, err := s.Whole(ctx)
-		t := Tree{Name: name, Document: routing.Read(config)}
-		// An Alertmanager without a configuration does not run, and has no silences.
-		if err == nil && config.Root != nil {
-			t.Silences, err = s.Backend.Silences(ctx)
-		}
-		return t, err
-	})}
-}
-
 func openBackend(ctx context.Context, c *connect.Cluster, cfg connect.Config) *Backend {
 	b := &Backend{
 		Name: cfg.Identity("").String(), label: desired.Fleet(cfg.Spec).Label, can: desired.RulerCapabilities(cfg.Spec),
@@ -141,7 +114,7 @@ func openBackend(ctx context.Context, c *connect.Cluster, cfg connect.Config) *B
 		return b
 	}
 	b.querier = tenant.Backend
-	b.current = quickly(func() (current, error) { return readCurrent(ctx, tenant.Backend) })
+	b.current = quickly(func() (current, error) { return readCurrent(ctx, tenant.Backend, b.label) })
 	b.stored = slowly(func() (stored, error) { return readStored(ctx, tenant.Backend) })
 	return b
 }
@@ -151,12 +124,26 @@ func firingAlerts(matchers string) string {
 	return fmt.Sprintf(`ALERTS{alertstate="firing",%s!="true",%s}`, why.DrillLabel, matchers)
 }
 
-// readCurrent makes two queries, however many SLOs there are.
-func readCurrent(ctx context.Context, q backend.Querier) (c current, err error) {
+// unmeasuredQuery lists the copies that have a budget, and lack the rates that it comes from. If the
+// rule of a rate fails, the budget is still recorded, and no longer follows the service.
+func unmeasuredQuery(clusterLabel string) string {
+	rate := func(series string) string { return "last_over_time(" + series + `{slo!=""}[5m])` }
+	return fmt.Sprintf(`group by %[1]s (%[2]s{slo!=""}) unless on %[1]s (%[3]s and on %[1]s (%[4]s or %[3]s == 0))`,
+		"("+rules.SLOLabel+", "+slo.LabelName(clusterLabel)+")", slo.BudgetSeries, rate(slo.EventsSeries),
+		rate(slo.ErrorsSeries))
+}
+
+// readCurrent makes three queries, however many SLOs there are.
+func readCurrent(ctx context.Context, q backend.Querier, clusterLabel string) (c current, err error) {
 	g, ctx := errgroup.WithContext(ctx)
+	g.Go(func() (err error) {
+		c.unmeasured, err = q.Query(ctx, unmeasuredQuery(clusterLabel), time.Time{})
+		return err
+	})
 	g.Go(func() (err error) { c.readings, err = q.Query(ctx, slo.ReadingsQuery(), time.Time{}); return err })
 	g.Go(func() (err error) { c.alerts, err = q.Query(ctx, firingAlerts(`slo!=""`), time.Time{}); return err })
-	return c, g.Wait()
+	err = g.Wait()
+	return c, err
 }
 
 // Options say how much to read.

@@ -22,9 +22,12 @@ type Report struct {
 func (r Report) Err() error { return joined(r.Failures) }
 
 // Include adds the failures of the read that found the SLOs, since some may then be missing.
+// A report has nothing from a routing backend.
 func (r *Report) Include(failures []Failure) {
 	for _, f := range failures {
-		r.Failures = failed(r.Failures, f.Backend, errors.New(f.Message))
+		if !f.Routing {
+			r.Failures = failed(r.Failures, f.Backend, errors.New(f.Message))
+		}
 	}
 }
 

@@ -209,6 +209,14 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
+func TestAReportNeedsNoAlertmanager(t *testing.T) {
+	var r Report
+	r.Include([]Failure{{Backend: "Alertmanager", Message: "down", Routing: true}, {Backend: "ruler", Message: "down"}})
+	if err := r.Err(); err == nil || err.Error() != "ruler: down" {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestPeriods(t *testing.T) {
 	now := time.Date(2026, 12, 10, 12, 0, 30, 0, time.UTC)
 	for spec, want := range map[PeriodSpec]string{

@@ -104,20 +104,23 @@ func (s *server) fleetPage(w http.ResponseWriter, r *http.Request) {
 }
 
 func tilesOf(slos []figures.SLO) []tile {
-	counts := map[figures.State]int{}
-	noPage := tile{badge: badge{"Would not page", "bad", "mute"}, State: figures.NoPage}
-	for _, s := range slos {
-		if counts[s.State]++; s.Page.Outcome.Fails() {
-			noPage.Count++
+	counted := func(b badge, state string) tile {
+		t := tile{badge: b, State: state}
+		for _, s := range slos {
+			if (figures.Filter{State: state}).InState(s) {
+				t.Count++
+			}
 		}
+		return t
 	}
 	var tiles []tile
 	for _, state := range figures.States() {
-		if counts[state] > 0 || state != figures.Unknown && state != figures.NotRunning {
-			tiles = append(tiles, tile{stateBadges[state], string(state), counts[state]})
+		t := counted(stateBadges[state], string(state))
+		if t.Count > 0 || state != figures.Unknown && state != figures.NotRunning {
+			tiles = append(tiles, t)
 		}
 	}
-	return append(tiles, noPage)
+	return append(tiles, counted(badge{"Would not page", "bad", "mute"}, figures.NoPage))
 }
 
 func gridOf(matching, all []figures.SLO) (columns []string, rows []gridRow) {

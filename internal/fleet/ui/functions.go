@@ -47,18 +47,16 @@ var verdictBadges = map[figures.Verdict]badge{
 	figures.Unread:     {"Unknown", "void", "question"},
 }
 
-// sloBadge does not show a healthy SLO in green while its page would not arrive.
-func sloBadge(s figures.SLO) badge {
-	b := stateBadges[s.State]
-	if s.State == figures.Healthy && s.Page.Outcome.Fails() {
-		b = badge{"No page", "warn", "mute"}
+// stateBadge is not green while the page would not arrive.
+func stateBadge(s figures.State, p figures.Page) badge {
+	if s == figures.Healthy && p.Outcome.Fails() {
+		return badge{"No page", "warn", "mute"}
 	}
-	return b
+	return stateBadges[s]
 }
 
 var functions = template.FuncMap{
-	"stateBadge":   func(s figures.State) badge { return stateBadges[s] },
-	"sloBadge":     sloBadge,
+	"stateBadge":   stateBadge,
 	"pageBadge":    func(p figures.Page) badge { return pageBadges[p.Outcome] },
 	"verdictBadge": func(v figures.Verdict) badge { return verdictBadges[v] },
 	"linkBadge":    linkBadge,

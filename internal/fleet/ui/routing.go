@@ -103,15 +103,20 @@ func treeOf(t figures.Tree, slos []figures.SLO, typed map[string]string) (treeVi
 	}
 	ending := map[*routing.Node][]string{}
 	for _, s := range slos {
-		if s.Page.Tree == t.Name {
-			for _, n := range outline.Ends(s.Page.Labels) {
-				ending[n] = append(ending[n], s.Name)
-			}
+		if s.Page.Tree != t.Name {
+			continue
+		}
+		ends := outline.Ends(s.Page.Labels)
+		for _, g := range s.Groups {
+			ends = append(ends, outline.Ends(g.Page.Labels)...)
+		}
+		for _, n := range ends {
+			ending[n] = append(ending[n], s.Name)
 		}
 	}
 	var ends []*routing.Node
 	if typed != nil {
-		link, _ := why.Arrival(t.Document, t.Silences, typed, time.Now())
+		link, _ := t.Arrival(typed, time.Now())
 		v.Answer, ends = &link, outline.Ends(typed)
 	}
 	v.Root = routeOf(outline.Root, ending, ends)

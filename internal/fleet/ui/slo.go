@@ -71,6 +71,14 @@ func (v subject) Figures() figures.Figures {
 	return v.Worst().Figures
 }
 
+// Page is likewise that of the picked group, or else of the worst copy.
+func (v subject) Page() figures.Page {
+	if v.Group != nil {
+		return v.Group.Page
+	}
+	return v.Worst().Page
+}
+
 // Part gives the address of one of the page's parts.
 func (v subject) Part(name string) string { return v.On("/part/" + name + "/" + escapeName(v.Name)) }
 
