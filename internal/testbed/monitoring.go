@@ -88,7 +88,7 @@ func (s *Stack) StartMonitoring(ctx context.Context) (*Monitoring, error) {
 		address := "127.0.0.1:" + freePort()
 		m.VMAlertURL = "http://" + address
 		return s.serve(ctx, "vmalert", m.VMAlertURL+"/health", "-httpListenAddr="+address,
-			"-rule=vmalert-rules/*.yaml", "-datasource.url="+m.VictoriaMetricsURL,
+			"-rule=vmalert-rules/*/*.yaml", "-datasource.url="+m.VictoriaMetricsURL,
 			"-remoteWrite.url="+m.VictoriaMetricsURL, "-notifier.url="+m.AlertmanagerURL,
 			"-evaluationInterval=5s", "-rule.evalDelay=3s", "-remoteWrite.flushInterval=1s", "-loggerLevel=WARN")
 	})

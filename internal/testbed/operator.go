@@ -42,8 +42,9 @@ func (s *Stack) mirror(ctx context.Context, folder, server string, wanted func(c
 		}
 		for name, content := range now {
 			// vmalert reloads in the background, and must never see half a file.
-			err = errors.Join(err, s.write(folder+".new", content),
-				os.Rename(filepath.Join(s.Dir, folder+".new"), filepath.Join(s.Dir, folder, name)))
+			file := filepath.Join(s.Dir, folder, name)
+			err = errors.Join(err, s.write(folder+".new", content), os.MkdirAll(filepath.Dir(file), 0o700),
+				os.Rename(filepath.Join(s.Dir, folder+".new"), file))
 		}
 		written = now
 		_, reloadErr := send(ctx, http.MethodPost, server+"/-/reload", nil, nil)
@@ -89,7 +90,8 @@ func (c *Cluster) prometheusFiles(ctx context.Context) (files, error) {
 
 func (c *Cluster) vmalertFiles(ctx context.Context) (files, error) {
 	out, err := c.ruleFiles(ctx, func(o *monitoringv1.PrometheusRule) string {
-		return o.Namespace + "-" + o.Name + ".yaml"
+		// The operator gives all files this name, so that it does not tell a group's object.
+		return filepath.Join(string(o.UID), "rules.yaml")
 	})
 	for name, text := range out {
 		out[name] = strings.ReplaceAll(text, "\n  query_offset: ", "\n  eval_offset: ")

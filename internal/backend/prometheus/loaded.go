@@ -4,138 +4,92 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
-	"strings"
-	"time"
-
-	monitoringv1 "github.com/prometheus-operator/prometheus-operator/pkg/apis/monitoring/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/provider-slo/provider-slo/internal/backend"
-	"github.com/provider-slo/provider-slo/internal/backend/kube"
 	"github.com/provider-slo/provider-slo/internal/backend/mimir"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
-// Loaded implements backend.Ruler. The name of a group's file says which object it came from.
+// packedFile is the name of the files into which VictoriaMetrics's operator, from version 0.72, packs
+// the groups of all objects.
+const packedFile = "rules.yaml"
+
+// A runningRule is a rule as the server lists it, with all of its labels.
+type runningRule struct {
+	backend.LoadedRule
+	Labels map[string]string `json:"labels"`
+}
+
+// Loaded implements backend.Ruler. The name of a group's file says which object it came from. In a
+// packed file, the group's name and rules have to say that.
 func (r *ruler) Loaded(ctx context.Context) (map[rules.Address][]backend.LoadedRule, error) {
 	objects, err := r.all(ctx)
 	if err != nil {
 		return nil, err
 	}
-	groups, err := mimir.LoadedAt[backend.LoadedRule](ctx, r.health, r.healthPath)
+	groups, err := mimir.LoadedAt[runningRule](ctx, r.health, r.healthPath)
 	if _, warned := errors.AsType[*backend.WarningError](err); err != nil && !warned {
 		if r.hasRulesURL {
 			err = fmt.Errorf("at spec.ruler.rulesURL, which stands in for the url below: %w", err)
 		}
 		return nil, err
 	}
-	byFile := map[string]string{}
-	for _, o := range objects {
-		if namespace, ok := o.rulerNamespace(); ok {
-			// prometheus-operator adds the UID, and VictoriaMetrics's operator does not.
-			file := r.client.resource.Namespace + "-" + o.Metadata.Name
-			byFile[file+".yaml"], byFile[file+"-"+string(o.Metadata.UID)+".yaml"] = namespace, namespace
-		}
+	type place struct{ file, group string }
+	running := map[place][][]runningRule{}
+	for _, g := range groups {
+		p := place{path.Base(g.File), g.Name}
+		running[p] = append(running[p], g.Rules)
 	}
 	out := map[rules.Address][]backend.LoadedRule{}
-	for _, g := range groups {
-		for i := range g.Rules {
-			// vmalert calls a rule healthy before it has run.
-			if g.Rules[i].LastEvaluation.IsZero() {
-				g.Rules[i].Health = "unknown"
+	for _, o := range objects {
+		// prometheus-operator adds the UID, and VictoriaMetrics's operator before 0.72 does not.
+		file := r.client.resource.Namespace + "-" + o.Metadata.Name
+		for a, stored := range o.addresses() {
+			own := slices.Concat(running[place{file + "-" + string(o.Metadata.UID) + ".yaml", a.Group}],
+				running[place{file + ".yaml", a.Group}])
+			if len(own) > 0 {
+				out[a] = asLoaded(own[0])
+			} else if found := stored.runningIn(running[place{packedFile, a.Group}]); r.packsGroups && len(found) > 0 {
+				out[a] = asLoaded(found)
 			}
-		}
-		if namespace, ok := byFile[path.Base(g.File)]; ok {
-			out[rules.Address{Namespace: namespace, Group: g.Name}] = g.Rules
 		}
 	}
 	return out, err
 }
 
-// Inspect implements backend.Inspector.
-func (r *ruler) Inspect(ctx context.Context, loaded map[rules.Address][]backend.LoadedRule) backend.Inspection {
-	// One failed request must not make a warning come and go.
-	if r.retention != nil {
-		if d, err := r.retention(ctx, r.server, r.prefix); err == nil {
-			r.lastRetention.Store(int64(d))
+// runningIn gives the group's rules that run, from the one of its namesakes that has most of them.
+func (s group) runningIn(namesakes [][]runningRule) (most []runningRule) {
+	for _, list := range namesakes {
+		own := slices.DeleteFunc(slices.Clone(list), func(l runningRule) bool {
+			return !slices.ContainsFunc(s.Rules, l.is)
+		})
+		if len(own) > len(most) {
+			most = own
 		}
 	}
-	out := backend.Inspection{Retention: time.Duration(r.lastRetention.Load()), IfNotLoaded: map[string]string{}}
-	objects, _ := r.all(ctx) // Loaded reports a failure.
-	selected := map[string]bool{}
-	for a := range loaded {
-		selected[ObjectName(a.Namespace)] = true
+	return most
+}
+
+// is reports whether this is the stored rule. The server may have added labels.
+func (l runningRule) is(stored rule) bool {
+	for name, value := range stored.Labels {
+		if l.Labels[name] != value {
+			return false
+		}
 	}
-	common, some := commonLabels(objects, selected)
-	for _, o := range objects {
-		if namespace, ok := o.rulerNamespace(); ok {
-			out.IfNotLoaded[namespace] = r.whyNotLoaded(o, selected[o.Metadata.Name], common, some)
+	return l.Name == stored.Record+stored.Alert && rules.SameExpr(l.Query, stored.Expr.String())
+}
+
+func asLoaded(list []runningRule) []backend.LoadedRule {
+	out := make([]backend.LoadedRule, len(list))
+	for i, l := range list {
+		out[i] = l.LoadedRule
+		// vmalert calls a rule healthy before it has run.
+		if out[i].Labels.SLO = l.Labels[rules.SLOLabel]; l.LastEvaluation.IsZero() {
+			out[i].Health = "unknown"
 		}
 	}
 	return out
-}
-
-// commonLabels gives the labels that all of the named objects have, and whether there are any such objects.
-func commonLabels(objects []*object, named map[string]bool) (common labels.Set, some bool) {
-	for _, o := range objects {
-		switch {
-		case !named[o.Metadata.Name]:
-		case !some:
-			common, some = maps.Clone(o.Metadata.Labels), true
-		default:
-			maps.DeleteFunc(common, func(name, value string) bool { return o.Metadata.Labels[name] != value })
-		}
-	}
-	return common, some
-}
-
-// usualSelectors are the labels by which the usual installations select rules.
-var usualSelectors = []string{"release", "prometheus", "role"}
-
-// whyNotLoaded gives the likely cause if one of an object's groups does not run as it is stored.
-// The operator does not say why it leaves an object out, so this compares it with those it takes.
-func (r *ruler) whyNotLoaded(o *object, selected bool, common labels.Set, othersSelected bool) string {
-	namespace := r.client.resource.Namespace
-	name := "the PrometheusRule " + namespace + "/" + o.Metadata.Name
-	for _, b := range o.Status.Bindings {
-		for _, c := range b.Conditions {
-			if c.Status == monitoringv1.ConditionFalse && c.ObservedGeneration == o.Metadata.Generation {
-				return fmt.Sprintf("the operator refuses %s for %s/%s: %s", name, b.Namespace, b.Name,
-					r.server.Excerpt(c.Message))
-			}
-		}
-	}
-	lacking := maps.Clone(common)
-	maps.DeleteFunc(lacking, func(name, value string) bool {
-		return o.Metadata.Labels[name] == value || name == kube.ManagedBy
-	})
-	usual := maps.Clone(lacking)
-	maps.DeleteFunc(usual, func(name, _ string) bool { return !slices.Contains(usualSelectors, name) })
-	if len(usual) > 0 {
-		lacking = usual
-	}
-	fix := "spec.ruler.objects.labels"
-	if !o.isOurs() {
-		fix = "that object, which the provider did not create and so does not label"
-	}
-
-	const wait = "a change takes up to two minutes to arrive; if this lasts, "
-	switch {
-	case !selected && len(lacking) > 0:
-		return fmt.Sprintf(wait+"the server's ruleSelector probably leaves out %s: those that it loads have %s, "+
-			"so add what it selects by to %s", name, strings.ReplaceAll(lacking.String(), ",", ", "), fix)
-	case !selected && !othersSelected:
-		cause := fmt.Sprintf(wait+"check that the server's ruleNamespaceSelector covers %q, from which it reports "+
-			"no rules, and that its ruleSelector matches %s; kube-prometheus-stack wants the label release, with "+
-			"the name of its Helm release, in %s", namespace, name, fix)
-		if r.name != "Prometheus" && !r.hasRulesURL {
-			cause += "; and set spec.ruler.rulesURL to the server that runs the rules"
-		}
-		return cause
-	}
-	return fmt.Sprintf(wait+"look at the events of %s and at the server's log, since one invalid rule "+
-		"holds up a whole object", name)
 }

@@ -37,7 +37,7 @@ var (
 	}.driver()
 	VictoriaMetrics = flavor{
 		name: "VictoriaMetrics", checkRule: checkMetricsQL, checkGroup: checkVMAlertGroup,
-		retention: victoriaMetricsRetention, keepsEmptyObjects: true,
+		retention: victoriaMetricsRetention, keepsEmptyObjects: true, packsGroups: true,
 		can: backend.Capabilities{
 			MetricsQL: true, GroupLabel: "alertgroup",
 			DroppedSettings: map[string]string{
@@ -60,6 +60,8 @@ type flavor struct {
 	// keepsEmptyObjects is for VictoriaMetrics's operator, which by default goes on running
 	// the last rules of a PrometheusRule that is deleted.
 	keepsEmptyObjects bool
+	// packsGroups is set if a loaded group may be in a packedFile.
+	packsGroups bool
 }
 
 func (f flavor) driver() backend.Driver[backend.Ruler] {

@@ -86,6 +86,41 @@ func TestTheOperatorsRefusalIsPassedOn(t *testing.T) {
 	}
 }
 
+func TestALoadedGroupIsFoundByItsFileOrItsRules(t *testing.T) {
+	// One answer serves as the list of objects, and as the list of loaded groups.
+	const answer = `{"kind":"PrometheusRuleList","items":[{"metadata":{"name":"shop","uid":"u"},"spec":{"groups":[
+		{"name":"g","rules":[{"alert":"A","expr":"up == 0","labels":{"slo":"a","team":"shop"}}]}]}}],
+		"status":"success","data":{"groups":[%s]}}`
+	loaded := func(file, query, team string) string {
+		return fmt.Sprintf(`{"file":%q,"name":"g","rules":[{"name":"A","query":%q,"health":"ok",
+			"labels":{"slo":"a","team":%q,"added":"b"},"lastEvaluation":"2026-01-01T00:00:00Z"}]}`, file, query, team)
+	}
+	const first, second = "/rules-src-0/rules.yaml", "/rules-src-1/rules.yaml"
+	for name, c := range map[string]struct {
+		driver backend.Driver[backend.Ruler]
+		groups string
+		found  bool
+	}{
+		"the object's file":    {Prometheus, loaded("/0/monitoring-shop-u.yaml", "up == 0", "shop"), true},
+		"an earlier object's":  {Prometheus, loaded("/0/monitoring-shop-v.yaml", "up == 0", "shop"), false},
+		"a file made by hand":  {Prometheus, loaded(first, "up == 0", "shop"), false},
+		"an older operator's":  {VictoriaMetrics, loaded("/0/monitoring-shop.yaml", "up == 0", "shop"), true},
+		"another object's":     {VictoriaMetrics, loaded("/0/other-shop.yaml", "up == 0", "shop"), false},
+		"packed, other labels": {VictoriaMetrics, loaded(first, "up == 0", "search"), false},
+		"packed, other query":  {VictoriaMetrics, loaded(first, "up == 1", "shop"), false},
+		"packed, after a namesake": {
+			VictoriaMetrics, loaded(first, "up == 1", "shop") + "," + loaded(second, "up == 0", "shop"), true,
+		},
+	} {
+		all := must(answering(t, c.driver, http.StatusOK, fmt.Sprintf(answer, c.groups)).Loaded(t.Context()))
+		got := all[rules.Address{Namespace: "shop", Group: "g"}]
+		if (len(got) == 1) != c.found ||
+			c.found && (got[0].Query != "up == 0" || got[0].Health != "ok" || got[0].Labels.SLO != "a") {
+			t.Errorf("%s gives %+v", name, all)
+		}
+	}
+}
+
 func TestWhatAServerCannotLoadIsRefused(t *testing.T) {
 	annotated := func(text string) rules.Rule {
 		return rules.Rule{Alert: "A", Expr: "up", Annotations: map[string]string{"a": text}}
