@@ -22,9 +22,8 @@ type Tree struct {
 
 // IsLoaded reports whether the server runs the stored version of a share, by its mark. Loaded must be set.
 func (t Tree) IsLoaded(key ownership.Key) bool {
-	stored, _ := t.Document.Share(key)
-	loaded, ok := t.Loaded.Document.Share(key)
-	return ok && loaded.Mark.Live == stored.Mark.Live
+	_, ok := t.Loaded.Document.Share(key)
+	return ok && t.Loaded.Document.Revision(key) == t.Document.Revision(key)
 }
 
 // Decide says where a claim stands, and whether the store has work to do for it.

@@ -153,8 +153,12 @@ func TestWhenSecretsAreWritten(t *testing.T) {
 				}},
 			}))
 			c.SecretsVersion = ownership.Hash(secret)
+			url, revision := s.url("pay"), Read(s.Config).Revision(c.Wants[0].Key)
 			s.expect(c, ownership.Live)
 			same(t, s.url("pay"), any(want))
+			if url != want && Read(s.Config).Revision(c.Wants[0].Key) == revision {
+				t.Errorf("the secret has become %q, and the revision is the same", want)
+			}
 		}
 		send("eu", "one", "one")
 		send("us", "other", "one")

@@ -217,6 +217,12 @@ func (d Document) Shares() []Share { return d.owned.Shares }
 // Share returns the share with the key.
 func (d Document) Share(k ownership.Key) (Share, bool) { return d.owned.Share(k) }
 
+// Revision changes when a share's live content does, or the secrets that it was written with.
+func (d Document) Revision(k ownership.Key) string {
+	m := d.marks[k]
+	return m.Live + " " + m.sent[m.from]
+}
+
 // Holders lists the clusters that hold a share.
 func (d Document) Holders(k ownership.Key) []string {
 	var out []string

@@ -101,8 +101,11 @@ func (f *file) loads(entries []*yaml.Node, name string) bool {
 // name those that it deletes. It leaves patterns alone.
 func (f *file) listTemplates(top *yaml.Node, c routing.Change) *yaml.Node {
 	list := items(top, templatesKey)
+	// prometheus-operator runs a copy of the configuration from another folder, where a relative
+	// entry finds nothing.
+	unsure := func(n *yaml.Node) bool { return f.templateDir != "" && !slashpath.IsAbs(resolve(n).Value) }
 	for _, t := range c.PutTemplates {
-		if !f.loads(list, t.Name) {
+		if !f.loads(slices.DeleteFunc(slices.Clone(list), unsure), t.Name) {
 			list = append(list, text(slashpath.Join(f.templateDir, t.Name)))
 		}
 	}

@@ -16,7 +16,8 @@ func TestTheConfigurationLoadsExactlyItsTemplates(t *testing.T) {
 		"a pattern covers":   {"", "templates: ['*.tmpl']\n", "templates: ['*.tmpl']\n"},
 		"another file":       {"", "templates:\n  - b\n", "templates:\n  - b\n  - \"a.tmpl\"\n"},
 		"a folder":           {"/etc/am", "", "templates:\n  - \"/etc/am/a.tmpl\"\n"},
-		"a relative pattern": {"/etc/am", "templates: ['*.tmpl']\n", "templates: ['*.tmpl']\n"},
+		"a relative pattern": {"/etc/am", "templates:\n  - a*\n", "templates:\n  - a*\n  - \"/etc/am/a.tmpl\"\n"},
+		"a folder's pattern": {"/etc/am", "templates: [/etc/am/*]\n", "templates: [/etc/am/*]\n"},
 	} {
 		file := routing.Template{Name: "a.tmpl", Text: "text"}
 		with, err := File{Config: rest + c.before, TemplateDir: c.dir}.Edit(

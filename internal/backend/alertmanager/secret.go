@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/alertmanager/template"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/provider-slo/provider-slo/internal/backend"
@@ -123,7 +124,6 @@ func (r *secretRouter) Write(ctx context.Context, _ routing.Address, change rout
 		return err
 	}
 	after, secrets, err := before.edit(change)
-	_, takesKey := after.Templates[r.Key]
 	switch {
 	case err == nil && after.Config == before.Config && maps.Equal(after.Templates, before.Templates):
 		return nil
@@ -132,15 +132,10 @@ func (r *secretRouter) Write(ctx context.Context, _ routing.Address, change rout
 			"others keep changing the Secret %s/%s; this is retried", r.Namespace, r.Secret)
 	case err != nil:
 		return err
-	case takesKey:
-		return problem.Errorf(problem.ErrRejected,
-			"%q is the key of the configuration itself; give the template another name", r.Key)
 	}
 	for _, t := range change.PutTemplates {
-		// Mimir's Alertmanager has more functions, so an object's own check lets those pass.
-		if err := parses(t.Text); err != nil {
-			return problem.Errorf(problem.ErrRejected, "Alertmanager's loader would refuse the template %q (%v); "+
-				"use only the functions that a plain Alertmanager has", t.Name, err)
+		if err := r.storable(t); err != nil {
+			return err
 		}
 	}
 	if err := r.loadable(before.Config, after.Config, secrets); err != nil {
@@ -157,6 +152,25 @@ func (r *secretRouter) Write(ctx context.Context, _ routing.Address, change rout
 	}
 	secret, err = r.secrets.Update(ctx, secret, metav1.UpdateOptions{FieldManager: kube.Manager})
 	return r.answered(secret, err, "update")
+}
+
+// storable refuses a template that the Secret cannot hold, or that the server could not load.
+func (r *secretRouter) storable(t routing.Template) error {
+	// prometheus-operator mounts the configuration under its key with .gz added.
+	if t.Name == r.Key || t.Name == r.Key+".gz" {
+		return problem.Errorf(problem.ErrRejected,
+			"%q is a name of the configuration itself; give the template another name", t.Name)
+	}
+	if len(validation.IsConfigMapKey(t.Name)) > 0 {
+		return problem.Errorf(problem.ErrRejected, "%q cannot be a key of a Secret; give the template a name "+
+			"of letters, digits, dots, dashes and underscores", t.Name)
+	}
+	// Mimir's Alertmanager has more functions, so an object's own check lets those pass.
+	if err := parses(t.Text); err != nil {
+		return problem.Errorf(problem.ErrRejected, "Alertmanager's loader would refuse the template %q (%v); "+
+			"use only the functions that a plain Alertmanager has", t.Name, err)
+	}
+	return nil
 }
 
 func parses(text string) error {
@@ -197,5 +211,11 @@ func (r *secretRouter) Loaded(ctx context.Context) (routing.Config, error) {
 		return routing.Config{}, problem.Errorf(problem.ErrUnavailable, "%sstatus under spec.alertmanager.url "+
 			"answers %d and gives no configuration; check the URL and spec.alertmanager.prefix", r.prefix, answer.Status)
 	}
-	return File{Config: *status.Config.Original}.Read()
+	// The server does not list its template files. Without them, a missing one would go unnoticed.
+	_, f, err := r.get(ctx)
+	if err != nil {
+		return routing.Config{}, err
+	}
+	f.Config = *status.Config.Original
+	return f.Read()
 }
