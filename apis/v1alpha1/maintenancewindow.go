@@ -61,8 +61,9 @@ type MaintenanceParameters struct {
 	// +optional
 	Reason string `json:"reason,omitempty"`
 
-	// Start is when the first occurrence begins, such as 2026-03-07T02:00:00Z. It
-	// may be past. An occurrence is widened to whole minutes.
+	// Start is when the maintenance begins, such as 2026-03-07T02:00:00Z. It may be past. With
+	// rrule, it gives the time of day and the earliest date. An occurrence is widened to whole
+	// minutes.
 	Start metav1.Time `json:"start"`
 
 	// Duration is how long each occurrence lasts, from 1m to 31d.

@@ -104,11 +104,11 @@ type SLOParameters struct {
 	// +optional
 	Scope Scope `json:"scope,omitempty"`
 
-	// Accuracy says how long windows are computed. Recorded reads raw series over five minutes
-	// only, and builds long windows from running totals. Exact reads raw series over every
-	// window, at far greater cost. The default is Recorded, except for a query that is not a
-	// plain sum of rates and has a window of up to 90d. Calendars, time slices, composites and
-	// maintenance need Recorded.
+	// Accuracy chooses how the rules compute their long windows. Recorded reads raw series
+	// over five minutes only, and builds long windows from running totals. Exact reads raw
+	// series over every window, at far greater cost. The default is Recorded, except for a
+	// query that is not a plain sum of rates and has a window of up to 90d. Calendars, time
+	// slices, composites and maintenance need Recorded.
 	// +kubebuilder:validation:Enum=Recorded;Exact
 	// +optional
 	Accuracy string `json:"accuracy,omitempty"`
@@ -165,8 +165,8 @@ type SLOObservation struct {
 
 // SLOFigures say how an SLO is doing. With groupBy, they are the worst group's.
 type SLOFigures struct {
-	// BudgetRemaining is the share of the error budget that is left: 1 is all
-	// of it, and below 0 the objective is missed. It is rounded.
+	// BudgetRemaining is the fraction of the error budget that is left: 1 is
+	// all of it, and below 0 the objective is missed. It is rounded.
 	// +optional
 	BudgetRemaining *float64 `json:"budgetRemaining,omitempty"`
 
@@ -180,8 +180,8 @@ type SLOFigures struct {
 	// +optional
 	ExhaustsAt *metav1.Time `json:"exhaustsAt,omitempty"`
 
-	// Coverage is the share of the window that has data, from 0 to 1. Below 1, the
-	// budget does not know what happened in the rest. With a calendar, it is a share
+	// Coverage is the fraction of the window that has data, from 0 to 1. Below 1, the
+	// budget does not know what happened in the rest. With a calendar, it is a fraction
 	// of the period so far. It is rounded.
 	// +optional
 	Coverage *float64 `json:"coverage,omitempty"`

@@ -86,7 +86,7 @@ type QueryIndicator struct {
 	// +optional
 	Total string `json:"total,omitempty"`
 
-	// ErrorRatio gives the share of failed events, from 0 to 1.
+	// ErrorRatio gives the fraction of failed events, from 0 to 1.
 	// +optional
 	ErrorRatio string `json:"errorRatio,omitempty"`
 }

@@ -81,8 +81,8 @@ var leftOut = []string{"crossplane", "conditions"}
 var mainFields = []string{
 	"target", "window", "calendar", "indicator", "ratio", "latency", "probe", "query", "page", "ticket",
 	"cluster", "ruler", "url", "flavor", "slos", "route", "receiver", "receiverRef", "matchers", "integrations", "type",
-	"intervals", "template", "sourceMatchers", "targetMatchers", "selector", "start", "duration",
-	"name", "groups", "rules", "record", "alert", "expr", "budgetRemaining", "burnRate",
+	"intervals", "template", "sourceMatchers", "targetMatchers", "selector", "period", "start", "duration",
+	"name", "groups", "rules", "record", "alert", "expr", "op", "value", "short", "long", "budgetRemaining", "burnRate",
 }
 
 func mainFirst(a, b string) int {
@@ -164,6 +164,9 @@ func (t *tabler) describe(path string, s, inner extv1.JSONSchemaProps) (meaning 
 	return meaning, true
 }
 
+// isDuration recognises the pattern of v1alpha1.Duration.
+func isDuration(s extv1.JSONSchemaProps) bool { return strings.Contains(s.Pattern, "ms") }
+
 func typeName(s extv1.JSONSchemaProps) string {
 	var choices []string
 	for _, value := range s.Enum {
@@ -176,7 +179,7 @@ func typeName(s extv1.JSONSchemaProps) string {
 		return "list"
 	case s.Format == "date-time":
 		return "time"
-	case strings.Contains(s.Pattern, "ms"):
+	case isDuration(s), slices.ContainsFunc(s.AllOf, isDuration):
 		return "duration"
 	case s.Type == "string" || s.XIntOrString:
 		return "text"

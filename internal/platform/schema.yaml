@@ -45,7 +45,7 @@ properties:
     properties:
       budgetRemaining:
         type: number
-        description: "BudgetRemaining is the smallest share of an error budget that is left: 1 is all of it."
+        description: "BudgetRemaining is the smallest fraction of an error budget that is left: 1 is all of it."
       slos:
         type: array
         description: SLOs says how each objective is doing.

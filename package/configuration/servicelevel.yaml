@@ -120,11 +120,11 @@ spec:
                   properties:
                     accuracy:
                       description: |-
-                        Accuracy says how long windows are computed. Recorded reads raw series over five minutes
-                        only, and builds long windows from running totals. Exact reads raw series over every
-                        window, at far greater cost. The default is Recorded, except for a query that is not a
-                        plain sum of rates and has a window of up to 90d. Calendars, time slices, composites and
-                        maintenance need Recorded.
+                        Accuracy chooses how the rules compute their long windows. Recorded reads raw series
+                        over five minutes only, and builds long windows from running totals. Exact reads raw
+                        series over every window, at far greater cost. The default is Recorded, except for a
+                        query that is not a plain sum of rates and has a window of up to 90d. Calendars, time
+                        slices, composites and maintenance need Recorded.
                       enum:
                       - Recorded
                       - Exact
@@ -446,8 +446,8 @@ spec:
                             good, or errorRatio alone.
                           properties:
                             errorRatio:
-                              description: ErrorRatio gives the share of failed events,
-                                from 0 to 1.
+                              description: ErrorRatio gives the fraction of failed
+                                events, from 0 to 1.
                               type: string
                             errors:
                               description: Errors gives the failed events, as in sum(rate(failures_total[{{.window}}])).
@@ -593,8 +593,8 @@ spec:
             description: Status is the service level as last seen.
             properties:
               budgetRemaining:
-                description: 'BudgetRemaining is the smallest share of an error budget
-                  that is left: 1 is all of it.'
+                description: 'BudgetRemaining is the smallest fraction of an error
+                  budget that is left: 1 is all of it.'
                 type: number
               slos:
                 description: SLOs says how each objective is doing.
@@ -602,8 +602,8 @@ spec:
                   properties:
                     budgetRemaining:
                       description: |-
-                        BudgetRemaining is the share of the error budget that is left: 1 is all
-                        of it, and below 0 the objective is missed. It is rounded.
+                        BudgetRemaining is the fraction of the error budget that is left: 1 is
+                        all of it, and below 0 the objective is missed. It is rounded.
                       type: number
                     burnRate:
                       description: |-
@@ -612,8 +612,8 @@ spec:
                       type: number
                     coverage:
                       description: |-
-                        Coverage is the share of the window that has data, from 0 to 1. Below 1, the
-                        budget does not know what happened in the rest. With a calendar, it is a share
+                        Coverage is the fraction of the window that has data, from 0 to 1. Below 1, the
+                        budget does not know what happened in the rest. With a calendar, it is a fraction
                         of the period so far. It is rounded.
                       type: number
                     exhaustsAt:
@@ -906,11 +906,11 @@ spec:
                   properties:
                     accuracy:
                       description: |-
-                        Accuracy says how long windows are computed. Recorded reads raw series over five minutes
-                        only, and builds long windows from running totals. Exact reads raw series over every
-                        window, at far greater cost. The default is Recorded, except for a query that is not a
-                        plain sum of rates and has a window of up to 90d. Calendars, time slices, composites and
-                        maintenance need Recorded.
+                        Accuracy chooses how the rules compute their long windows. Recorded reads raw series
+                        over five minutes only, and builds long windows from running totals. Exact reads raw
+                        series over every window, at far greater cost. The default is Recorded, except for a
+                        query that is not a plain sum of rates and has a window of up to 90d. Calendars, time
+                        slices, composites and maintenance need Recorded.
                       enum:
                       - Recorded
                       - Exact
@@ -1232,8 +1232,8 @@ spec:
                             good, or errorRatio alone.
                           properties:
                             errorRatio:
-                              description: ErrorRatio gives the share of failed events,
-                                from 0 to 1.
+                              description: ErrorRatio gives the fraction of failed
+                                events, from 0 to 1.
                               type: string
                             errors:
                               description: Errors gives the failed events, as in sum(rate(failures_total[{{.window}}])).
@@ -1379,8 +1379,8 @@ spec:
             description: Status is the service level as last seen.
             properties:
               budgetRemaining:
-                description: 'BudgetRemaining is the smallest share of an error budget
-                  that is left: 1 is all of it.'
+                description: 'BudgetRemaining is the smallest fraction of an error
+                  budget that is left: 1 is all of it.'
                 type: number
               slos:
                 description: SLOs says how each objective is doing.
@@ -1388,8 +1388,8 @@ spec:
                   properties:
                     budgetRemaining:
                       description: |-
-                        BudgetRemaining is the share of the error budget that is left: 1 is all
-                        of it, and below 0 the objective is missed. It is rounded.
+                        BudgetRemaining is the fraction of the error budget that is left: 1 is
+                        all of it, and below 0 the objective is missed. It is rounded.
                       type: number
                     burnRate:
                       description: |-
@@ -1398,8 +1398,8 @@ spec:
                       type: number
                     coverage:
                       description: |-
-                        Coverage is the share of the window that has data, from 0 to 1. Below 1, the
-                        budget does not know what happened in the rest. With a calendar, it is a share
+                        Coverage is the fraction of the window that has data, from 0 to 1. Below 1, the
+                        budget does not know what happened in the rest. With a calendar, it is a fraction
                         of the period so far. It is rounded.
                       type: number
                     exhaustsAt:

@@ -248,8 +248,9 @@ spec:
                     x-kubernetes-map-type: atomic
                   start:
                     description: |-
-                      Start is when the first occurrence begins, such as 2026-03-07T02:00:00Z. It
-                      may be past. An occurrence is widened to whole minutes.
+                      Start is when the maintenance begins, such as 2026-03-07T02:00:00Z. It may be past. With
+                      rrule, it gives the time of day and the earliest date. An occurrence is widened to whole
+                      minutes.
                     format: date-time
                     type: string
                   timeZone:

@@ -107,11 +107,11 @@ spec:
                 properties:
                   accuracy:
                     description: |-
-                      Accuracy says how long windows are computed. Recorded reads raw series over five minutes
-                      only, and builds long windows from running totals. Exact reads raw series over every
-                      window, at far greater cost. The default is Recorded, except for a query that is not a
-                      plain sum of rates and has a window of up to 90d. Calendars, time slices, composites and
-                      maintenance need Recorded.
+                      Accuracy chooses how the rules compute their long windows. Recorded reads raw series
+                      over five minutes only, and builds long windows from running totals. Exact reads raw
+                      series over every window, at far greater cost. The default is Recorded, except for a
+                      query that is not a plain sum of rates and has a window of up to 90d. Calendars, time
+                      slices, composites and maintenance need Recorded.
                     enum:
                     - Recorded
                     - Exact
@@ -521,7 +521,7 @@ spec:
                           good, or errorRatio alone.
                         properties:
                           errorRatio:
-                            description: ErrorRatio gives the share of failed events,
+                            description: ErrorRatio gives the fraction of failed events,
                               from 0 to 1.
                             type: string
                           errors:
@@ -805,8 +805,8 @@ spec:
                 properties:
                   budgetRemaining:
                     description: |-
-                      BudgetRemaining is the share of the error budget that is left: 1 is all
-                      of it, and below 0 the objective is missed. It is rounded.
+                      BudgetRemaining is the fraction of the error budget that is left: 1 is
+                      all of it, and below 0 the objective is missed. It is rounded.
                     type: number
                   burnRate:
                     description: |-
@@ -815,8 +815,8 @@ spec:
                     type: number
                   coverage:
                     description: |-
-                      Coverage is the share of the window that has data, from 0 to 1. Below 1, the
-                      budget does not know what happened in the rest. With a calendar, it is a share
+                      Coverage is the fraction of the window that has data, from 0 to 1. Below 1, the
+                      budget does not know what happened in the rest. With a calendar, it is a fraction
                       of the period so far. It is rounded.
                     type: number
                   exhaustsAt:
