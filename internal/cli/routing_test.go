@@ -29,7 +29,8 @@ func TestABroadInhibitionIsAWarning(t *testing.T) {
 		"sourceMatchers: [slo=db], targetMatchers: [slo!=db], equal: [cluster]":                           "lacks slo",
 	} {
 		got := run(t, routingObject("InhibitRule", "a", "{"+rule+"}"), "validate", "-")
-		if got.Code != 0 || !strings.Contains(got.Stdout, want) || strings.Contains(got.Stdout, "warning:") != (want != "") {
+		if got.Code != 0 || !strings.Contains(got.Stdout, want) ||
+			strings.Contains(got.Stdout, "warning:") != (want != "") {
 			t.Errorf("%s: want %q, got %+v", rule, want, got)
 		}
 	}
@@ -53,7 +54,8 @@ func TestRenderAlertmanager(t *testing.T) {
 	team := routingObject("NotificationRoute", "late", "{route: {matchers: [team=a], receiver: elsewhere}}") +
 		routingObject("NotificationRoute", "soon", "{priority: -1, route: {matchers: [team=b], receiver: chat}}") +
 		routingObject("ContactPoint", "chat",
-			"{integrations: [{type: telegram, secretSettings: {bot_token: {name: s, key: t}, chat_id: {name: s, key: c}}}]}") +
+			"{integrations: [{type: telegram, secretSettings: {bot_token: {name: s, key: t}, "+
+				"chat_id: {name: s, key: c}}}]}") +
 		routingObject("InhibitRule", "a", "{sourceMatchers: [a=b], targetMatchers: [c=d], perCluster: true}") +
 		routingObject("NotificationTemplate", "a.tmpl", "{template: text}") +
 		"---\n{apiVersion: v1, kind: Secret, metadata: {name: s, namespace: shop}, stringData: {t: hush, c: '4242'}}\n"
@@ -70,7 +72,8 @@ func TestRenderAlertmanager(t *testing.T) {
 	}
 	text, err := os.ReadFile(filepath.Join(dir, loaded.Templates[0]))
 	if err != nil || string(text) != "text" || loaded.Route.Routes[0].Receiver != "chat" ||
-		loaded.InhibitRules[0].Equal[0] != "cluster" || !strings.Contains(got.Stderr, `no root and no contact point "elsewhere"`) {
+		loaded.InhibitRules[0].Equal[0] != "cluster" ||
+		!strings.Contains(got.Stderr, `no root and no contact point "elsewhere"`) {
 		t.Errorf("got %+v and %q: %v", got, text, err)
 	}
 

@@ -89,7 +89,8 @@ func (c *operatorConfig) nameInBackend(name string) string {
 // One that is a root comes first for the same reason.
 func (c *converter) alertmanagerConfigs() {
 	var roots, others []input.Doc
-	for _, d := range c.all(operatorConfigKind, func(d input.Doc) bool { return d.Text("kind") == operatorConfigKind }) {
+	isConfig := func(d input.Doc) bool { return d.Text("kind") == operatorConfigKind }
+	for _, d := range c.all(operatorConfigKind, isConfig) {
 		if slices.ContainsFunc(c.ofKind("Alertmanager"), func(server input.Doc) bool { return c.isRoot(d, server) }) {
 			roots = append(roots, d)
 		} else {

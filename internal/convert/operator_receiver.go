@@ -73,7 +73,8 @@ func (u unitBuilder) settingName(t reflect.Type, parent string, key *yaml.Node) 
 	}
 	var known []string
 	for candidate, field := range routing.SettingFields(t) {
-		if known = append(known, candidate); strings.EqualFold(separators.Replace(candidate), separators.Replace(name)) {
+		known = append(known, candidate)
+		if strings.EqualFold(separators.Replace(candidate), separators.Replace(name)) {
 			return candidate, field.Type
 		}
 	}

@@ -24,7 +24,9 @@ const commonPlugins = "sloth-common/"
 type subject []struct{ label, op, option string }
 
 var (
-	istioService   = subject{{"destination_service_namespace", "=", "namespace"}, {"destination_service_name", "=", "service"}}
+	istioService = subject{
+		{"destination_service_namespace", "=", "namespace"}, {"destination_service_name", "=", "service"},
+	}
 	controller     = subject{{"controller", "=", "controller"}}
 	traefikBackend = subject{{"backend", "=~", "backend_regex"}}
 	traefikService = subject{{"service", "=~", "service_name_regex"}}
@@ -51,9 +53,10 @@ var sliPlugins = map[string]sliPlugin{
 	},
 	"kubernetes/nginx-ingress/availability": errorsOf("nginx_ingress_controller_requests",
 		"status"+failedOrThrottled, nil),
-	"kubernetes/kooper/availability":     kooperAvailability,
-	"kubernetes/kooper/latency":          latencyOf(kooperEvents, "", controller),
-	"kubernetes/kooper/queue-congestion": latencyOf("kooper_controller_event_in_queue_duration_seconds", "", controller),
+	"kubernetes/kooper/availability": kooperAvailability,
+	"kubernetes/kooper/latency":      latencyOf(kooperEvents, "", controller),
+	"kubernetes/kooper/queue-congestion": latencyOf(
+		"kooper_controller_event_in_queue_duration_seconds", "", controller),
 
 	"prometheus/targets/availability": func(o *sliOptions) *v1alpha1.Indicator {
 		return &v1alpha1.Indicator{Probe: &v1alpha1.ProbeIndicator{Success: o.selector("up", nil)}}
@@ -154,7 +157,8 @@ func (u unitBuilder) slothSLIPlugin(target float64) *v1alpha1.Indicator {
 	}
 	o := &sliOptions{unitBuilder: u.in("options"), target: target, values: in.Options}
 	indicator := plugin(o)
-	warnOfUnknownKeys(o.unitBuilder, formFields[string](in.Options), slices.Compact(slices.Sorted(slices.Values(o.asked)))...)
+	warnOfUnknownKeys(o.unitBuilder, formFields[string](in.Options),
+		slices.Compact(slices.Sorted(slices.Values(o.asked)))...)
 	return indicator
 }
 

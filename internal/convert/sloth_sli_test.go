@@ -44,7 +44,8 @@ func TestCommonPluginsMeasureWhatTheyName(t *testing.T) {
 	}
 	slow := []string{"_count 10", "_bucket le 0.5 8", "_bucket le 1 9", "_bucket le +Inf 10"}
 	slowOr := func(label, leftOut string) []string {
-		return append([]string{"_count " + label + " " + leftOut + " 50", "_bucket le 0.5 " + label + " " + leftOut + " 1",
+		return append([]string{"_count " + label + " " + leftOut + " 50",
+			"_bucket le 0.5 " + label + " " + leftOut + " 1",
 			"_bucket le +Inf " + label + " " + leftOut + " 50"}, slow...)
 	}
 	const (
@@ -53,7 +54,8 @@ func TestCommonPluginsMeasureWhatTheyName(t *testing.T) {
 	)
 	try("coredns/availability", "", "coredns_dns_responses_total", "", "- rcode SERVFAIL 2", "- rcode NXDOMAIN 8")
 	try("coredns/latency", bucket, "coredns_dns_request_duration_seconds", "", slow...)
-	try("haproxy/frontend/availability", "", "haproxy_frontend_http_responses_total", "", "- code 5xx 2", "- code 4xx 8")
+	try("haproxy/frontend/availability", "", "haproxy_frontend_http_responses_total", "",
+		"- code 5xx 2", "- code 4xx 8")
 	try("istio/v1/availability", mesh, "istio_requests_total", meshLabels, statuses("response_code")...)
 	try("istio/v1/latency", excluding+mesh, "istio_request_duration_milliseconds", meshLabels,
 		slowOr("response_code", "500")...)
@@ -61,7 +63,8 @@ func TestCommonPluginsMeasureWhatTheyName(t *testing.T) {
 	try("kubernetes/apiserver/latency", bucket, "apiserver_request_duration_seconds", "", slowOr("verb", "WATCH")...)
 	try("kubernetes/nginx-ingress/availability", "", "nginx_ingress_controller_requests", "", statuses("status")...)
 	try("kubernetes/kooper/availability", "controller: c", "kooper_controller_", "controller c",
-		"processed_event_duration_seconds_count success false 2", "processed_event_duration_seconds_count success true 11",
+		"processed_event_duration_seconds_count success false 2",
+		"processed_event_duration_seconds_count success true 11",
 		"queued_events_total requeue true 3", "queued_events_total requeue false 10")
 	try("kubernetes/kooper/latency", bucket+"controller: c", kooperEvents, "controller c", slow...)
 	try("kubernetes/kooper/queue-congestion", bucket+"controller: c",

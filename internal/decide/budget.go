@@ -12,7 +12,8 @@ import (
 // withinBudget gives an SLO's WithinBudget condition, and one without a Type for other kinds.
 // Releases depend on it, so it is true only while the rules run and have data.
 func (o observer) withinBudget(v observed.Ruler, evaluating xpv2.Condition) xpv2.Condition {
-	status, f := corev1.ConditionUnknown, finding{}
+	var f finding
+	status := corev1.ConditionUnknown
 	switch {
 	case o.kind.HasData == nil:
 		return xpv2.Condition{}

@@ -21,8 +21,9 @@ import (
 func (e *env) inhibitRule(name string) *v1alpha1.InhibitRule {
 	return &v1alpha1.InhibitRule{ObjectMeta: e.meta(name), InhibitRuleSpec: v1alpha1.InhibitRuleSpec{
 		ManagedSpec: e.managed(), ForProvider: v1alpha1.InhibitRuleParameters{
-			SourceMatchers: []v1alpha1.Matcher{"severity=critical"}, TargetMatchers: []v1alpha1.Matcher{"severity=warning"},
-			Equal: []string{"slo"}, PerCluster: true,
+			SourceMatchers: []v1alpha1.Matcher{"severity=critical"},
+			TargetMatchers: []v1alpha1.Matcher{"severity=warning"},
+			Equal:          []string{"slo"}, PerCluster: true,
 		},
 	}}
 }

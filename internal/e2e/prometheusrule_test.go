@@ -169,7 +169,9 @@ func TestTwoClustersShareAHubsPrometheusRules(t *testing.T) {
 	}
 	hub := e.hub()
 	e.eu.create(e.eu.config(central))
-	e.us.create(e.us.config(central, func(c *v1alpha1.ProviderConfigSpec) { c.Ruler.Objects.KubeconfigSecretRef = hub }))
+	e.us.create(e.us.config(central, func(c *v1alpha1.ProviderConfigSpec) {
+		c.Ruler.Objects.KubeconfigSecretRef = hub
+	}))
 
 	theirs := e.prometheusRule("g")
 	theirs.Labels, theirs.Annotations = selected, map[string]string{"owner": "someone"}

@@ -36,12 +36,12 @@ type tree struct {
 
 // onEveryBackend runs a test on Cortex, and on the stand-in for Grafana with and
 // without its routing tree API.
-func onEveryBackend(t *testing.T, test func(*tree), edits ...func(*v1alpha1.ProviderConfigSpec)) {
+func onEveryBackend(t *testing.T, test func(*tree)) {
 	t.Helper()
 	t.Parallel()
-	t.Run("cortex", func(t *testing.T) { test(setupTree(t, nil, edits...)) })
-	t.Run("grafana", func(t *testing.T) { test(setupTree(t, new(standin.Current), edits...)) })
-	t.Run("old", func(t *testing.T) { test(setupTree(t, new(standin.Old), edits...)) })
+	t.Run("cortex", func(t *testing.T) { test(setupTree(t, nil)) })
+	t.Run("grafana", func(t *testing.T) { test(setupTree(t, new(standin.Current))) })
+	t.Run("old", func(t *testing.T) { test(setupTree(t, new(standin.Old))) })
 }
 
 // setupTree gives a parallel test a Grafana in a mode, or for nil a tenant of Cortex.

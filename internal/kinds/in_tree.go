@@ -46,9 +46,12 @@ func registerRouting[T v1alpha1.RoutingResource](k routingKind[T]) *Kind {
 			}
 			return k.secrets(as[T](o))
 		},
-		Routing: &Routing{Advice: k.advice, Key: func(o desired.Object, cfg *v1alpha1.ProviderConfigSpec) ownership.Key {
-			return k.key(as[T](o), cfg)
-		}},
+		Routing: &Routing{
+			Advice: k.advice,
+			Key: func(o desired.Object, cfg *v1alpha1.ProviderConfigSpec) ownership.Key {
+				return k.key(as[T](o), cfg)
+			},
+		},
 	})
 }
 

@@ -60,10 +60,12 @@ func confinement(b routing.Body, cfg *v1alpha1.ProviderConfigSpec) Advice {
 	rule, cluster := *b.Inhibition, desired.Fleet(cfg).Label
 	var faults, missing []string
 	if !keepsApart(rule, cluster) {
-		faults, missing = append(faults, "an alert of one cluster mutes those of every cluster"), append(missing, cluster)
+		faults = append(faults, "an alert of one cluster mutes those of every cluster")
+		missing = append(missing, cluster)
 	}
 	if !keepsApart(rule, rules.SLOLabel) && mutesAmongSLOs(rule) {
-		faults, missing = append(faults, "an alert of one SLO mutes those of other SLOs"), append(missing, rules.SLOLabel)
+		faults = append(faults, "an alert of one SLO mutes those of other SLOs")
+		missing = append(missing, rules.SLOLabel)
 	}
 	c := xpv2.Condition{Type: v1alpha1.TypeConfined, Status: corev1.ConditionTrue, Reason: v1alpha1.ReasonConfined}
 	if len(faults) > 0 {

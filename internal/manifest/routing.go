@@ -45,7 +45,8 @@ func (b *Set) routing(ctx context.Context, cluster string) input.Problems {
 			problems = append(problems, it.advice(kinds.Of(o).Routing, want.Content.Body, cfg)...)
 			if t := want.Content.Body.Template; t != nil {
 				for defines, body := range t.Definitions() {
-					at, own := share{name, backend, ownership.Key{Name: defines}}, definition{t.Name, o.GetNamespace(), body}
+					at := share{name, backend, ownership.Key{Name: defines}}
+					own := definition{t.Name, o.GetNamespace(), body}
 					defined[at] = cmp.Or(defined[at], own)
 					problems = append(problems, it.redefines(defines, own, defined[at])...)
 				}

@@ -65,7 +65,7 @@ func (d Document) Change() Change {
 func (d Document) keeps(s Share) bool {
 	if in := s.Content.Body.Inhibition; in != nil {
 		// A copy may have the name too.
-		_, there := d.stored(in.ID)
+		there := d.hasInhibition(in.ID)
 		return there
 	}
 	return d.Has(s.Key)

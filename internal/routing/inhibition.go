@@ -165,12 +165,9 @@ func (d *Document) readInhibitions() {
 	}
 }
 
-// stored gives the inhibition that has an ID.
-func (d Document) stored(id string) (Inhibition, bool) {
-	if i := slices.IndexFunc(d.config.Inhibitions, func(in Inhibition) bool { return in.ID == id }); i >= 0 {
-		return d.config.Inhibitions[i], true
-	}
-	return Inhibition{}, false
+// hasInhibition reports whether an inhibition has the ID.
+func (d Document) hasInhibition(id string) bool {
+	return slices.ContainsFunc(d.config.Inhibitions, func(in Inhibition) bool { return in.ID == id })
 }
 
 // changeForeignInhibitions adds what a change does to the inhibitions that are no share's.
@@ -183,7 +180,7 @@ func (d Document) changeForeignInhibitions(c *Change, base Document) {
 	}
 	for _, was := range d.base.Inhibitions {
 		m, marked := base.marks[was.key()]
-		_, stays := d.stored(was.ID)
+		stays := d.hasInhibition(was.ID)
 		successor := slices.IndexFunc(c.PutInhibitions, func(in Inhibition) bool {
 			return in.ID == "" && (in.Name == was.Name || in.String() == was.String())
 		})

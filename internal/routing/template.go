@@ -35,7 +35,8 @@ var (
 	defineAction = regexp.MustCompile(`\{\{-?\s*(?:define|block)\s*` + quotedName)
 	callAction   = regexp.MustCompile(`\{\{-?\s*template\s*` + quotedName)
 	// builtIn matches the names of the templates that come with Alertmanager, Mimir and Grafana.
-	builtIn = regexp.MustCompile(`^(__|default\.(title|message)$|(` + strings.Join(alertmanagerTypes(), "|") + `|teams)\.default\.)`)
+	builtIn = regexp.MustCompile(`^(__|default\.(title|message)$|(` +
+		strings.Join(alertmanagerTypes(), "|") + `|teams)\.default\.)`)
 )
 
 // IsBuiltIn reports whether a name is of the sort that the backends define themselves.

@@ -189,7 +189,10 @@ func TestWhyNamesTheInhibitorAndAMissingTemplate(t *testing.T) {
 		e.router.OnAlerts(func(string, string) (models.GettableAlerts, error) {
 			return models.GettableAlerts{
 				{Alert: models.Alert{Labels: page}, Status: &models.AlertStatus{InhibitedBy: []string{"1"}}},
-				{Alert: models.Alert{Labels: models.LabelSet{"alertname": "NodeDown", "cluster": "eu"}}, Fingerprint: new("1")},
+				{
+					Alert:       models.Alert{Labels: models.LabelSet{"alertname": "NodeDown", "cluster": "eu"}},
+					Fingerprint: new("1"),
+				},
 			}, nil
 		})
 		cluster := e.eu.Connect(connect.ClusterOptions{})
@@ -197,7 +200,8 @@ func TestWhyNamesTheInhibitorAndAMissingTemplate(t *testing.T) {
 		config, err := cluster.Config(e.t.Context(), rule)
 		e.must(err)
 		details := map[string]string{}
-		for _, l := range why.Onward(e.t.Context(), why.Question{Cluster: cluster, Config: config, At: time.Now()}, page) {
+		question := why.Question{Cluster: cluster, Config: config, At: time.Now()}
+		for _, l := range why.Onward(e.t.Context(), question, page) {
 			details[l.Cause] = l.Detail
 		}
 		e.must(errors.Join(contains(details["Inhibited"], `alertname="NodeDown"`, "InhibitRule shop/nodes"),

@@ -120,14 +120,16 @@ func TestOfTwoTemplatesThatComeAtOnceOneIsRefused(t *testing.T) {
 
 func TestAContactPointUsesTheTemplatesThatItCalls(t *testing.T) {
 	onEveryBackend(t, func(e *tree) {
-		title, helper := e.template("title.tmpl", define("title", call("helper"))), e.template("helper.tmpl", "{{ define \"helper\" }}{{")
+		title := e.template("title.tmpl", define("title", call("helper")))
+		helper := e.template("helper.tmpl", "{{ define \"helper\" }}{{")
 		point, root := e.calling("pager", "title"), e.policy("main", "{receiver: pager}")
 		e.eu.create(title, helper, e.template("unused.tmpl", define("unused", "1")), point, root)
 		e.eu.unready(point, v1alpha1.ReasonWaiting)
 		e.eu.edit(helper, func() { helper.ForProvider.Template = define("helper", "1") })
 		e.eu.ready(title, helper, point, root)
 		e.eu.await(point, func() error {
-			return equal(point.AtProvider.Uses, []string{"NotificationTemplate/helper.tmpl", "NotificationTemplate/title.tmpl"})
+			return equal(point.AtProvider.Uses,
+				[]string{"NotificationTemplate/helper.tmpl", "NotificationTemplate/title.tmpl"})
 		})
 		e.eu.delete(helper)
 		e.eu.unready(helper, v1alpha1.ReasonInUse, "ContactPoint/pager")

@@ -27,8 +27,11 @@ func TestStoredRulesGiveTheirSpecBack(t *testing.T) {
 	} {
 		spec := checkout(edit)
 		stored := slo.Stored(generate(t, spec).Rules)
-		got := slo.Spec{Target: stored.Target(), Window: slo.FormatWindow(stored.Window()), Description: stored.Description()}
-		if diff := cmp.Diff(slo.Spec{Target: spec.Target, Window: spec.Window, Description: spec.Description}, got); diff != "" {
+		got := slo.Spec{
+			Target: stored.Target(), Window: slo.FormatWindow(stored.Window()), Description: stored.Description(),
+		}
+		want := slo.Spec{Target: spec.Target, Window: spec.Window, Description: spec.Description}
+		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s: -want +got:\n%s", name, diff)
 		}
 	}
@@ -69,7 +72,8 @@ func TestStoredBurnAlerts(t *testing.T) {
 				s.Alerting.Ticket.Tier = slo.Tier{Disabled: pages, Labels: labels}
 			})).Rules).BurnAlerts()
 			if (page != nil) != pages || (ticket != nil) == pages {
-				t.Errorf("with the labels %v and page=%v, it finds the page %v and the ticket %v", labels, pages, page, ticket)
+				t.Errorf("with the labels %v and page=%v, it finds the page %v and the ticket %v",
+					labels, pages, page, ticket)
 			}
 		}
 	}

@@ -156,9 +156,9 @@ func (t treeTenant) templates(kubeNamespace string) []template {
 		p := &o.ForProvider
 		p.Adopt, p.Intervals = true, []v1alpha1.TimeInterval{{Years: []string{year(version)}}}
 	}))
-	add(v1alpha1.NotificationTemplateKind, "nt0", "", fill(func(o *v1alpha1.NotificationTemplate, version, address int) {
+	add(v1alpha1.NotificationTemplateKind, "nt0", "", fill(func(o *v1alpha1.NotificationTemplate, version, at int) {
 		p := &o.ForProvider
-		p.Adopt, p.Template = true, fmt.Sprintf(`{{ define "at%d" }}v%s{{ end }}`, address, year(version))
+		p.Adopt, p.Template = true, fmt.Sprintf(`{{ define "at%d" }}v%s{{ end }}`, at, year(version))
 	}))
 	if t.inhibits {
 		add(v1alpha1.InhibitRuleKind, "ir0", kubeNamespace+"/", fill(func(o *v1alpha1.InhibitRule, version, _ int) {

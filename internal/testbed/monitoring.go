@@ -14,9 +14,10 @@ import (
 
 const (
 	// MonitoringNamespace has the Alertmanager's Secret in eu. The servers load all of its
-	// PrometheusRules, and from other namespaces those whose label release is MonitoringRelease.
+	// PrometheusRules.
 	MonitoringNamespace = "monitoring"
-	MonitoringRelease   = "kube-prometheus-stack"
+	// MonitoringRelease is the label release of the PrometheusRules that they load from other namespaces.
+	MonitoringRelease = "kube-prometheus-stack"
 	// AlertmanagerSecret has the configuration under the key alertmanager.yaml.
 	AlertmanagerSecret = "alertmanager-main"
 	// Retention is that of Prometheus and VictoriaMetrics.

@@ -172,7 +172,7 @@ func (r *rule) firstWrongGuess(result results, to int64) int64 {
 	return to
 }
 
-func firstDifference(real, guessed *promql.Series, from, to int64) int64 {
+func firstDifference(actual, guessed *promql.Series, from, to int64) int64 {
 	var guesses []promql.FPoint
 	if guessed != nil {
 		if len(between(guessed, math.MinInt64, from).Histograms) > 0 {
@@ -183,10 +183,10 @@ func firstDifference(real, guessed *promql.Series, from, to int64) int64 {
 			guesses = between(guessed, from, to).Floats
 		}
 	}
-	if len(real.Histograms) > 0 {
-		to = min(to, real.Histograms[0].T)
+	if len(actual.Histograms) > 0 {
+		to = min(to, actual.Histograms[0].T)
 	}
-	for i, p := range real.Floats {
+	for i, p := range actual.Floats {
 		switch {
 		case i == len(guesses):
 			return min(to, p.T)
@@ -194,8 +194,8 @@ func firstDifference(real, guessed *promql.Series, from, to int64) int64 {
 			return min(to, guesses[i].T)
 		}
 	}
-	if len(guesses) > len(real.Floats) {
-		return guesses[len(real.Floats)].T
+	if len(guesses) > len(actual.Floats) {
+		return guesses[len(actual.Floats)].T
 	}
 	return to
 }

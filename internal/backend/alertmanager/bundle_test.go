@@ -51,7 +51,8 @@ func TestOtherInhibitRulesAreKeptAsWritten(t *testing.T) {
 	file, err = file.Edit(routing.Change{
 		PutInhibitions: []routing.Inhibition{adopted}, DeleteInhibitions: []string{read.Inhibitions[2].ID},
 	})
-	const ours = "  - source_matchers:\n      - provider_slo!=\"InhibitRule~shop/mine\"\n    equal: [a]\n    name: mine\n"
+	const ours = "  - source_matchers:\n      - provider_slo!=\"InhibitRule~shop/mine\"\n" +
+		"    equal: [a]\n    name: mine\n"
 	if err != nil || !strings.HasSuffix(file.Config, kept+ours) {
 		t.Errorf("got %s: %v", file.Config, err)
 	}

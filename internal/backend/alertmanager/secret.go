@@ -209,7 +209,8 @@ func (r *secretRouter) Loaded(ctx context.Context) (routing.Config, error) {
 	}
 	if answer.Status != http.StatusOK || json.Unmarshal(answer.Body, &status) != nil || status.Config.Original == nil {
 		return routing.Config{}, problem.Errorf(problem.ErrUnavailable, "%sstatus under spec.alertmanager.url "+
-			"answers %d and gives no configuration; check the URL and spec.alertmanager.prefix", r.prefix, answer.Status)
+			"answers %d and gives no configuration; check the URL and spec.alertmanager.prefix",
+			r.prefix, answer.Status)
 	}
 	// The server does not list its template files. Without them, a missing one would go unnoticed.
 	_, f, err := r.get(ctx)

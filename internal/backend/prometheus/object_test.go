@@ -126,7 +126,9 @@ func TestMarksFollowTheirRulesThroughHandEdits(t *testing.T) {
 }
 
 func TestAnObjectWithUnreadableMarksIsLeftAlone(t *testing.T) {
-	for text, words := range map[string]string{`{"format":2}`: "upgrade", `{"format":1,"gro`: "damaged", ``: "damaged"} {
+	for text, words := range map[string]string{
+		`{"format":2}`: "upgrade", `{"format":1,"gro`: "damaged", ``: "damaged",
+	} {
 		o := &object{Metadata: metadata{Name: "n", Annotations: map[string]string{marksAnnotation: text}}}
 		_, readErr := o.read("g")
 		_, writeErr := o.with("n", rules.Group{Name: "g"})
