@@ -194,7 +194,11 @@ func TestV2AlphasSpellings(t *testing.T) {
     bad: {dataSourceSpec: {type: Prometheus}, spec: {query: bad}}, total: {dataSourceRef: p, spec: {query: all}}}}}}]}}
 `
 	expect(t, func(o *v1alpha1.ServiceLevelObjective) string {
-		return fmt.Sprint(o.Name, o.ForProvider.Labels, o.ForProvider.GroupBy, o.ForProvider.Parts())
+		var parts []string
+		for _, p := range o.ForProvider.Parts() {
+			parts = append(parts, fmt.Sprint("{", p.Name, " ", p.Weight, "}"))
+		}
+		return fmt.Sprint(o.Name, o.ForProvider.Labels, o.ForProvider.GroupBy, parts)
 	}, map[string]outcome{
 		"all": {text: text, want: []string{
 			"a-0map[service:shop team:x] [topic] []", "a-1map[service:shop team:x tier:slow] [topic] []",
