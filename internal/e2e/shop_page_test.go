@@ -71,11 +71,15 @@ func (e *env) useThePages() {
 	b := newBrowser(e.t, start)
 	b.open(start.String())
 	b.until(`location.search === ""`)
+	// An error in the console is noticed.
+	e.must(equal(b.takeMessages(), nil))
+	b.until(`(setTimeout(() => missing()), true)`)
+	b.await(func() error { return contains(strings.Join(b.takeMessages(), "\n"), "missing is not defined") })
 	useTheFleet(b)
 	useOneSLO(b)
 
 	b.open("/routing")
-	b.shows(".tree", "NotificationRoute shop/payments, in eu, us", "nobody notifies nobody", "muted in weekend")
+	b.shows(".tree", "NotificationRoute shop/payments, in eu, us", "unrouted notifies nobody", "muted in weekend")
 	b.shows(".tree > li > .route .ending", "shop/invoices")
 	b.search(`team="payments", severity="critical"`)
 	b.shows(".route.ends", "payments-pager", "shop/checkout")
@@ -108,6 +112,10 @@ func useTheFleet(b *browser) {
 	b.count(".trend .curve", 11)
 	// Neither a silent SLO nor one whose page reaches nobody is green.
 	b.until(`!$$(".fleet tr:has(.good)").some((row) => /invoices|no data/i.test(row.innerText))`)
+	// Nor is a budget that knows little of its window.
+	b.until(`!$$(".fleet .budget.good").some((cell) => /on record/.test(cell.innerText))`)
+	b.shows(".fleet .budget", "under 1% on record")
+	b.shows(".tile.good", "7 Healthy")
 
 	b.search("place an order")
 	b.count(".fleet tbody tr", 2)

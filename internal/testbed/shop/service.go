@@ -37,7 +37,8 @@ type Service struct {
 type Incident struct {
 	// Ago is when it began. Without a Length, it goes on.
 	Ago, Length time.Duration
-	Failing     float64
+	// Failing is a share of the mean traffic, so an incident costs the same at any time of day.
+	Failing float64
 	// Planned is set if a MaintenanceWindow covers it.
 	Planned bool
 }
@@ -70,12 +71,13 @@ func (s Service) Past(now time.Time, length time.Duration) *Past {
 			mood = (mood + random.ExpFloat64()) / 2
 		}
 		failing, ago := s.Burn*mood*(1-s.Target/100)*2*random.Float64(), now.Sub(p.at(i))
+		busyness := s.busyness(p.at(i))
 		for _, in := range s.Incidents {
 			if ago < in.Ago && (in.Length == 0 || ago >= in.Ago-in.Length) {
-				failing, p.excused[i] = in.Failing*(0.8+0.4*random.Float64()), in.Planned
+				failing, p.excused[i] = min(in.Failing*(0.8+0.4*random.Float64())/busyness, 1), in.Planned
 			}
 		}
-		requests := math.Round(60 * s.Rate * s.busyness(p.at(i)) * (0.95 + 0.1*random.Float64()))
+		requests := math.Round(60 * s.Rate * busyness * (0.95 + 0.1*random.Float64()))
 		if ago < s.SilentFor {
 			requests = 0
 		}

@@ -52,7 +52,7 @@ func services() []Service {
 		{Name: "checkout", Cluster: "us", Labels: payments, Target: 99.9, Rate: 180, Burn: 0.26},
 		// An outage has spent one cluster's budget.
 		{Name: "payments", Cluster: "eu", Labels: payments, Target: 99.95, Rate: 40, Burn: 0.3, Incidents: []Incident{
-			{Ago: 11*day + 7*hour, Length: 40 * minute, Failing: 0.26},
+			{Ago: 11*day + 7*hour, Length: 40 * minute, Failing: 0.16},
 		}},
 		{Name: "payments", Cluster: "us", Labels: payments, Target: 99.95, Rate: 65, Burn: 0.3, Incidents: []Incident{
 			{Ago: 11*day + 7*hour, Length: 95 * minute, Failing: 0.38},
@@ -72,7 +72,7 @@ func services() []Service {
 		{Name: "invoices", Cluster: "us", Labels: own("billing", "3"), Target: 99.5, Rate: 8, Burn: 0.15},
 		// The SLO is new, and its service is not.
 		{Name: "login", Cluster: "eu", Labels: own("storefront", "1"), Target: 99.9, Rate: 70, Burn: 0.2, New: true,
-			Incidents: []Incident{{Ago: 6*day + 9*hour, Length: 25 * minute, Failing: 0.5}}},
+			Incidents: []Incident{{Ago: 6*day + 9*hour, Length: 50 * minute, Failing: 0.33}}},
 	}
 }
 
