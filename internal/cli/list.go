@@ -95,6 +95,10 @@ func listText(fleet figures.Fleet, all int, wide bool) string {
 		rows[0] = append(rows[0], "WINDOW", "RUNS OUT", "PAGE")
 	}
 	for _, s := range fleet.SLOs {
+		if !s.State.Known() {
+			// Without data, a burn rate of zero would look like good news.
+			s.BurnRate = nil
+		}
 		row := []string{
 			s.Name, cmp.Or(s.Cluster, "(fleet)"), string(s.State), fmt.Sprint(s.Target, "%"),
 			figures.Percent(s.BudgetRemaining, 1), figures.Times(s.BurnRate),

@@ -73,14 +73,15 @@ const (
 	OnTrack  Verdict = "OnTrack"
 	OffTrack Verdict = "OffTrack"
 	// Incomplete is above its target where it has data, which in some cluster is less than
-	// enoughCoverage of the time.
+	// EnoughCoverage of the time.
 	Incomplete Verdict = "Incomplete"
 	// Blank has no data at all, and Unread could not be read.
 	Blank  Verdict = "NoData"
 	Unread Verdict = "Unknown"
 )
 
-const enoughCoverage = 0.9
+// EnoughCoverage is the share of a time that must have data before a good figure is trusted.
+const EnoughCoverage = 0.9
 
 // NewReport counts a period. The SLOs must have been read with Options.Rules.
 func NewReport(ctx context.Context, slos []SLO, p Period, progress func(string)) Report {
@@ -153,7 +154,7 @@ func (p Period) row(name, cluster string, sums ...sum) Row {
 		length, r.Coverage = length+s.length.Seconds(), r.Coverage+s.covered.Seconds()
 		r.RawShare, r.ExcusedErrors = r.RawShare+s.raw.Seconds(), r.ExcusedErrors+s.excused.Errors
 		r.MaintenanceSeconds, unread = max(r.MaintenanceSeconds, s.maintained.Seconds()), unread || s.unread
-		patchy = patchy || s.covered.Seconds() < enoughCoverage*s.length.Seconds()
+		patchy = patchy || s.covered.Seconds() < EnoughCoverage*s.length.Seconds()
 		if !s.pages.Known {
 			r.Pages = nil
 		} else if r.Pages != nil {

@@ -55,23 +55,37 @@ func stateBadge(s figures.State, p figures.Page) badge {
 	return stateBadges[s]
 }
 
+// patchy gives the share of the window that is on record, if that is worth a remark.
+func patchy(f figures.Figures) string {
+	switch {
+	case f.Coverage == nil || *f.Coverage >= figures.EnoughCoverage:
+		return ""
+	case *f.Coverage < 0.01:
+		return "under 1%"
+	}
+	return figures.Percent(f.Coverage, 0)
+}
+
+// budgetTone is not green for a budget that knows only a part of its window.
+func budgetTone(f figures.Figures, p figures.Page) string {
+	if tone := stateBadge(f.State, p).Tone; tone != "good" || patchy(f) == "" {
+		return tone
+	}
+	return "void"
+}
+
 var functions = template.FuncMap{
 	"stateBadge":   stateBadge,
 	"pageBadge":    func(p figures.Page) badge { return pageBadges[p.Outcome] },
 	"verdictBadge": func(v figures.Verdict) badge { return verdictBadges[v] },
 	"linkBadge":    linkBadge,
+	"budgetTone":   budgetTone,
+	"patchy":       patchy,
 
 	"percent": figures.Percent, "times": figures.Times, "whole": figures.Whole, "length": figures.Length,
 	"alertNames": figures.AlertNames, "groupName": figures.GroupName, "join": strings.Join,
-	"split": strings.Split,
-	"share": func(ratio float64) string { return figures.Percent(&ratio, 0) },
-	// patchy gives a coverage that is worth a remark, or nil.
-	"patchy": func(f figures.Figures) *float64 {
-		if f.Coverage == nil || *f.Coverage >= 0.9 {
-			return nil
-		}
-		return f.Coverage
-	},
+	"split":   strings.Split,
+	"share":   func(ratio float64) string { return figures.Percent(&ratio, 0) },
 	"cluster": func(name string) string { return cmp.Or(name, "fleet") },
 	"until":   func(t time.Time) string { return figures.Length(max(time.Until(t), time.Minute)) },
 	// width is how much of a bar a budget fills, in per cent.

@@ -17,7 +17,9 @@ function colour(value, opacity = 1) {
 const digits = (most, options) => new Intl.NumberFormat(undefined, {maximumSignificantDigits: most, ...options}).format;
 const percent = digits(3, {style: "percent"});
 const compact = digits(3, {notation: "compact"});
-const times = (v) => compact(v) + "×";
+const times = (v) => compact(Math.round(v * 100) / 100) + "×";
+// The server rounds a budget down too, so the legend and the figures above it agree.
+const budgetLeft = (v) => digits(4, {style: "percent"})(Math.floor(v * 1000 + 1e-6) / 1000 + 0);
 const date = (options) => {
   const format = new Intl.DateTimeFormat(undefined, options).format;
   return (seconds) => format(seconds * 1000);
@@ -158,7 +160,7 @@ function budgetChart(element) {
   const [start, end] = data.period;
   const even = xs.map((t) => (t > end ? null : 1 - (t - start) / (end - start)));
   lines.push({...dashed("Even burn", even, "var(--faint)"), value: (_, v) => (v == null ? "" : percent(v))});
-  plot(element, xs, lines, percent, (least, most) => {
+  plot(element, xs, lines, budgetLeft, (least, most) => {
     const margin = Math.max(most - least, 0.02) * 0.04;
     return [least - margin, most + margin];
   });
