@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/provider-slo/provider-slo/internal/manifest"
 	"github.com/provider-slo/provider-slo/internal/manifest/input"
 	"github.com/provider-slo/provider-slo/internal/rules"
+	"github.com/provider-slo/provider-slo/internal/slo"
 )
 
 // A Result is what happened in one scenario.
@@ -112,9 +114,9 @@ func (sc *Scenario) play(ctx context.Context, blocks []block) (*run, error) {
 	var handedOver []ruler.Change
 	for i, c := range r.changes {
 		b := r.blocks[c.Group]
-		if name := desired.RulerCapabilities(b.Config).NamespaceLabel; name != "" {
-			r.changes[i].Labels = labels.NewBuilder(c.Labels).Set(name, b.Address.Namespace).Labels()
-		}
+		set := c.Labels.Map()
+		maps.Copy(set, b.rulersLabels())
+		r.changes[i].Labels = labels.FromMap(set)
 		if b.notHandedOver() == "" {
 			handedOver = append(handedOver, r.changes[i])
 		}
@@ -125,10 +127,18 @@ func (sc *Scenario) play(ctx context.Context, blocks []block) (*run, error) {
 
 func (b block) group() rules.Group { return rules.Group{Settings: b.Settings, Rules: b.rules()} }
 
+// rulersLabels are those that the block's ruler adds to each alert.
+func (b block) rulersLabels() map[string]string {
+	can := desired.RulerCapabilities(b.Config)
+	set := map[string]string{can.NamespaceLabel: b.Address.Namespace, can.GroupLabel: b.Address.Group}
+	delete(set, "")
+	return set
+}
+
 // renewWindows runs the rules from week to week, and renews those of the maintenance windows
 // each time, as the provider does. They are the last blocks.
 func (r *run) renewWindows(ctx context.Context, count int) (err error) {
-	for at := renewsAt(r.Start); count > 0 && at.Before(r.Start.Add(r.Length)); at = renewsAt(at) {
+	for at := slo.RenewsAt(r.Start); count > 0 && at.Before(r.Start.Add(r.Length)); at = slo.RenewsAt(at) {
 		if r.changes, err = r.ruler.Run(ctx, at); err != nil {
 			return err
 		}
@@ -145,8 +155,6 @@ func (r *run) renewWindows(ctx context.Context, count int) (err error) {
 	}
 	return nil
 }
-
-func renewsAt(t time.Time) time.Time { return t.Truncate(7 * 24 * time.Hour).Add(7 * 24 * time.Hour) } // TEMP
 
 // notHandedOver says why the block's ruler does not notify its config's routing backend, if so.
 func (b block) notHandedOver() (whyNot string) {

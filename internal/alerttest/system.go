@@ -77,7 +77,7 @@ func NewSystem(ctx context.Context, set *manifest.Set, cluster string) (*System,
 		switch it := set.Items[i]; {
 		case r.err != nil:
 			problems = append(problems, it.Problem(input.Error, r.err))
-		case it.Object.GetObjectKind().GroupVersionKind().Kind == "MaintenanceWindow":
+		case it.Object.GetObjectKind().GroupVersionKind().Kind == v1alpha1.MaintenanceWindowKind:
 			s.windows = append(s.windows, it)
 		default:
 			s.blocks = append(s.blocks, r.blocks...)
@@ -183,8 +183,8 @@ func (s *System) alertValues(name string) (values []string, open bool) {
 		if c := b.Location.Cluster; c.Label == name && c.Name != "" {
 			values = append(values, c.Name)
 		}
-		if name == desired.RulerCapabilities(b.Config).NamespaceLabel {
-			values = append(values, b.Address.Namespace)
+		if value, added := b.rulersLabels()[name]; added {
+			values = append(values, value)
 		}
 		if b.SLO != nil && b.SLO.Alerting.Page.Disabled && name == "severity" {
 			// A test may expect the page that is switched off, or expect it never to come.

@@ -193,7 +193,8 @@ func TestAMistakeInATestFileIsAnError(t *testing.T) {
 		{"    traffic:", "    series: [{series: up, values: 1x99999999999}]\n    traffic:", "more than 1000000 values"},
 		{"    traffic:", "    series: [{series: up, values: one}]\n    traffic:", "as promtool takes them"},
 		{"    expect:", "      - {slo: checkout, phases: [{for: 2h, rate: 1}]}\n    expect:", "twice"},
-		{"    expect:", strings.Repeat("      - {slo: checkout, phases: [{for: 1y}]}\n", 10) + "    expect:", "samples"},
+		{"    expect:", strings.Repeat("      - {slo: checkout, phases: [{for: 1y}]}\n", 10) + "    expect:",
+			"samples"},
 		{"all.yaml", "none.yaml", "cannot be read"},
 	} {
 		got := run(t, "", "test", testOf(t, paged, edit(outageTest, c.old, c.replacement)))
@@ -268,6 +269,46 @@ spec: {forProvider: {rules: [{record: a:b, expr: vector(1) * on () http_requests
 `
 	says(t, run(t, "", "test", testOf(t, manifests, outageTest)), ExitFound,
 		"The broken link is the rule: the rule a:b of RuleGroup default/join fails")
+}
+
+func TestMaintenanceIsExcusedAfterItsRulesAreRenewed(t *testing.T) {
+	t.Parallel()
+	manifests := paged + `---
+apiVersion: slo.m.crossplane.io/v1alpha1
+kind: MaintenanceWindow
+metadata: {name: nightly, namespace: shop}
+spec: {forProvider: {selector: {}, start: "2026-03-01T02:00:00Z", duration: 1h, rrule: FREQ=DAILY}}
+`
+	// The window's rules are renewed at midnight, when the Monday begins.
+	const tests = `manifests: [all.yaml]
+tests:
+  - start: 2026-03-08T23:00:00Z
+    traffic: [{slo: checkout, phases: [{for: 3h10m}, {for: 20m, errorPercent: 100}, {for: 1h}]}]
+    expect: [{receiver: pager, never: true}, {slo: checkout, budgetRemaining: {min: 0.99}}]
+`
+	says(t, run(t, "", "test", testOf(t, manifests, tests)), 0)
+	says(t, run(t, "", "test", testOf(t, edit(manifests, "T02:", "T05:"), tests)), ExitFound, "but is at 3h12m30s")
+}
+
+func TestARouteCanMatchALabelThatTheRulerAdds(t *testing.T) {
+	t.Parallel()
+	manifests := edit(paged, "{receiver: pager,", `{receiver: pager, routes: [{matchers: ['alertgroup=""'],
+    receiver: nobody}],`) + `---
+apiVersion: slo.m.crossplane.io/v1alpha1
+kind: ContactPoint
+metadata: {name: nobody}
+spec: {forProvider: {}}
+---
+apiVersion: slo.m.crossplane.io/v1alpha1
+kind: ClusterProviderConfig
+metadata: {name: default}
+spec:
+  cluster: {name: eu}
+  ruler: {flavor: VictoriaMetrics, url: "http://vm.example.org", objects: {namespace: monitoring}}
+  alertmanager: {url: "http://am.example.org", configSecret: {namespace: monitoring, name: am}}
+`
+	says(t, run(t, manifests, "test", "--outage", "-"), 0, "pager")
+	says(t, run(t, edit(manifests, "VictoriaMetrics", "Prometheus"), "test", "--outage", "-"), ExitFound, "nobody")
 }
 
 func TestOutages(t *testing.T) {
