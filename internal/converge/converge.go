@@ -107,7 +107,9 @@ func (p *Pass) want(ctx context.Context) error {
 	in := desired.Input{Config: p.input.Config, Catalog: p.opts.Catalog, Secrets: p.opts.Secrets, Now: time.Now()}
 	if p.rules != nil {
 		in.ReadGroup = func(a rules.Address) (rules.Document, bool) { return p.readOwnPart(ctx, a) }
-		in.OfOtherClusters = func() ([]rules.Share, error) { return p.sharesOfOtherClusters(ctx) }
+		in.StoredShares = func(pick func(rules.Holding) bool) ([]rules.Share, error) {
+			return p.storedShares(ctx, pick)
+		}
 	}
 	wanted, err := kinds.Want(ctx, p.object, &in)
 	if err == nil {

@@ -16,16 +16,19 @@ func (d *decider) leftOut() finding {
 	return found(v1alpha1.ReasonLeftOut, "%s.selector: %s", desired.ForProvider, d.Wanted.Maintenance.LeftOut)
 }
 
-// watchFleetWindows has a MaintenanceWindow woken when another cluster adds or removes one
-// for the fleet, which may overlap it.
+// watchFleetWindows has a MaintenanceWindow woken when the rules of another come or go, since
+// that may overlap it.
 func (d *decider) watchFleetWindows() {
 	kind, namespace, cluster := d.object.KindName(), d.object.GetNamespace(), d.Config.Cluster.Name
 	if kind != v1alpha1.MaintenanceWindowKind {
 		return
 	}
+	own := desired.NamespacedKey(d.object).Name
 	d.watchInRuler(func(v observed.Ruler) (names string) {
-		for _, h := range v.FleetHoldings(kind, namespace, cluster) {
-			names += fmt.Sprintln(h.Key, h.Address)
+		for _, h := range v.HoldingsFor(kind, namespace, cluster) {
+			if h.Key.Name != own {
+				names += fmt.Sprintln(h.Key, h.Address)
+			}
 		}
 		return names
 	})

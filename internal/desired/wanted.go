@@ -41,9 +41,9 @@ type Input struct {
 	// that depend on those that they replace. ok is false if the group cannot be read.
 	ReadGroup func(rules.Address) (group rules.Document, ok bool)
 	Now       time.Time
-	// OfOtherClusters is optional. It gives the shares with scope: Fleet of the object's kind and
-	// Kubernetes namespace that only other clusters hold.
-	OfOtherClusters func() ([]rules.Share, error)
+	// StoredShares is optional. It reads those that pick accepts, among the shares of the object's
+	// kind and Kubernetes namespace that count in this cluster.
+	StoredShares func(pick func(rules.Holding) bool) ([]rules.Share, error)
 }
 
 // Wanted is what an object wants in its backend. One that only observes has a

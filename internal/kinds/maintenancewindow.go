@@ -98,7 +98,7 @@ func wantMaintenance(ctx context.Context, o *maintenance, r desired.Renderer, w 
 		return err
 	}
 	if slices.ContainsFunc(earlier, func(e earlierWindow) bool { return e.isStored }) {
-		// Nothing tells this cluster of an edit in another.
+		// No event tells of a change to those rules.
 		w.RecheckAt = m.Now.Add(time.Minute)
 	}
 	var leftOut []string
@@ -151,43 +151,6 @@ func find[T desired.Object](ctx context.Context, c desired.Catalog, kind, namesp
 	}
 	slices.SortFunc(out, func(a, b T) int { return cmp.Compare(a.GetName(), b.GetName()) })
 	return out, nil
-}
-
-// An earlierWindow keeps a time that it shares with a later one.
-type earlierWindow struct {
-	schedule slo.Schedule
-	covers   func(*objective) bool
-	// isStored is set if it is known only from the rules that another cluster wrote.
-	isStored bool
-}
-
-// windowsBefore lists the windows that come before this one. Those for the fleet come first,
-// since they count in every cluster, and then the order is by name.
-func windowsBefore(ctx context.Context, o *maintenance, r desired.Renderer) (out []earlierWindow, _ error) {
-	isBefore := func(name string, scope v1alpha1.Scope) bool {
-		if scope != o.ForProvider.Scope {
-			return scope == v1alpha1.ScopeFleet
-		}
-		return name < r.Location.Key.Name
-	}
-	local, err := find[*maintenance](ctx, r.Catalog, v1alpha1.MaintenanceWindowKind, o.Namespace)
-	for _, w := range local {
-		s, invalid := ScheduleOf(w)
-		if invalid == nil && !desired.OnlyObserves(w) && isBefore(desired.NamespacedKey(w).Name, w.ForProvider.Scope) {
-			out = append(out, earlierWindow{schedule: s, covers: func(o *objective) bool { return Selects(w, o) }})
-		}
-	}
-	if err != nil || r.OfOtherClusters == nil {
-		return out, err
-	}
-	shares, err := r.OfOtherClusters()
-	for _, share := range shares {
-		if stored := slo.ReadMaintenance(share.Content.Body.Rules); isBefore(share.Key.Name, v1alpha1.ScopeFleet) {
-			covers := func(o *objective) bool { return stored.Covers(desired.ExternalName(o)) }
-			out = append(out, earlierWindow{stored.Schedule, covers, true})
-		}
-	}
-	return out, err
 }
 
 // cover gives a problem.InvalidError, about a field of the SLO, if the window cannot cover it.

@@ -4,23 +4,24 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/provider-slo/provider-slo/internal/ownership"
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
-// FleetHoldings lists the shares with scope: Fleet that a Kubernetes namespace's objects of one
-// kind hold in other clusters, and not in this one. Each is listed once for each of its groups.
-func (r Ruler) FleetHoldings(kind, namespace, cluster string) []rules.Holding {
+// HoldingsFor lists the shares of one kind and Kubernetes namespace that count in a cluster: those
+// that it holds, and those with scope: Fleet that only others hold. Each is listed once for each of its groups.
+func (r Ruler) HoldingsFor(kind, namespace, cluster string) []rules.Holding {
 	if r.HeldBy == nil {
 		return nil
 	}
 	all := slices.DeleteFunc(r.HeldBy(namespace), func(h rules.Holding) bool {
-		return h.Key.Kind != kind || h.Key.Cluster != ""
+		return h.Key.Kind != kind || h.Key.Cluster != "" && h.Holder.Cluster != cluster
 	})
-	here := map[string]bool{}
+	here := map[ownership.Key]bool{}
 	for _, h := range all {
-		here[h.Key.Name] = here[h.Key.Name] || h.Holder.Cluster == cluster
+		here[h.Key] = here[h.Key] || h.Holder.Cluster == cluster
 	}
-	all = slices.DeleteFunc(all, func(h rules.Holding) bool { return here[h.Key.Name] })
+	all = slices.DeleteFunc(all, func(h rules.Holding) bool { return here[h.Key] && h.Holder.Cluster != cluster })
 	order := func(a, b rules.Holding) int {
 		return cmp.Or(cmp.Compare(a.Key.Name, b.Key.Name), cmp.Compare(a.Address.String(), b.Address.String()))
 	}

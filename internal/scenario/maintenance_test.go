@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/provider-slo/provider-slo/apis/v1alpha1"
+	"github.com/provider-slo/provider-slo/internal/release"
 	"github.com/provider-slo/provider-slo/internal/store"
 	"github.com/provider-slo/provider-slo/internal/testbed/inmemory"
 )
@@ -84,6 +85,47 @@ func TestAWindowTakesOverWhatAnOverlappingOneHad(t *testing.T) {
 		e.must(contains(e.rulesOfWindow("b"), unixRange(start.Add(time.Hour), 30*time.Minute)))
 		e.eu.remove(a)
 		e.must(contains(e.rulesOfWindow("b"), unixRange(start.Add(30*time.Minute), time.Hour)))
+	})
+}
+
+// Rules that stay behind cannot give way. If another window took their time too, it would count twice.
+func TestAWindowYieldsToRulesThatNoLongerFollowTheirObject(t *testing.T) {
+	for name, leave := range map[string]func(*env, *v1alpha1.MaintenanceWindow){
+		"invalid": func(e *env, w *v1alpha1.MaintenanceWindow) {
+			e.eu.edit(w, func() { w.ForProvider.TimeZone = "Europe/Berlim" })
+		},
+		"orphaned": func(e *env, w *v1alpha1.MaintenanceWindow) { e.eu.abandon(w) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			run(t, func(e *env) {
+				start := time.Now().Add(2 * time.Hour).Truncate(time.Minute)
+				left, later := e.maintenance("m", start, "1h"), e.maintenance("z", start, "2h")
+				e.eu.install(e.slo("checkout"), left, later)
+				leave(e, left)
+				e.eu.install(e.maintenance("a", start.Add(-time.Hour), "90m"))
+				e.polls(3)
+				e.must(errors.Join(contains(e.rulesOfWindow("m"), unixRange(start, time.Hour)),
+					contains(e.rulesOfWindow("z"), unixRange(start.Add(time.Hour), time.Hour)),
+					contains(e.rulesOfWindow("a"), unixRange(start.Add(-time.Hour), time.Hour))))
+				e.settled()
+			})
+		})
+	}
+}
+
+func TestWindowsAndCompositesArePlannedListedAndReleased(t *testing.T) {
+	run(t, func(e *env) {
+		pay, journey, w := e.slo("pay"), e.journey("journey", "pay"), e.maintenance("db", time.Now(), "1h")
+		e.must(equal(len(e.us.predicts("apply", pay, journey, w)), 3))
+		e.us.covers(w, "journey", "pay")
+		// One more SLO changes the window's rules too.
+		search := e.slo("search")
+		e.must(equal(len(e.us.predicts("apply", search)), 2))
+
+		e.us.Stop()
+		e.must(equal(len(e.eu.survey().List(nil, nil).Shares), 4))
+		e.eu.released(release.Release{Cluster: "us"}, slices.Repeat([]string{release.Removed}, 4)...)
+		e.holds(contents{})
 	})
 }
 

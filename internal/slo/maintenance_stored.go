@@ -12,12 +12,17 @@ import (
 	"github.com/provider-slo/provider-slo/internal/rules"
 )
 
-// StoredMaintenance is what one cluster can know of a window that only others have.
+// StoredMaintenance is what a window's rules say of it.
 type StoredMaintenance struct {
 	// Schedule has the occurrences that the rules list.
 	Schedule Schedule
-	slos     *labels.Matcher
+	// Taken has those parts of them that the rules do not leave to another window.
+	Taken Schedule
+	slos  *labels.Matcher
 }
+
+// storedPiece matches a value of the OccurrenceLabel in a rule of the MaintenanceEdgeSeries.
+var storedPiece = regexp.MustCompile(`"` + OccurrenceLabel + `",\s*"(\d+-\d+)"`)
 
 // storedEnd matches one occurrence in the rule of the MaintenanceEndSeries.
 var storedEnd = regexp.MustCompile(`vector\(([\d.e+]+)\) < time\(\) \+ ([\d.e+]+)`)
@@ -48,6 +53,14 @@ func ReadMaintenance(stored []rules.Rule) (m StoredMaintenance) {
 	if m.Schedule.listed = Merge(spans); len(spans) == 0 {
 		m.slos = nil
 	}
+	var pieces []Span
+	for _, r := range stored {
+		for _, found := range storedPiece.FindAllStringSubmatch(r.Expr, -1) {
+			piece, _ := ParseOccurrence(found[1]) // The pattern has checked it.
+			pieces = append(pieces, piece)
+		}
+	}
+	m.Taken.listed = Merge(pieces)
 	return m
 }
 

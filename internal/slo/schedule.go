@@ -2,6 +2,7 @@ package slo
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -67,6 +68,9 @@ const (
 	mostRepeats = 100_000
 )
 
+// zeroCount matches what the library would take for no COUNT or INTERVAL, and so repeat for ever.
+var zeroCount = regexp.MustCompile(`(COUNT|INTERVAL)=[+-]?0+\b`)
+
 // NewSchedule checks the fields of a MaintenanceWindow, or gives a problem.InvalidError.
 func NewSchedule(start time.Time, duration, rule, timeZone string) (s Schedule, err error) {
 	if start.Year() < 2000 || start.Year() > 2200 {
@@ -86,14 +90,15 @@ func NewSchedule(start time.Time, duration, rule, timeZone string) (s Schedule, 
 		return s, problem.Invalid("rrule", "cannot be read: %v; %s", err, example)
 	}
 	withinMonth := options.Freq == rrule.MONTHLY || len(options.Bymonth) > 0
+	beyondMonth := func(d rrule.Weekday) bool { return d.N() > 5 || d.N() < -5 }
 	switch {
 	case options.Freq > rrule.DAILY || len(options.Bysecond) > 0:
 		return s, problem.Invalid("rrule", "repeats by the hour, minute or second; use FREQ=DAILY or slower, "+
 			"with BYHOUR for several times a day")
 	case !options.Dtstart.IsZero() || len(options.Byeaster) > 0:
 		return s, problem.Invalid("rrule", "has DTSTART or BYEASTER; remove it, and give the first time in start")
-	case options.Count < 0 || options.Interval > 1000 || withinMonth && slices.ContainsFunc(options.Byweekday,
-		func(d rrule.Weekday) bool { return d.N() > 5 || d.N() < -5 }):
+	case zeroCount.MatchString(rule) || options.Count < 0 || options.Interval > 1000 ||
+		withinMonth && slices.ContainsFunc(options.Byweekday, beyondMonth):
 		return s, problem.Invalid("rrule", "has a COUNT, INTERVAL or BYDAY that is out of range; %s", example)
 	}
 	options.Dtstart = start.In(zone)
@@ -109,7 +114,7 @@ func NewSchedule(start time.Time, duration, rule, timeZone string) (s Schedule, 
 // each visits the occurrences in order, until visit gives false.
 func (s Schedule) each(visit func(Span) bool) error {
 	from := func(t time.Time) Span { return Span{t, t.Add(s.duration)}.widened(time.Minute) }
-	if s.listed != nil {
+	if s.duration == 0 {
 		for i := 0; i < len(s.listed) && visit(s.listed[i]); {
 			i++
 		}
