@@ -36,7 +36,9 @@ const (
 	// slotLabel tells apart the occurrences that are recent at the same time.
 	slotLabel = "slo_slot"
 	edgeLabel = "slo_edge"
-	// ruleLabel numbers the rules that record edges.
+	// ruleLabel has the version of the window's rules, and numbers those that record edges. In a
+	// rollout, a cluster's old block ends its series just as its new one records them. If they were
+	// the same series, the ruler would keep the end, and the maintenance would be gone for a minute.
 	ruleLabel = "slo_rule"
 	// openLabel marks an excusedSeries that is in seconds of the SLO's present rate of errors.
 	openLabel = "slo_open"
@@ -83,12 +85,17 @@ func (g *generator) unexcused(rate string) string {
 	}
 	during := lines(g.recorded(MaintenanceStartSeries)+" @ end() < time()",
 		"and "+g.recorded(MaintenanceEndSeries)+" @ end() > time() - "+num(g.timing().Quiet().Seconds()))
-	return group(rate + " unless ignoring (" + MaintenanceLabel + ", " + slotLabel + ") " + group(during))
+	return group(rate + " unless ignoring " + labelList([]string{MaintenanceLabel, ruleLabel, slotLabel}) + " " +
+		group(during))
 }
 
 // KnowingAllMaintenance rewrites a rule for a range query over a time in which no window was
 // declared afterwards.
-func KnowingAllMaintenance(expr string) string { return strings.ReplaceAll(expr, "} @ end() ", "} ") }
+func KnowingAllMaintenance(expr string) string {
+	// The rules for MetricsQL read a range there.
+	within := "}[" + dur(baseWindow) + "]"
+	return strings.NewReplacer("} @ end() ", "} ", within+" @ end())", within+")").Replace(expr)
+}
 
 // recentMaintenance has a series for each occurrence that is in a window of the page.
 func (g *generator) recentMaintenance() string {
@@ -108,12 +115,13 @@ func (g *generator) maintenanceTotals() []string {
 		}
 		return asPart(part, asCount(CountErrors, errors+" * "+seconds))
 	}
-	excused := call("sum without ("+MaintenanceLabel+", "+openLabel+") ", or(
+	ofWindow := labelList([]string{CountLabel, PartLabel, MaintenanceLabel, ruleLabel, openLabel})
+	// A ruler that does not end series shows two versions of a window for five minutes.
+	oneVersion := call("min without ("+ruleLabel+") ", or(
 		g.recorded(excusedSeries, oneOf(openLabel, "")),
-		lines(g.recorded(excusedSeries, oneOf(openLabel, "true")),
-			"* ignoring "+labelList([]string{CountLabel, PartLabel, MaintenanceLabel,
-				openLabel})+" group_left () "+errors),
+		lines(g.recorded(excusedSeries, oneOf(openLabel, "true")), "* ignoring "+ofWindow+" group_left () "+errors),
 	))
+	excused := call("sum without ("+MaintenanceLabel+", "+openLabel+") ", oneVersion)
 	return []string{
 		explained("What the total of errors is off by, if maintenance begins now, or has just ended.",
 			correction(beforePart, time.Minute+t.Delay-t.Slice)),

@@ -21,11 +21,14 @@ import (
 // join stores a cluster's SLO in the group, as its provider would.
 func join(t testing.TB, g rules.Group, spec slo.Spec) rules.Group {
 	t.Helper()
-	cluster := spec.Cluster.Name
-	key := ownership.Key{Kind: "SLO", Name: spec.Name, Cluster: cluster}
+	return joinWith(t, g, ownership.Key{Kind: "SLO", Name: spec.Name, Cluster: spec.Cluster.Name}, generate(t, spec))
+}
+
+func joinWith(t testing.TB, g rules.Group, key ownership.Key, b rules.Block) rules.Group {
+	t.Helper()
 	plan, err := rules.Read(g).Apply(rules.Claim{
-		Holder: ownership.Holder{Cluster: cluster, Object: ownership.Object{Name: spec.Name}, UID: "1"},
-		Wants:  []rules.Want{rules.NewWant(key, generate(t, spec), false)},
+		Holder: ownership.Holder{Cluster: key.Cluster, Object: ownership.Object{Name: key.Name}, UID: "1"},
+		Wants:  []rules.Want{rules.NewWant(key, b, false)},
 	}, rules.Limits{})
 	if err != nil {
 		t.Fatal(err)

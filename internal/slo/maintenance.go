@@ -3,6 +3,7 @@ package slo
 import (
 	"cmp"
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
 	"time"
@@ -23,6 +24,9 @@ type Maintenance struct {
 	Schedule Schedule
 	SLOs     []Covered
 	Now      time.Time
+
+	// version is a checksum of the rules. See ruleLabel.
+	version string
 }
 
 // Covered is what a window's rules need to know of one SLO.
@@ -88,6 +92,15 @@ func (m Maintenance) occurrences(s Schedule, window time.Duration) ([]Span, erro
 	return spans, err
 }
 
+// comingOccurrences lists those that the rules will have once the next one is a window old.
+func (m Maintenance) comingOccurrences(window time.Duration) ([]Span, error) {
+	next, err := m.Schedule.Next(m.Now)
+	if err != nil || next.End.IsZero() {
+		return nil, err
+	}
+	return m.Schedule.Between(next.Start, next.Start.Add(window+planAhead))
+}
+
 // A batch is the SLOs that have the same pieces.
 type batch struct {
 	timing Timing
@@ -105,9 +118,14 @@ func (m Maintenance) batches() ([]*batch, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(own) > mostPlanned {
-			return nil, problem.Invalid("rrule", "gives %d occurrences in the window of %s and the next four weeks, "+
-				"and the limit is %d; make it rarer, or leave that SLO out", len(own), c.Name, mostPlanned)
+		// A schedule that has only just begun must still fit once a whole window has passed.
+		coming, err := m.comingOccurrences(window)
+		if err != nil {
+			return nil, err
+		}
+		if most := max(len(own), len(coming)); most > mostPlanned {
+			return nil, problem.Invalid("rrule", "gives %d occurrences in one window of %s and four weeks more, "+
+				"and the limit is %d; make it rarer, or leave that SLO out", most, c.Name, mostPlanned)
 		}
 		var others []Span
 		for _, s := range c.Others {
@@ -145,10 +163,11 @@ func GenerateMaintenance(m Maintenance) (rules.Block, error) {
 		return rules.Block{}, err
 	}
 
-	b := rules.Block{Generated: true, Rules: m.timeRules(Merge(spans))}
-	b.Rules = append(b.Rules, m.edgeRules(batches)...)
-	b.Rules = append(b.Rules, m.excusedRules(batches)...)
-	b.Rules = append(b.Rules, m.errorsRule())
+	// Copies that differ only in their cluster have one version, so that they fold.
+	anywhere := m
+	anywhere.Cluster.Name = ""
+	m.version = fmt.Sprintf("%08x", crc32.ChecksumIEEE(fmt.Append(nil, anywhere.allRules(spans, batches))))
+	b := rules.Block{Generated: true, Rules: m.allRules(spans, batches)}
 	if len(b.Rules) > mostRules {
 		return rules.Block{}, problem.Invalid("selector", "picks SLOs for which the occurrences need %d rules, "+
 			"and the limit is %d; give SLOs with other windows or slices a MaintenanceWindow of their own",
@@ -160,8 +179,14 @@ func GenerateMaintenance(m Maintenance) (rules.Block, error) {
 	return b, nil
 }
 
+func (m Maintenance) allRules(spans []Span, batches []*batch) []rules.Rule {
+	return slices.Concat(m.timeRules(Merge(spans)), m.edgeRules(batches), m.excusedRules(batches),
+		[]rules.Rule{m.errorsRule()})
+}
+
 func (m Maintenance) record(series, expr string) rules.Rule {
-	return rules.Rule{Record: series, Expr: expr, Labels: map[string]string{MaintenanceLabel: m.Name}}
+	set := map[string]string{MaintenanceLabel: m.Name, ruleLabel: m.version}
+	return rules.Rule{Record: series, Expr: expr, Labels: set}
 }
 
 // selector selects a series in the window's cluster, or in all.
@@ -172,8 +197,12 @@ func (m Maintenance) selector(series string, matchers ...string) string {
 	return series + "{" + strings.Join(matchers, ",") + "}"
 }
 
-// own selects a series that the window records.
+// own selects a series that this version of the window records.
 func (m Maintenance) own(series string, more ...string) string {
+	return m.ofAnyVersion(series, append([]string{matcher(ruleLabel, labels.MatchRegexp, m.version+".*")}, more...)...)
+}
+
+func (m Maintenance) ofAnyVersion(series string, more ...string) string {
 	return m.selector(series, append([]string{anyOf(MaintenanceLabel, m.Name)}, more...)...)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/provider-slo/provider-slo/internal/rules"
 	"github.com/provider-slo/provider-slo/internal/slo"
 	"github.com/provider-slo/provider-slo/internal/slo/sim"
 )
@@ -283,6 +284,7 @@ func TestSchedules(t *testing.T) {
 		{"1h", "FREQ=HOURLY;INTERVAL=2;BYHOUR=2", "", "rrule: repeats by"},
 		{"1h", "every saturday", "", "rrule: cannot be read"},
 		{"1h", "FREQ=MONTHLY;BYDAY=53MO", "", "rrule: has a COUNT, INTERVAL or BYDAY"},
+		{"1h", "FREQ=DAILY;COUNT=0", "", "rrule: has a COUNT, INTERVAL or BYDAY"},
 		{"1h", "FREQ=DAILY;BYHOUR=25", "", "rrule: cannot be used"},
 		{"1h", "FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30", "", "rrule: gives no time"},
 		{"1h", "FREQ=DAILY;UNTIL=20200101T000000Z", "", "rrule: gives no time"},
@@ -296,5 +298,40 @@ func TestSchedules(t *testing.T) {
 		if !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%v gives %v", c, err)
 		}
+	}
+}
+
+func TestAWindowForManySLOsFitsInVictoriaMetrics(t *testing.T) {
+	t.Parallel()
+	schedule, err := slo.NewSchedule(simEpoch.Add(-2*month), "1h", "FREQ=DAILY", "")
+	m := slo.Maintenance{Name: "shop/backup", Cluster: checkout().Cluster, Schedule: schedule, Now: simEpoch}
+	covered, _ := slo.Cover(checkout())
+	for i := 0; i < 100 && err == nil; i++ {
+		covered.Name = fmt.Sprint("shop/availability-", i)
+		if m.SLOs = append(m.SLOs, covered); i > 7 && i < 99 {
+			continue
+		}
+		var b rules.Block
+		b, err = slo.GenerateMaintenance(m)
+		for _, r := range b.Rules {
+			if len(r.Expr) > 16<<10 {
+				t.Errorf("for %d SLOs, %s has %d bytes", len(m.SLOs), r.Name(), len(r.Expr))
+			}
+		}
+	}
+	if err != nil {
+		t.Error(err)
+	}
+}
+
+// Four a day fit for the first days. The user must not learn of the limit weeks later.
+func TestAScheduleIsRefusedBeforeItOutgrowsTheLimit(t *testing.T) {
+	t.Parallel()
+	s, err := slo.NewSchedule(simEpoch, "10m", "FREQ=DAILY;BYHOUR=0,6,12,18", "")
+	if covered, _ := slo.Cover(checkout()); err == nil {
+		_, err = slo.GenerateMaintenance(slo.Maintenance{Schedule: s, SLOs: []slo.Covered{covered}, Now: simEpoch})
+	}
+	if !strings.Contains(fmt.Sprint(err), "rrule: gives 232 occurrences") {
+		t.Errorf("the error is %v", err)
 	}
 }

@@ -24,14 +24,14 @@ const (
 	// piecesInRule keeps the ranges of one rule under 32 days, and its text under 16 KiB.
 	piecesInRule = 10
 	// longestNames is the length from which a pattern of SLOs is too long to repeat for each edge.
-	longestNames = 120
+	longestNames = 80
 )
 
 func (m Maintenance) edgeRules(batches []*batch) (out []rules.Rule) {
 	for _, b := range batches {
 		for pieces := range slices.Chunk(b.pieces, piecesInRule) {
 			r := m.record(MaintenanceEdgeSeries, m.edges(b, pieces))
-			r.Labels[ruleLabel] = fmt.Sprint(len(out))
+			r.Labels[ruleLabel] += fmt.Sprint("-", len(out))
 			out = append(out, r)
 		}
 	}
@@ -84,7 +84,8 @@ func (m Maintenance) edges(b *batch, pieces []piece) string {
 	present := totals(summedCounts, AllPart)
 	now := group(lines(present, "+ idelta("+present+"["+dur(baseWindow)+"])")) +
 		" + on () group_left (" + OccurrenceLabel + ") 0 * " + group(or(open...))
-	earlier := m.own(MaintenanceEdgeSeries, slos, oneOf(edgeLabel, fromEdge, toEdge), oneOf(OccurrenceLabel, ids...))
+	earlier := m.ofAnyVersion(MaintenanceEdgeSeries, slos, oneOf(edgeLabel, fromEdge, toEdge),
+		oneOf(OccurrenceLabel, ids...))
 	expr := or(
 		call("sum without ("+PartLabel+") ", or(
 			withLabel(or(from...), edgeLabel, fromEdge), withLabel(or(to...), edgeLabel, toEdge),
@@ -96,7 +97,12 @@ func (m Maintenance) edges(b *batch, pieces []piece) string {
 	if exact {
 		return expr
 	}
-	return lines(group(expr), "and on (slo) "+m.selector(ObjectiveSeries, anyOf(rules.SLOLabel, b.slos...)))
+	return m.onlyFor(b.slos, expr)
+}
+
+// onlyFor drops the other SLOs that a shortMatcher has selected.
+func (m Maintenance) onlyFor(slos []string, expr string) string {
+	return lines(group(expr), "and on (slo) "+m.selector(ObjectiveSeries, anyOf(rules.SLOLabel, slos...)))
 }
 
 // summedCounts are the totals that maintenance takes from.
@@ -138,11 +144,11 @@ func (m Maintenance) excusedRules(batches []*batch) (out []rules.Rule) {
 // excusedIn gives minus the part of the pieces that is in one window of the SLOs. The totals only
 // grow, so an edge before the window's start is one whose totals are below those of the start.
 func (m Maintenance) excusedIn(window string, slos, recent []string, longest time.Duration) string {
+	ofSLOs, exact := shortMatcher(slos)
 	ofPiece := []string{OccurrenceLabel, edgeLabel, ruleLabel}
 	perSLO := "ignoring " + labelList(append(slices.Clone(ofPiece), MaintenanceLabel, PartLabel)) + " group_left () "
 	totals := func(part string, counts ...string) string {
-		return m.selector(TotalsSeries, anyOf(rules.SLOLabel, slos...), oneOf(CountLabel, counts...),
-			oneOf(PartLabel, part))
+		return m.selector(TotalsSeries, ofSLOs, oneOf(CountLabel, counts...), oneOf(PartLabel, part))
 	}
 	edges := func(counts []string, names ...string) string {
 		return m.own(MaintenanceEdgeSeries, append([]string{oneOf(CountLabel, counts...), oneOf(edgeLabel, names...)},
@@ -152,16 +158,27 @@ func (m Maintenance) excusedIn(window string, slos, recent []string, longest tim
 	sinceStart := func(expr string) string { return call("clamp_min", lines(expr, "+ "+perSLO+minusStart), "0") }
 	const perPiece = "ignoring (" + CountLabel + ", " + edgeLabel + ") "
 
-	to := edges(summedCounts, toEdge, nowEdge)
+	// Some rulers do not end a series, so the nowEdge may last five minutes beside the toEdge.
+	const ignoringEdge = "ignoring (" + edgeLabel + ") "
+	endsOf := func(counts ...string) string {
+		return group(or(edges(counts, toEdge), ignoringEdge+edges(counts, nowEdge)))
+	}
+	to := endsOf(summedCounts...)
 	from := or(edges(summedCounts, fromEdge), explained("Totals that began during the maintenance began at zero.",
-		lines("ignoring ("+edgeLabel+") 0 * "+to,
-			"and "+perPiece+edges([]string{CountSeconds}, toEdge, nowEdge)+" <= "+num((longest+baseWindow).Seconds()))))
-	amounts := lines(sinceStart(group(from)), "- ignoring ("+edgeLabel+") "+sinceStart(to),
+		lines(ignoringEdge+"0 * "+to,
+			"and "+perPiece+endsOf(CountSeconds)+" <= "+num((longest+baseWindow).Seconds()))))
+	amounts := lines(sinceStart(group(from)), "- "+ignoringEdge+sinceStart(to),
 		"# Edges from before the totals began anew do not belong to them.",
 		"unless "+perPiece+edges([]string{CountSince}, toEdge), "< "+perSLO+totals(AllPart, CountSince))
 	sum := func(expr string) string { return call("sum without "+labelList(ofPiece)+" ", expr) }
-	open := lines("0 * "+sum(edges([]string{CountErrors}, nowEdge))+" - "+num(RateDelay.Seconds()),
+	now := edges([]string{CountErrors}, nowEdge)
+	underWay := sum(lines(now, "unless "+ignoringEdge+edges([]string{CountErrors}, toEdge)))
+	open := lines(group(or("0 * "+underWay+" - "+num(RateDelay.Seconds()), "0 * "+sum(now))),
 		"and ignoring ("+MaintenanceLabel+", "+PartLabel+") "+totals(AllPart, CountErrors))
 	const comment = "While a piece is under way, also the errors that the rates have not shown yet."
-	return or(sum(amounts), explained(comment, withLabel(open, openLabel, "true")))
+	expr := or(sum(amounts), explained(comment, withLabel(open, openLabel, "true")))
+	if exact {
+		return expr
+	}
+	return m.onlyFor(slos, expr)
 }

@@ -34,7 +34,7 @@ func ReadingsQuery() string {
 		tag("period", TotalsSeries+"{"+oneOf(PartLabel, PeriodPart)+"}"),
 		// The rates have the events of maintenance, and the burn rates do not.
 		tag("burn", BurnRateSeries+ours+" and ignoring "+
-			labelList([]string{WindowLabel, "slo_" + WindowLabel, MaintenanceLabel, slotLabel})+" "+
+			labelList([]string{WindowLabel, "slo_" + WindowLabel, MaintenanceLabel, ruleLabel, slotLabel})+" "+
 			MaintenanceEndSeries+ours+" > time() - "+num((time.Hour+2*baseWindow).Seconds())),
 		tag("excused", MaintenanceErrorsSeries+ours),
 	)

@@ -29,7 +29,8 @@ func TestReplayOfContractsMatchesTheRulesRunLive(t *testing.T) {
 		edit   func(*slo.Spec)
 		around Surroundings
 	}{
-		"maintenance": {func(*slo.Spec) {}, maintenance},
+		"maintenance":              {func(*slo.Spec) {}, maintenance},
+		"maintenance in MetricsQL": {func(s *slo.Spec) { s.MetricsQL = true }, maintenance},
 		"a calendar": {edit: func(s *slo.Spec) {
 			s.Window, s.Calendar = "", &slo.Calendar{Period: "Week", Start: "2026-01-05T00:30"}
 		}},

@@ -48,6 +48,10 @@ func (r Report) Title() string {
 func (r Report) Text() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s\n\n", r.Title())
+	if len(r.Budget) == 0 && !r.DataFrom.IsZero() {
+		return out.String() + "A part of this composite has no data in that time, so there is no budget; " +
+			"backtest each part to find it.\n"
+	}
 	if len(r.Budget) == 0 {
 		return out.String() + "The indicator selects no series in that time; check its selectors, " +
 			"and the cluster label or scope.\n"

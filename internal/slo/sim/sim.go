@@ -35,6 +35,9 @@ type Sim struct {
 	// Lag makes the rules query this far in the past, while their samples get the
 	// present time. Each rule then sees what the others recorded that long ago, as in Grafana.
 	Lag time.Duration
+	// EndsNoSeries leaves out the marks by which a ruler ends a series, as Grafana does. A
+	// series that a rule no longer gives then lasts five more minutes.
+	EndsNoSeries bool
 	// Retention, if set, hides older samples from every query.
 	Retention time.Duration
 	// FailsBeyond, if set, fails every query that reaches further back, as the loss of
@@ -97,7 +100,7 @@ func (s *Sim) Load(groups ...rules.Group) error {
 
 func (s *Sim) compile(def rules.Group) (*promrules.Group, error) {
 	opts := &promrules.ManagerOptions{
-		QueryFunc: s.measuredQuery, AppendableV2: s.db, Queryable: s.db, Context: context.Background(),
+		QueryFunc: s.measuredQuery, AppendableV2: results{s}, Queryable: s.db, Context: context.Background(),
 		Logger: promslog.NewNopLogger(), NotifyFunc: func(context.Context, string, ...*promrules.Alert) {},
 	}
 	var list []promrules.Rule
