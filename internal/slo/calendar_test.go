@@ -61,6 +61,20 @@ func TestAMonthEndsDuringAnOutage(t *testing.T) {
 	}
 }
 
+func TestANewCalendarHasABudgetWheneverTheRulerRuns(t *testing.T) {
+	t.Parallel()
+	for _, interval := range []time.Duration{minute, 20 * time.Second} {
+		p := newProm(t, steady(0, stretch{hour + 5*minute, hour + 10*minute}).Series()...)
+		p.Interval, p.Phase = interval, 13*time.Second
+		p.must(p.Pause(hour))
+		p.load(checkout(calendar("Week", ""), target(99)))
+		p.run(hour + 4*minute)
+		p.near(slo.BudgetSeries, 1, 0)
+		p.run(hour + 17*minute)
+		p.near(slo.BudgetSeries, 1-5/(7*24*60*0.01), tight)
+	}
+}
+
 // A day shows a change of the clocks most: one hour is 4 % of it. make bench-rules takes the month.
 func TestACalendarAcrossBothClockChanges(t *testing.T) {
 	t.Parallel()

@@ -70,7 +70,9 @@ func (g *generator) totalsAtPeriodStart() string {
 		explained("The old period's last errors, which the totals do not have yet.", asCount(CountErrors, lateErrors)),
 		asCount(CountStart, g.periodStart()),
 	))
-	return sum + " and " + ignoringCount + g.periodStart()
+	// A new SLO's first evaluation has no counts, unless it is on the minute. A start that was
+	// noted without them would leave the whole period without a budget.
+	return lines(sum+" and "+ignoringCount+g.periodStart(), "and "+ignoringBoth+previous(CountSeconds))
 }
 
 // pendingErrors gives the errors before the last full minute that a sum of 5m rates lacks then.
