@@ -77,7 +77,7 @@ func (g *generator) totalsAtPeriodStart() string {
 
 // pendingErrors gives the errors before the last full minute that a sum of 5m rates lacks then.
 func (g *generator) pendingErrors() string {
-	delay := g.timing().Delay
+	delay := g.timing().totalsDelay()
 	if g.src.slice > 0 {
 		delay -= g.stepOfSlices() / 2
 	}
@@ -86,6 +86,7 @@ func (g *generator) pendingErrors() string {
 		return group(steady)
 	}
 	// Simpson's rule also fits an outage that began or ended in the last five minutes.
-	recent := lines("100 * "+g.src.errors(RateDelay), "+ 50 * "+g.src.errors(baseWindow))
+	recent := lines("100 * "+g.src.errors(RateDelay),
+		"+ "+num(50+g.lag().Seconds()/2)+" * "+g.src.errors(baseWindow))
 	return group(or(call("last_over_time", group(finite(recent))+"[1m:1m]"), g.on()+steady))
 }

@@ -55,12 +55,17 @@ type Timing struct {
 	Delay time.Duration
 	// Settled is the time after which the recorded rates no longer have the event.
 	Settled time.Duration
+	// Lag is the age of the newest results that a rule sees of the rules before it. It is zero but in vmalert.
+	Lag time.Duration
 }
 
 func (g *generator) timing() Timing {
 	spread := max(baseWindow, g.src.slice)
 	// The newest recorded rate may be one interval old.
 	t := Timing{Slice: g.src.slice, Delay: (spread + g.src.slice) / 2, Settled: spread + wholeMinutes(g.Interval)}
+	if t.Lag = g.lag(); t.Lag > 0 {
+		t.Settled += wholeMinutes(t.Lag)
+	}
 	if g.Indicator.Composite != nil {
 		// So may the parts' rates, and a part may have slices.
 		t.Settled += 2 * time.Minute
@@ -124,8 +129,8 @@ func (g *generator) maintenanceTotals() []string {
 	excused := call("sum without ("+MaintenanceLabel+", "+openLabel+") ", oneVersion)
 	return []string{
 		explained("What the total of errors is off by, if maintenance begins now, or has just ended.",
-			correction(beforePart, time.Minute+t.Delay-t.Slice)),
-		correction(afterPart, time.Minute+t.Delay-t.Settled),
+			correction(beforePart, time.Minute+t.totalsDelay()-t.Slice)),
+		correction(afterPart, time.Minute+t.totalsDelay()-t.Settled),
 		explained("Minus what maintenance takes out of each window.", excused),
 	}
 }

@@ -82,7 +82,7 @@ func (m Maintenance) edges(b *batch, pieces []piece) string {
 	}
 	// The SLO reads this at its next evaluation, when its totals have grown once more.
 	present := totals(summedCounts, AllPart)
-	now := group(lines(present, "+ idelta("+present+"["+dur(baseWindow)+"])")) +
+	now := group(lines(present, "+ "+b.timing.growth(present))) +
 		" + on () group_left (" + OccurrenceLabel + ") 0 * " + group(or(open...))
 	earlier := m.ofAnyVersion(MaintenanceEdgeSeries, slos, oneOf(edgeLabel, fromEdge, toEdge),
 		oneOf(OccurrenceLabel, ids...))

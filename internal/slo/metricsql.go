@@ -26,6 +26,29 @@ type splice struct {
 	text       string
 }
 
+// lag is the time by which vmalert's rules are behind each other, since it stores a group's results
+// only after all of its rules have run.
+func (g *generator) lag() time.Duration {
+	if !g.MetricsQL {
+		return 0
+	}
+	return cmp.Or(g.Interval, time.Minute)
+}
+
+// totalsDelay is Delay on the ruler itself. The totals grow by the mean of the last two rates, and
+// vmalert has only the older one.
+func (t Timing) totalsDelay() time.Duration { return t.Delay + t.Lag/2 }
+
+// growth estimates what some totals add until the SLO reads a MaintenanceWindow's results for them. That
+// takes one evaluation, and in vmalert another for each of the window's two steps.
+func (t Timing) growth(totals string) string {
+	step := "idelta(" + totals + "[" + dur(baseWindow) + "])"
+	if t.Lag > 0 {
+		return "3 * " + step
+	}
+	return step
+}
+
 // inDialect gives rules for the server's query language.
 func (g *generator) inDialect(list []rules.Rule) []rules.Rule {
 	for i := range list {
@@ -135,7 +158,7 @@ func (g *generator) beforeNewestRate(q *parser.SubqueryExpr, text string) []spli
 	if q.OriginalOffset != time.Millisecond || !strings.HasSuffix(text[:end], offset) {
 		return nil
 	}
-	return []splice{{end - len(offset), end, dur(cmp.Or(g.Interval, time.Minute) + time.Millisecond)}}
+	return []splice{{end - len(offset), end, dur(g.lag() + time.Millisecond)}}
 }
 
 // coarserSubquery makes a sum or count over too many steps read every nth, and multiplies it by n.

@@ -70,6 +70,8 @@ type ruler struct {
 	t     *testing.T
 	name  string
 	block rules.Block
+	// others run beside the SLO's own rules.
+	others []rules.Block
 	// clusters lists those whose rules run at a time.
 	clusters func(at time.Duration) []string
 	now      time.Duration
@@ -100,13 +102,28 @@ func newRuler(t *testing.T, s slo.Spec, clusters ...string) *ruler {
 	slices.Sort(clusters)
 	r := &ruler{t: t, name: s.Name, last: map[int]map[model.Fingerprint]model.Metric{}}
 	r.clusters = func(time.Duration) []string { return clusters }
-	var err error
-	r.block, err = slo.Generate(s)
-	must(t, err)
-	for _, rule := range r.block.Rules {
-		must(t, prometheus.VictoriaMetrics.CheckRule(rule))
-	}
+	r.block = r.loadable(slo.Generate(s))
 	return r
+}
+
+// loadable checks that VictoriaMetrics takes the rules, at its default limit on a query's length.
+func (r *ruler) loadable(b rules.Block, err error) rules.Block {
+	r.t.Helper()
+	must(r.t, err)
+	for _, rule := range b.Rules {
+		must(r.t, prometheus.VictoriaMetrics.CheckRule(rule))
+		if len(rule.Expr) > 16<<10 {
+			r.t.Errorf("%s has %d bytes, and VictoriaMetrics takes 16 KiB", rule.Name(), len(rule.Expr))
+		}
+	}
+	return b
+}
+
+func (r *ruler) rules(clusters []string) (all []rules.Rule) {
+	for _, b := range append([]rules.Block{r.block}, r.others...) {
+		all = append(all, b.For(clusters).Rules...)
+	}
+	return all
 }
 
 func must(t *testing.T, err error) {
@@ -180,7 +197,7 @@ func (r *ruler) evaluate(only ...string) {
 	var results []prompb.TimeSeries
 	clusters := r.clusters(r.now)
 	r.firing = nil
-	for i, rule := range r.block.For(clusters).Rules {
+	for i, rule := range r.rules(clusters) {
 		if len(only) > 0 && !slices.Contains(only, rule.Record) {
 			continue
 		}
@@ -226,7 +243,7 @@ func (r *ruler) skip(until time.Duration, withTotals bool) {
 	r.t.Helper()
 	for r.now < until {
 		from, to := r.now+minute, min(r.now+32*minute, until)
-		for _, rule := range r.block.For(r.clusters(from)).Rules {
+		for _, rule := range r.rules(r.clusters(from)) {
 			if rule.Record != slo.EventsSeries && rule.Record != slo.ErrorsSeries {
 				continue
 			}
@@ -252,7 +269,8 @@ func (r *ruler) skip(until time.Duration, withTotals bool) {
 // burning lists the clusters whose burn alert of a severity fires.
 func (r *ruler) burning(severity model.LabelValue) (clusters []string) {
 	for _, s := range r.firing {
-		if s.Metric[model.MetricNameLabel] == slo.BurnAlert && s.Metric["severity"] == severity {
+		if s.Metric[model.MetricNameLabel] == slo.BurnAlert && s.Metric["severity"] == severity &&
+			string(s.Metric[rules.SLOLabel]) == r.name {
 			clusters = append(clusters, string(s.Metric["cluster"]))
 		}
 	}

@@ -215,11 +215,6 @@ func TestEveryIndicatorPagesAndSpends(t *testing.T) {
 			t.Parallel()
 			s := spec("kinds", edit, func(s *slo.Spec) { s.Name = "kinds/" + name })
 			r := newRuler(t, s, "eu")
-			for _, rule := range r.block.Rules {
-				if len(rule.Expr) > 16<<10 {
-					t.Errorf("%s has %d bytes, and VictoriaMetrics takes 16 KiB", rule.Name(), len(rule.Expr))
-				}
-			}
 			r.skip(now, false)
 			r.run(now + 4*minute)
 			// Half of an hour's events are 30 minutes of outage, and a month allows 43.2.
