@@ -51,7 +51,7 @@ func TestGate(t *testing.T) {
 
 	// These have no rules, and have spent nothing. The ruler of the first stopped, the second lost its
 	// data, and the third has a rule for its errors that fails.
-	e.records("stale", 4*time.Minute, slo.BudgetSeries, slo.ObjectiveSeries, slo.EventsSeries, slo.ErrorsSeries)
+	e.records("stale", time.Minute, slo.BudgetSeries, slo.ObjectiveSeries, slo.EventsSeries, slo.ErrorsSeries)
 	e.records("blind", 0, slo.BudgetSeries, slo.ObjectiveSeries, slo.EventsSeries, slo.ErrorsSeries, "ALERTS")
 	e.records("failing", 0, slo.BudgetSeries, slo.ObjectiveSeries, slo.EventsSeries)
 
@@ -61,6 +61,7 @@ func TestGate(t *testing.T) {
 		code  int
 		words string
 	}{
+		{"stale --max-age=30s", 2, "was last recorded 1m"},
 		{"healthy uneven", 0, "The gate is open."},
 		{"healthy spent", 1, "Fail: the budget is under 0%"},
 		{"burning", 0, "Pass"},
@@ -69,7 +70,6 @@ func TestGate(t *testing.T) {
 		{"healthy empty", 2, "has no data"},
 		{"blind", 2, "has no data"},
 		{"failing", 2, "has no data"},
-		{"stale --max-age=3m", 2, "was last recorded 4m"},
 		{"helthy", 2, "did you mean"},
 		{"-l team=payments", 0, "/healthy"},
 		{"-l team=nobody", 2, "no SLO has the labels"},

@@ -30,17 +30,18 @@ cluster: eu
 tests:
   - start: %s
     traffic:
-      - {slo: pay, phases: [{for: 80s, errorPercent: 100}]}
-      - {slo: slow, phases: [{for: 80s, errorPercent: 100}]}
-      - {slo: muted, phases: [{for: 80s, errorPercent: 100}]}
-      - {slo: inhibited, phases: [{for: 80s, errorPercent: 100}]}
-      - {slo: healthy, phases: [{for: 80s}]}
+      - {slo: pay, phases: [{for: 3m, errorPercent: 100}]}
+      - {slo: slow, phases: [{for: 3m, errorPercent: 100}]}
+      - {slo: muted, phases: [{for: 3m, errorPercent: 100}]}
+      - {slo: inhibited, phases: [{for: 3m, errorPercent: 100}]}
+      - {slo: healthy, phases: [{for: 3m}]}
     series: [{series: queue_length, values: 0x5 9x10, interval: 5s}]
     expect: [{receiver: pay}]
 `
 
 func TestAScenarioAgreesWithCortexAndItsAlertmanager(t *testing.T) {
-	e := setupTree(t, nil)
+	// A ruler that is busy with other tests' rules would be late.
+	e := setupTreeAlone(t, nil)
 	hooks := testbed.NewWebhooks()
 	t.Cleanup(hooks.Close)
 

@@ -143,12 +143,10 @@ func (e *env) settled() {
 	e.quiet(func() {})
 }
 
-// feed keeps counters rising until the test ends, or stop is called.
-func (e *env) feed(counters ...testbed.Counter) (stop func()) {
+// feed keeps counters rising until the test ends.
+func (e *env) feed(counters ...testbed.Counter) {
 	e.t.Helper()
-	stop, err := e.tenant.Feed(e.t.Context(), counters...)
-	e.must(err)
-	return stop
+	e.must(e.tenant.Feed(e.t.Context(), counters...))
 }
 
 // firing waits until exactly one alert with the labels fires.

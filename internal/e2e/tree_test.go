@@ -48,6 +48,12 @@ func onEveryBackend(t *testing.T, test func(*tree)) {
 func setupTree(t *testing.T, mode *standin.Mode, edits ...func(*v1alpha1.ProviderConfigSpec)) *tree {
 	t.Helper()
 	t.Parallel()
+	return setupTreeAlone(t, mode, edits...)
+}
+
+// setupTreeAlone is setupTree for a test that runs while no other does.
+func setupTreeAlone(t *testing.T, mode *standin.Mode, edits ...func(*v1alpha1.ProviderConfigSpec)) *tree {
+	t.Helper()
 	e := &tree{env: bare(t), url: stack.RulerURL}
 	e.listPath = "/api/v1/alerts"
 	section := func(c *v1alpha1.ProviderConfigSpec) {

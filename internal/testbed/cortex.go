@@ -58,18 +58,18 @@ type Counter struct {
 	PerSecond float64
 }
 
-// Feed pushes the last ten minutes of the counters, and then keeps them
-// current until stop is called.
-func (t *Tenant) Feed(ctx context.Context, counters ...Counter) (stop func(), err error) {
-	const step = 5 * time.Second
+// Feed pushes the last ten minutes of the counters, and then keeps them current until the context ends.
+func (t *Tenant) Feed(ctx context.Context, counters ...Counter) error {
+	// Samples are sent before their time, so that a slow push cannot give two rules different data.
+	const step, ahead = 5 * time.Second, time.Minute
 	start := time.Now().Add(-10 * time.Minute)
 	next := start
 	push := func() error {
 		series := make([]prompb.TimeSeries, len(counters))
-		at := next
+		at, until := next, time.Now().Add(ahead)
 		for i, c := range counters {
 			series[i].Labels = sortedLabels(c.Labels)
-			for at = next; !at.After(time.Now()); at = at.Add(step) {
+			for at = next; !at.After(until); at = at.Add(step) {
 				series[i].Samples = append(series[i].Samples,
 					prompb.Sample{Timestamp: at.UnixMilli(), Value: c.PerSecond * at.Sub(start).Seconds()})
 			}
@@ -81,9 +81,8 @@ func (t *Tenant) Feed(ctx context.Context, counters ...Counter) (stop func(), er
 		return err
 	}
 	if err := push(); err != nil {
-		return nil, err
+		return err
 	}
-	ctx, stop = context.WithCancel(ctx)
 	go func() {
 		for tick := time.Tick(step); ; {
 			select {
@@ -94,7 +93,7 @@ func (t *Tenant) Feed(ctx context.Context, counters ...Counter) (stop func(), er
 			}
 		}
 	}()
-	return stop, nil
+	return nil
 }
 
 // Backfill pushes the rates of the counters as a ruler would have recorded them, once a minute

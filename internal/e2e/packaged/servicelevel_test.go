@@ -56,7 +56,7 @@ func (s site) serviceLevels(t *testing.T) {
 			s.holds(t, c.name, c.slos, "eu", "us")
 			s.agreesOffline(t, manifest, c.name, c.slos)
 
-			_, err := s.tenant.Feed(t.Context(),
+			err := s.tenant.Feed(t.Context(),
 				append(testbed.Requests(c.name, "eu", 100, 0), testbed.Requests(c.name, "us", 50, 50)...)...)
 			must(t, err)
 			eventually(t, func() error {

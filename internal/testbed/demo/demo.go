@@ -172,7 +172,7 @@ func (r *runner) showPage(ctx context.Context) error {
 }
 
 func (r *runner) failRequests(ctx context.Context) error {
-	if _, err := r.tenant.Feed(ctx, append(testbed.Requests("checkout", "eu", 100, 0),
+	if err := r.tenant.Feed(ctx, append(testbed.Requests("checkout", "eu", 100, 0),
 		testbed.Requests("checkout", "us", 50, 50)...)...); err != nil {
 		return err
 	}

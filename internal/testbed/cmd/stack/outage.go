@@ -36,7 +36,7 @@ func outage(ctx context.Context, args []string) error {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
 	defer cancel()
 	// Feed stops with the context.
-	if _, err := tenant.Feed(ctx,
+	if err := tenant.Feed(ctx,
 		append(testbed.Requests(*job, "eu", 0, 100), testbed.Requests(*job, "us", 100, 0)...)...); err != nil {
 		return err
 	}
