@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/backend/mimir"
@@ -86,6 +87,10 @@ func asLoaded(list []runningRule) []backend.LoadedRule {
 	out := make([]backend.LoadedRule, len(list))
 	for i, l := range list {
 		out[i] = l.LoadedRule
+		// vmalert quotes the whole query twice before it gives the cause.
+		if _, answer, ok := strings.Cut(l.LastError, ". Response body "); ok {
+			out[i].LastError = answer
+		}
 		// vmalert calls a rule healthy before it has run.
 		if out[i].Labels.SLO = l.Labels[rules.SLOLabel]; l.LastEvaluation.IsZero() {
 			out[i].Health = "unknown"

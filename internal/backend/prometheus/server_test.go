@@ -121,6 +121,14 @@ func TestALoadedGroupIsFoundByItsFileOrItsRules(t *testing.T) {
 	}
 }
 
+func TestVMAlertsErrorBeginsWithItsCause(t *testing.T) {
+	var l runningRule
+	l.LastError = `failed to execute query "up": unexpected response code 400 for /q. Response body too long query`
+	if got := asLoaded([]runningRule{l})[0].LastError; got != "too long query" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestWhatAServerCannotLoadIsRefused(t *testing.T) {
 	annotated := func(text string) rules.Rule {
 		return rules.Rule{Alert: "A", Expr: "up", Annotations: map[string]string{"a": text}}
