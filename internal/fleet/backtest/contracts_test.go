@@ -79,7 +79,12 @@ func TestReplayOfContractsMatchesTheRulesRunLive(t *testing.T) {
 			if diff := cmp.Diff(want, got); diff != "" || len(want) == 0 {
 				t.Errorf("the minutes with a page (-live +replayed):\n%s", diff)
 			}
-			if end := r.Budget[len(r.Budget)-1].Remaining; math.Abs(end-live[0].F) > 0.01 || end > 0.9 {
+			tolerance := 0.01
+			if spec.MetricsQL {
+				// Those rules allow for half a minute by which vmalert is late, and this engine is not.
+				tolerance = 0.02
+			}
+			if end := r.Budget[len(r.Budget)-1].Remaining; math.Abs(end-live[0].F) > tolerance || end > 0.9 {
 				t.Errorf("the replay ends with %v, and the rules with %v", end, live[0].F)
 			}
 			marked := strings.Contains(r.Text(), "excused  ") && strings.Contains(SVG([]Report{r}), "Maintenance from")
