@@ -51,6 +51,8 @@ func TestAScrapedOutageReachesAWebhook(t *testing.T) {
 	nobody := e.contactPoint("nobody")
 	nobody.ForProvider.Integrations = nil
 	e.eu.create(nobody, e.policy("root", "{receiver: nobody, groupBy: ['...'], groupWait: 1s}"))
+	// These two are Ready only once the Alertmanager has loaded them.
+	e.eu.install(e.inhibitRule("pages"), e.template("shop.tmpl", `{{ define "shop.title" }}{{ .Status }}{{ end }}`))
 
 	for name, s := range map[string]*testCluster{"Prometheus": e.eu, "vmalert": e.us} {
 		t.Run(name, func(t *testing.T) {
@@ -92,7 +94,15 @@ func TestAScrapedOutageReachesAWebhook(t *testing.T) {
 				}
 				return nil
 			})
-			s.says(0, "why "+job, "the Alertmanager has the alert", `receiver "`+s.Name+`"`)
+			// The page can arrive before VictoriaMetrics shows its series ALERTS.
+			s.eventually(func() error {
+				stdout, _, code := s.plugin("", "why", job)
+				return errors.Join(equal(code, 0),
+					contains(stdout, "the Alertmanager has the alert", `receiver "`+s.Name+`"`))
+			})
+			s.says(0, "list --wide --config="+e.name, e.name+"/"+job, s.Name)
+			s.says(0, "gate "+job, e.name+"/"+job)
+			s.says(1, "gate --min-budget=100 "+job, "the budget is under 100%")
 			// A replay has whole minutes, so it may not have reached the outage yet.
 			s.eventually(func() error {
 				stdout, stderr, code := s.plugin("", "backtest", "--since=1h", job)
@@ -105,9 +115,19 @@ func TestAScrapedOutageReachesAWebhook(t *testing.T) {
 const handMadeAlertmanager = `# Kept by hand.
 global:
   resolve_timeout: 7m
+templates:
+  - /etc/alertmanager/config/*.tmpl
+inhibit_rules:
+  - target_matchers:
+      - alertname = Noise
 route:
   receiver: theirs
+  routes:
+    - receiver: "null"
+      matchers:
+        - alertname = "Heartbeat"
 receivers:
+  - name: "null"
   - name: theirs
     webhook_configs:
       - url: http://127.0.0.1/their-secret-token
@@ -136,7 +156,18 @@ func TestASecretThatNobodyLoads(t *testing.T) {
 	store(handMadeAlertmanager)
 	e.eu.unready(point, v1alpha1.ReasonNotLoaded, "configSecret")
 	e.must(errors.Join(e.eu.read(secret), contains(string(secret.Data["alertmanager.yaml"]), "unloaded")))
-	e.eu.remove(point)
+	inhibit, template := e.inhibitRule("pages"), e.template("shop.tmpl", "{{ .Status }}")
+	e.eu.create(inhibit, template)
+	e.eu.unready(inhibit, v1alpha1.ReasonNotLoaded)
+	e.eu.unready(template, v1alpha1.ReasonNotLoaded)
+	e.must(errors.Join(e.eu.read(secret), equal(string(secret.Data["shop.tmpl"]), "{{ .Status }}")))
+
+	// A key that holds something else is not overwritten by a template of its name.
+	clash := e.template("key.der", "text")
+	e.eu.create(clash)
+	e.eu.unready(clash, v1alpha1.ReasonWaiting, "adopt")
+	e.eu.remove(point, inhibit, template, clash)
+	secret.Data = nil
 	e.must(errors.Join(e.eu.read(secret), equal(secret.Data, map[string][]byte{
 		"alertmanager.yaml": []byte(handMadeAlertmanager), "alertmanager.yml": []byte(handMadeAlertmanager),
 		"key.der": {0xff, 0},
