@@ -57,7 +57,17 @@ type foundTemplate struct {
 // addTemplates adds files that are in the order in which Alertmanager loads them.
 func addTemplates(files []foundTemplate, source metadata) (definitions map[string]string) {
 	definitions = map[string]string{}
-	// The last definition of a name counts, so go backwards.
+	// The last definition of a name counts, so go backwards. An empty one replaces no other.
+	hasText := map[string]bool{}
+	for _, f := range files {
+		for name, body := range (routing.Template{Text: cleanText(f.Text)}).Definitions() {
+			hasText[name] = hasText[name] || strings.TrimSpace(body) != ""
+		}
+	}
+	overridden := func(name, body string) bool {
+		_, later := definitions[name]
+		return later || hasText[name] && strings.TrimSpace(body) == ""
+	}
 	var templates []routing.Template
 	var from []unitBuilder
 	for _, f := range slices.Backward(files) {
@@ -73,7 +83,7 @@ func addTemplates(files []foundTemplate, source metadata) (definitions map[strin
 			f.at.fail("", "matches %s, whose %v", f.Path, strings.Replace(err.Error(), ": ", " ", 1))
 			continue
 		}
-		if t.Text = f.at.withoutOverridden(t, definitions); strings.TrimSpace(t.Text) == "" {
+		if t.Text = f.at.withoutOverridden(t, overridden); strings.TrimSpace(t.Text) == "" {
 			f.at.warn("", "matches %s, which has no effect, and is left out", f.Path)
 			continue
 		}
@@ -98,13 +108,13 @@ func (u unitBuilder) addTemplate(o *v1alpha1.NotificationTemplate, backend v1alp
 	u.add(v1alpha1.NotificationTemplateKind, o, nil)
 }
 
-// withoutOverridden gives a file's text without the definitions that later files replace.
-func (u unitBuilder) withoutOverridden(t routing.Template, later map[string]string) string {
+// withoutOverridden gives a file's text without the definitions that other files replace.
+func (u unitBuilder) withoutOverridden(t routing.Template, overridden func(name, body string) bool) string {
 	var kept strings.Builder
 	var dropped []string
 	own := t.Definitions()
 	for _, name := range slices.Sorted(maps.Keys(own)) {
-		if _, overridden := later[name]; overridden {
+		if overridden(name, own[name]) {
 			dropped = append(dropped, name)
 		} else if name != t.Name || own[name] != "" {
 			fmt.Fprintf(&kept, "{{ define %q }}%s{{ end }}\n", name, own[name])
@@ -113,8 +123,8 @@ func (u unitBuilder) withoutOverridden(t routing.Template, later map[string]stri
 	if len(dropped) == 0 {
 		return t.Text
 	}
-	u.warn("", "matches %s, whose %q a later file defines again; it is written without those, and without its comments",
-		t.Name, dropped)
+	u.warn("", "matches %s, whose %q another file defines too, and Alertmanager takes that; "+
+		"it is written without those, and without its comments", t.Name, dropped)
 	return kept.String()
 }
 

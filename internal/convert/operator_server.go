@@ -27,8 +27,9 @@ func (c *converter) isRoot(config, server input.Doc) bool {
 func (u unitBuilder) operatorRole() operatorRole {
 	server, found := u.useOne("", u.ofKind("Alertmanager"))
 	if !found {
-		u.warnOnce("metadata.namespace", "becomes a matcher, here and in all that follow, as it does by the operator's "+
-			"default; if yours has another alertmanagerConfigMatcherStrategy, add the Alertmanager object to the input")
+		u.warnOnce("metadata.namespace", "becomes a matcher, here and in all that follow, as it does by the "+
+			"operator's default; if yours has another alertmanagerConfigMatcherStrategy, "+
+			"add the Alertmanager object to the input")
 		return operatorRole{confined: true}
 	}
 	at, beside := u.from(server, "spec"), u.namespaceOf(server) == u.namespaceOf(u.doc)
@@ -36,6 +37,9 @@ func (u unitBuilder) operatorRole() operatorRole {
 		return operatorRole{server: server, isRoot: true}
 	}
 	role := operatorRole{server: server, unselected: !at.in("alertmanagerConfigSelector").selectsLabels(u.doc)}
+	if !role.unselected {
+		u.warnIfIgnored(at, beside)
+	}
 	const field = "alertmanagerConfigMatcherStrategy.type"
 	switch strategy := server.Text("spec." + field); strategy {
 	case "", "OnNamespace":
@@ -47,6 +51,22 @@ func (u unitBuilder) operatorRole() operatorRole {
 		at.fail(field, "is %q; use OnNamespace, OnNamespaceExceptForAlertmanagerNamespace or None", strategy)
 	}
 	return role
+}
+
+// warnIfIgnored warns of a config that has perhaps never had an effect, and will have one now.
+// beside is set if it is in the Alertmanager's own namespace.
+func (u unitBuilder) warnIfIgnored(spec unitBuilder, beside bool) {
+	const namespaces = "alertmanagerConfigNamespaceSelector"
+	const fix = "; it is converted, so leave it out if it is not wanted"
+	switch {
+	case !spec.has("alertmanagerConfigSelector"):
+		u.warn("", "is ignored by the operator, since the Alertmanager has no alertmanagerConfigSelector%s", fix)
+	case !spec.has(namespaces) && !beside:
+		u.warn("metadata.namespace", "is ignored by the operator, since the Alertmanager has no %s%s", namespaces, fix)
+	case spec.has(namespaces) && len(spec.node(namespaces).Content) > 0:
+		u.warn("metadata.namespace", "may not match the Alertmanager's %s, which convert cannot tell%s",
+			namespaces, fix)
+	}
 }
 
 // selectsLabels reports whether the label selector at this place, if there is one, matches a document.

@@ -15,9 +15,11 @@ spec:
 ---
 `
 	server := func(namespace, spec string) string {
-		return config + "kind: Alertmanager\nmetadata: {name: main, namespace: " + namespace + "}\nspec: {" + spec + "}\n"
+		return config + "kind: Alertmanager\nmetadata: {name: main, namespace: " + namespace + "}\n" +
+			"spec: {" + spec + "}\n"
 	}
 	receiver := func(text string) string { return strings.Replace(config, "{name: r}", "{name: r, "+text+"}", 1) }
+	const selectAll = "alertmanagerConfigSelector: {}"
 	const (
 		except = "alertmanagerConfigMatcherStrategy: {type: OnNamespaceExceptForAlertmanagerNamespace}"
 		own    = `namespace="shop"`
@@ -25,19 +27,32 @@ spec:
 			"    - {name: a, slack_configs: [{api_url: 'http://a/', text: '{{ template \"a\" }}'}]}\ntemplate_files:\n"
 	)
 	for name, c := range map[string]struct{ text, has, lacks string }{
-		"by default":        {config, own, "error"},
-		"no strategy":       {server("shop", "alertmanagerConfigMatcherStrategy: {type: None}"), `alertname=~".*"`, own},
+		"by default":  {config, own, "error"},
+		"no strategy": {server("shop", "alertmanagerConfigMatcherStrategy: {type: None}"), `alertname=~".*"`, own},
+
 		"own namespace":     {server("shop", except), "continue: true", own},
 		"another namespace": {server("monitoring", except), own, "error"},
 		"unselected": {
 			server("shop", "alertmanagerConfigSelector: {matchExpressions: [{key: team, operator: DoesNotExist}]}"),
 			"has no effect", "kind: NotificationRoute",
 		},
+		"no selector": {server("shop", ""), "has no alertmanagerConfigSelector", "error"},
+		"no namespace selector": {
+			server("monitoring", selectAll), "has no alertmanagerConfigNamespaceSelector", "error",
+		},
+		"some namespaces": {
+			server("monitoring", selectAll+", alertmanagerConfigNamespaceSelector: {matchLabels: {a: b}}"),
+			"may not match", "error",
+		},
+		"all namespaces": {
+			server("monitoring", selectAll+", alertmanagerConfigNamespaceSelector: {}"), own, "not wanted",
+		},
 		"the root":     {server("shop", "alertmanagerConfiguration: {name: a}"), "kind: NotificationPolicy", own},
 		"no namespace": {strings.Replace(config, "namespace: shop, ", "", 1), "or give -n", "kind:"},
 		"no global":    {receiver("slackConfigs: [{channel: a}]"), "add the Secret with alertmanager.yaml", "kind:"},
 		"a Slack bot": {
-			receiver("slackConfigs: [{apiURL: {name: s, key: k}, updateMessage: true}]"), "update_message: true", "slack.com",
+			receiver("slackConfigs: [{apiURL: {name: s, key: k}, updateMessage: true}]"),
+			"update_message: true", "slack.com",
 		},
 		"no route's receiver": {strings.Replace(config, "receiver: r", "continue: true", 1), "is missing", "kind:"},
 		"misspelt":            {receiver("slackConfigs: [{chanel: a}]"), "did you mean channel?", "kind:"},
@@ -50,6 +65,10 @@ spec:
 			file + `  1.tmpl: '{{ define "a" }}early{{ end }}{{ define "b" }}kept{{ end }}'` + "\n" +
 				`  2.tmpl: '{{ define "a" }}late{{ end }}'`,
 			`{{ define "b" }}kept{{ end }}`, "early",
+		},
+		"an empty definition replaces none": {
+			file + `  1.tmpl: '{{ define "a" }}early{{ end }}'` + "\n" + `  2.tmpl: '{{ define "a" }} {{ end }}'`,
+			`{{ define "a" }}early{{ end }}`, "name: 2.tmpl",
 		},
 		"a mounted ConfigMap": {
 			strings.Replace(file, "'*'", "/etc/alertmanager/configmaps/texts/*.tmpl", 1) +
