@@ -82,9 +82,13 @@ func TestAWindowTakesOverWhatAnOverlappingOneHad(t *testing.T) {
 		start := time.Now().Truncate(time.Minute)
 		a, b := e.maintenance("a", start, "1h"), e.maintenance("b", start.Add(30*time.Minute), "1h")
 		e.eu.install(e.slo("checkout"), b, a)
-		e.must(contains(e.rulesOfWindow("b"), unixRange(start.Add(time.Hour), 30*time.Minute)))
+		has := func(piece string) {
+			t.Helper()
+			e.eventually(func() error { return contains(e.rulesOfWindow("b"), piece) })
+		}
+		has(unixRange(start.Add(time.Hour), 30*time.Minute))
 		e.eu.remove(a)
-		e.must(contains(e.rulesOfWindow("b"), unixRange(start.Add(30*time.Minute), time.Hour)))
+		has(unixRange(start.Add(30*time.Minute), time.Hour))
 	})
 }
 

@@ -75,7 +75,7 @@ func TestANewCalendarHasABudgetWheneverTheRulerRuns(t *testing.T) {
 	}
 }
 
-// A day shows a change of the clocks most: one hour is 4 % of it. make bench-rules takes the month.
+// A day shows a change of the clocks most: one hour is 4 % of it. The flag -month takes the month.
 func TestACalendarAcrossBothClockChanges(t *testing.T) {
 	t.Parallel()
 	periods := map[string][2]string{
