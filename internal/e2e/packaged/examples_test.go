@@ -43,8 +43,9 @@ func (s site) examples(t *testing.T) {
 	}))
 
 	kubectl(t, s.EU, "", "create namespace examples")
-	kubectl(t, s.EU, fmt.Sprintf(examplesConfig, s.RulerURL), "apply -f -")
+	// This comes first, since one example is also a config named default.
 	kubectl(t, s.EU, "", "apply -n examples --dry-run=server"+dry)
+	kubectl(t, s.EU, fmt.Sprintf(examplesConfig, s.RulerURL), "apply -f -")
 	kubectl(t, s.EU, "", "apply -n examples"+live)
 	for _, chart := range charts {
 		_, err := s.Run(t.Context(), "", "helm", "--kube-context=eu", "install", path.Base(chart), chart,
