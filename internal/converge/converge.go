@@ -143,6 +143,7 @@ func (p *Pass) gatherRules(ctx context.Context, o v1alpha1.RuleResource, conn Co
 		return p.rules.List(ctx, p.readAfter("", p.rules.Recently()))
 	}
 	for _, a := range current {
+		p.findMovedRules(ctx, a)
 		for _, part := range p.partsOf(a) {
 			if !slices.Contains(p.groups, part) {
 				p.groups = append(p.groups, part)

@@ -25,6 +25,15 @@ func (p *Pass) partsOf(group rules.Address) []rules.Address {
 	return parts
 }
 
+// findMovedRules lists the tenant if a group says that the object's rules are in another part, and
+// none is known. That is so after a restart, before the first poll.
+func (p *Pass) findMovedRules(ctx context.Context, group rules.Address) {
+	share, _ := p.readGroup(ctx, group, false).Document.Share(p.input.Wanted.Location.Key)
+	if share.Content.Body.IsPlaceholder() && len(p.rules.Parts(group)) == 0 {
+		p.rules.RefreshIndex(ctx)
+	}
+}
+
 // readOwnPart reads the part of a group that has the object's rules, or else the group itself.
 func (p *Pass) readOwnPart(ctx context.Context, group rules.Address) (_ rules.Document, ok bool) {
 	us := desired.Holder(p.object, p.input.Config.Cluster.Name)

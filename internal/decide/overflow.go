@@ -118,6 +118,32 @@ func holdBackMoves(states []groupState) {
 	}
 }
 
+// holdBackEdit keeps an edit out of all parts while one of them has no room for it, or may get no
+// slot. A rule that changes parts would otherwise run twice, or not at all.
+func holdBackEdit(states []groupState) {
+	if !slices.ContainsFunc(states, func(g groupState) bool { return holds(g.share(), g.Claim) }) {
+		return
+	}
+	goesFirst := func(g groupState) bool { return g.keepsOld || g.needsWrite && !g.Document.Stored().Exists() }
+	if slices.ContainsFunc(states, goesFirst) {
+		for i, g := range states {
+			states[i].heldBack = g.needsWrite && !goesFirst(g)
+		}
+	}
+}
+
+// waitsForRoom reports whether another part of the same group keeps its old rules.
+func (d *decider) waitsForRoom(a rules.Address, wanted []groupState) bool {
+	for _, parts := range d.parts {
+		if slices.Contains(parts, a) {
+			return slices.ContainsFunc(wanted, func(g groupState) bool {
+				return g.keepsOld && slices.Contains(parts, g.Address)
+			})
+		}
+	}
+	return false
+}
+
 // leaving lists the groups that an object has, or may have, something in and no longer wants.
 func (d *decider) leaving(wanted []groupState) (old []rules.Address) {
 	known := map[rules.Address]bool{}

@@ -54,6 +54,8 @@ type groupState struct {
 	verdict    rules.Verdict
 	// overfull is set if the claim does not fit, and heldBack if its write has to follow another part's.
 	overfull, heldBack bool
+	// keepsOld is set if the part has no room for an edit of a user's rules, and keeps the old ones.
+	keepsOld bool
 }
 
 func (g groupState) fulfilled() bool { return g.Err == nil && !g.needsWrite && g.refusal == nil }
@@ -105,6 +107,7 @@ func (d *decider) inRuler(o v1alpha1.RuleResource) {
 	for i, states := range blocks {
 		states = d.avoidRefusedParts(d.Wanted.Parts[i], states)
 		holdBackMoves(states)
+		holdBackEdit(states)
 		d.recordHeld(states)
 		wanted = append(wanted, states...)
 	}
@@ -191,6 +194,7 @@ func (d *decider) claimOn(a rules.Address, wants ...rules.Want) rules.Claim {
 		}
 	}
 	identify(d, &c, m)
+	c.Incomplete = m.key != "" && m.digest == ""
 	return c
 }
 
@@ -203,6 +207,7 @@ func (d *decider) examine(a rules.Address, wants ...rules.Want) groupState {
 	// A claim that does not fit is still sent, to be tried on a fresh read.
 	plan, err := g.Document.Apply(g.Claim, g.Limits)
 	g.needsWrite, g.overfull = err != nil || plan.Changed, errors.As(err, new(*rules.FullError))
+	g.keepsOld = err == nil && len(wants) > 0 && plan.Verdicts[0].NoRoom && !wants[0].Content.Body.Generated
 	if refusal := g.Refusal.Of(g.Claim.Summary()); refusal != nil && g.needsWrite {
 		g.needsWrite, g.refusal = false, refusal.Err
 		d.recheckAt(refusal.Until)
@@ -226,11 +231,22 @@ func (d *decider) examineWanted() [][]groupState {
 	return blocks
 }
 
-// recordHeld notes in the status what the object holds.
+// recordHeld notes in the status what the object holds of one block. A version counts as live
+// only once every part has it.
 func (d *decider) recordHeld(states []groupState) {
+	complete := !slices.ContainsFunc(states, func(g groupState) bool {
+		return !g.fulfilled() || g.verdict.State != ownership.Live
+	})
 	for _, g := range states {
 		if g.fulfilled() && g.verdict.State != ownership.Occupied {
 			p, m := d.placement(g.Address), remember(d, g.Claim.Wants[0], g.verdict.State)
+			if !complete && p.Digest != m.digest {
+				m.digest = ""
+			}
+			if g.verdict.NoRoom && p.SpecDigest != "" {
+				// An edit that waits for room is still an edit.
+				m.specDigest = p.SpecDigest
+			}
 			p.Key, p.Digest, p.SpecDigest = m.key, m.digest, m.specDigest
 		}
 	}
@@ -270,7 +286,8 @@ func (d *decider) dueWrites(wanted, old []groupState) (writes []GroupWrite) {
 		rulesMove := slices.ContainsFunc(g.Document.Shares(), func(s rules.Share) bool {
 			return slices.ContainsFunc(s.Content.Names, func(name string) bool { return slices.Contains(heldUp, name) })
 		})
-		if g.needsWrite && (len(heldUp) == 0 || d.kind.Rules.IndependentGroups && !rulesMove) {
+		if g.needsWrite && (len(heldUp) == 0 || d.kind.Rules.IndependentGroups && !rulesMove) &&
+			!d.waitsForRoom(g.Address, wanted) {
 			writes = append(writes, g.GroupWrite)
 		}
 	}

@@ -65,7 +65,8 @@ func (d *decider[B]) join(w Want[B]) Verdict {
 
 	v := Verdict{Key: w.Key, State: Live}
 	if before.Live != w.Digest || !w.Content.Body.Equal(share.Content.Body) {
-		wasLive := d.claim.Past[w.Key.String()] == w.Digest || entry.Digest == w.Digest && before.Live == w.Digest
+		wasLive := d.claim.Past[w.Key.String()] == w.Digest ||
+			entry.Digest == w.Digest && before.Live == w.Digest && !d.claim.Incomplete
 		taken, clash := d.makeWay(w, share.Content.Names, wasLive)
 		if len(clash.Clashes) > 0 {
 			clash.Mark = before

@@ -105,6 +105,9 @@ type Claim[B Body[B]] struct {
 	// Past is what the object remembers of this document: for each key that it
 	// has held (as Key.String), its digest if that was live, or else "".
 	Past map[string]string
+	// Incomplete is set if the object has not seen all of its version stored, although a mark
+	// may call that version live. Unmarked content is then not taken for its own.
+	Incomplete bool
 	// SpecUnchanged is set if nobody has edited the object since it last held its
 	// share. It then does not replace a version that other holders want.
 	SpecUnchanged bool

@@ -107,6 +107,11 @@ func (d Document) postpone(c Claim, decision ownership.Decision[Block], verdicts
 			own = d.owned.Shares[host]
 		}
 		next.owned.Shares[at].Content, next.owned.Shares[at].Mark.Live = own.Content, own.Mark.Live
+		if _, held := own.Mark.Entry(c.Holder); held && v.Key.Cluster == "" {
+			// All clusters hold this share. With its new version in the mark, the object would
+			// count as superseded, and its edit would not go live once there is room.
+			next.owned.Shares[at].Mark = own.Mark
+		}
 		verdicts[i].State, verdicts[i].NoRoom, verdicts[i].Mark = ownership.Superseded, true, next.owned.Shares[at].Mark
 	}
 	return next

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -264,6 +265,25 @@ func TestARolloutWithoutGroupSlots(t *testing.T) {
 	})
 }
 
+func TestAFleetSLOsEditGoesLiveOnceThereIsRoom(t *testing.T) {
+	run(t, func(e *env) {
+		inFleet := func(p *v1alpha1.SLOParameters) { p.Scope, p.Group = v1alpha1.ScopeFleet, "shop" }
+		size, o := e.sloSize(), e.slo("checkout", inFleet)
+		e.eu.install(e.ruleGroup("shop", records("r", ruleLimit-size)...))
+		e.eu.install(o)
+		e.us.install(e.slo("checkout", inFleet))
+		e.fillTenant()
+		defer e.keeps("ErrorBudgetBurn")()
+
+		e.eu.edit(o, func() { o.ForProvider.Alerting.Exhausted = &v1alpha1.Tier{} })
+		e.polls(3)
+		e.eu.shows(o, xpv2.TypeUpToDate, corev1.ConditionFalse, v1alpha1.ReasonNoRoom)
+		e.must(e.ruler.Write(t.Context(), at("others/10"), rules.Group{}))
+		e.eu.ready(o)
+		e.must(equal(o.AtProvider.Groups, []string{"shop.2"}))
+	})
+}
+
 // A cluster that is down cannot leave a part, and must not keep old rules running in it.
 func TestAFleetEditEmptiesAPartThatAnotherClusterHolds(t *testing.T) {
 	for name, kept := range map[string][]v1alpha1.Rule{"first": records("r", 26)[20:], "last": records("r", 20)} {
@@ -457,5 +477,47 @@ func TestEachPartCountsForAQuota(t *testing.T) {
 	}, func(c *v1alpha1.ProviderConfigSpec) {
 		c.Tenancy = &v1alpha1.Tenancy{}
 		c.Tenancy.Quota.Groups = new(2)
+	})
+}
+
+// A rule that has found no room was never stored, so one of its name cannot be ours without its mark.
+func TestARuleThatIsAddedByHandWhileOursHasNoRoomStays(t *testing.T) {
+	inBothScopes(t, func(e *env, scope v1alpha1.Scope) {
+		e.store("g/g", rules.Rule{Record: "spare", Expr: "1"})
+		e.fillTenant()
+		g := e.scoped(scope, records("r", 20)...)
+		e.eu.create(g)
+		e.eu.unready(g, v1alpha1.ReasonRejected, `group "g.2"`)
+
+		list := e.stored("g/g").Rules
+		list[0] = rules.Rule{Record: "r19", Expr: "by_hand"}
+		e.store("g/g", list...)
+		e.wait(10 * time.Minute)
+		e.eu.unready(g, v1alpha1.ReasonWaiting, "record r19")
+		e.stores("g/g", rules.Group{Name: "g", Rules: list})
+	})
+}
+
+// The second part has room for one of the two edited rules, and the tenant has no slot for a third part.
+func TestAnEditWithoutRoomWaitsInEveryPart(t *testing.T) {
+	run(t, func(e *env) {
+		g := e.scoped(v1alpha1.ScopeCluster, records("r", 39)...)
+		e.eu.install(g)
+		e.us.install(e.reinstalled(g))
+		e.fillTenant()
+		placed := e.where("eu")
+		defer e.keeps("r0", "r1")()
+		edit := func(s *testCluster) {
+			s.edit(g, func() { g.ForProvider.Rules[0], g.ForProvider.Rules[1] = record("r0", "2"), record("r1", "2") })
+		}
+
+		edit(e.eu)
+		e.eu.shows(g, xpv2.TypeUpToDate, corev1.ConditionFalse, v1alpha1.ReasonNoRoom)
+		e.settled()
+		e.must(equal(e.where("eu"), placed))
+		edit(e.us)
+		e.us.ready(g)
+		e.eu.ready(g)
+		e.must(equal(len(slices.Concat(slices.Collect(maps.Values(e.where("eu")))...)), 39))
 	})
 }
