@@ -97,7 +97,7 @@ func (e *teams) traffic(namespace, job string, good, failed float64) {
 	for _, c := range counters {
 		c.Labels["namespace"] = namespace
 	}
-	e.t.Cleanup(e.feed(counters...))
+	e.feed(counters...)
 }
 
 // outagePages fails the service of team A's SLO, and waits for the page.
