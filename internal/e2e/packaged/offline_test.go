@@ -47,19 +47,19 @@ func (s site) agreesOffline(t *testing.T, text, name string, slos []string) {
 		t.Errorf("-Crossplane +offline:\n%s", diff)
 	}
 
-	if p := s.plan(t, text); len(p.Writes) > 0 || p.Blocked() > 0 {
+	if p := s.plan(t, name, text); len(p.Writes) > 0 || p.Blocked() > 0 {
 		t.Errorf("planning what is applied gives %+v", p)
 	}
 	last := slos[len(slos)-1]
-	renamed := s.plan(t, strings.Replace(text, "- name: "+last, "- name: other", 1))
+	renamed := s.plan(t, name, strings.Replace(text, "- name: "+last, "- name: other", 1))
 	var states []string
 	for _, o := range renamed.Objects {
 		if strings.HasSuffix(o.Object, "."+last) || strings.HasSuffix(o.Object, ".other") {
 			states = append(states, o.State)
 		}
 	}
-	// The old SLO and its group go, and new ones come.
-	if diff := cmp.Diff([]string{plan.Deleted, plan.Deleted, plan.Ready, plan.Ready},
+	// The old SLO goes with its group and its inhibit rule, and new ones come.
+	if diff := cmp.Diff([]string{plan.Deleted, plan.Deleted, plan.Deleted, plan.Ready, plan.Ready, plan.Ready},
 		slices.Sorted(slices.Values(states))); diff != "" {
 		t.Errorf("planning a renamed SLO gives %+v", renamed.Objects)
 	}
@@ -78,12 +78,18 @@ func specs(t *testing.T, objects []desired.Object) map[string]string {
 	return out
 }
 
-func (s site) plan(t *testing.T, text string) (p plan.Plan) {
+// plan gives the part of a plan that is about one service level. Another test may be deleting
+// its own in the same namespace, which a plan shows too.
+func (s site) plan(t *testing.T, name, text string) (p plan.Plan) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), filepath.Join(s.Root, "bin", "kubectl-slo"), "plan", "--context=eu",
 		"--kubeconfig="+s.Kubeconfig, "-o=json", "-")
 	cmd.Stdin, cmd.Stderr = strings.NewReader(text), os.Stderr
 	out, err := cmd.Output()
 	must(t, errors.Join(err, json.Unmarshal(out, &p)))
+	p.Objects = slices.DeleteFunc(p.Objects, func(o plan.Outcome) bool { return !strings.Contains(o.Object, name) })
+	p.Writes = slices.DeleteFunc(p.Writes, func(w plan.Write) bool {
+		return !strings.Contains(fmt.Sprint(w.Namespace, w.Changes), name)
+	})
 	return p
 }
