@@ -3,6 +3,7 @@ package packaged
 import (
 	"fmt"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -45,10 +46,12 @@ func (s site) metrics(t *testing.T) {
 		return nil
 	})
 
+	slos := len(strings.Fields(kubectl(t, s.EU, "", "get slo --all-namespaces -o name")))
 	want := []string{
 		`provider_slo_backend_requests_total{backend="ruler",code="202",method="POST"}`,
 		`provider_slo_backend_requests_total{backend="alertmanager",code="201",method="POST"}`,
-		`crossplane_managed_resource_ready{gvk="slo.m.crossplane.io/v1alpha1, Kind=ServiceLevelObjective"} 2`,
+		fmt.Sprintln(`crossplane_managed_resource_ready{gvk="slo.m.crossplane.io/v1alpha1, Kind=ServiceLevelObjective"}`,
+			slos),
 		"crossplane_managed_resource_first_time_to_reconcile_seconds_count{",
 	}
 	for _, r := range shippedAlerts(t).Rules {
