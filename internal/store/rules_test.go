@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/common/model"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/provider-slo/provider-slo/internal/backend"
 	"github.com/provider-slo/provider-slo/internal/backend/memory"
 	"github.com/provider-slo/provider-slo/internal/problem"
 	"github.com/provider-slo/provider-slo/internal/rules"
@@ -53,6 +54,27 @@ func TestAFailedListingDoesNotFailALandedWrite(t *testing.T) {
 					return all, problem.ErrUnavailable
 				}
 				return all, nil
+			}
+			_, err := r.store.Ensure(t.Context(), group("g"), record("a"))
+			must(t, err)
+			same(t, ruleNames(t, b, group("g")), []string{"a"})
+		}
+	})
+}
+
+func TestANewGroupThatIsWipedAtOnceIsWrittenAgain(t *testing.T) {
+	inBubble(t, func(t *testing.T) {
+		for _, versions := range []bool{false, true} {
+			b := newRuler(memory.RulerOptions{
+				Versions: versions, Capabilities: backend.Capabilities{ConditionalWrite: versions},
+			})
+			r := openRules(t, b)
+			r.onWrite = func(_ context.Context, _ rules.Group, pass func() error) error {
+				r.onWrite = nil
+				must(t, pass())
+				g, err := b.Read(t.Context(), group("g"))
+				must(t, err)
+				return b.Write(t.Context(), group("g"), rules.Group{Name: "g", Version: g.Version})
 			}
 			_, err := r.store.Ensure(t.Context(), group("g"), record("a"))
 			must(t, err)

@@ -196,11 +196,11 @@ func TestARefusedDeletionHoldsNobodyUp(t *testing.T) {
 
 func TestAWriteThatDoesNotStickIsRejected(t *testing.T) {
 	inBubble(t, func(t *testing.T) {
-		for b, writes := range map[*memory.Router]int32{newGrafana(true): 1, newAlertmanager(): 2} {
+		for _, b := range []*memory.Router{newGrafana(true), newAlertmanager()} {
 			r := openTree(t, b)
 			r.onWrite = func(context.Context, routing.Change, func() error) error { return nil }
 			mentions(t, r.try(branch("a", "")), problem.ErrRejected, "keeps something else")
-			same(t, r.writes.Load(), writes)
+			same(t, r.writes.Load(), 2)
 		}
 	})
 }

@@ -97,8 +97,9 @@ func (s *documents[A, S, D, C]) fulfil(a A, batch []*request[S, D, C]) error {
 			}
 		}
 		if reflect.DeepEqual(read.stored, made.base.stored) {
-			// Without a version, one unchanged read can also be a stale one, or a wipe.
-			if ignored++; ignored == 2 || s.source.Capabilities().ConditionalWrite {
+			// One unchanged read can also be a stale one, or follow a wipe. A version does not
+			// tell, since a document that is gone again has none.
+			if ignored++; ignored == 2 {
 				return cannotWrite(a, errIgnored)
 			}
 		}
