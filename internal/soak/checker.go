@@ -108,6 +108,8 @@ type checker struct {
 	// changes has the same for changes of a share's version.
 	departures map[holding]int
 	changes    map[place]int
+	// unwanted has the places that a holder's object has given up.
+	unwanted map[holding]bool
 	// changed counts the changes of each part, since one intent explains one in each.
 	changed map[place]int
 	// unlocked has the places whose last change took no lock.
@@ -135,17 +137,19 @@ func (c *checker) report(p Promise, format string, args ...any) {
 
 func (rest) check(c *checker) {
 	c.departures, c.changes, c.unlocked = map[holding]int{}, map[place]int{}, map[place]bool{}
-	c.changed = map[place]int{}
+	c.changed, c.unwanted = map[place]int{}, map[holding]bool{}
 }
 
 func (i intent) check(c *checker) {
 	for _, p := range i.after {
 		c.changes[p]++
+		delete(c.unwanted, holding{p, i.holder})
 	}
 	for _, p := range i.before {
 		if !slices.Contains(i.after, p) {
 			c.changes[p]++
 			c.departures[holding{p, i.holder}]++
+			c.unwanted[holding{p, i.holder}] = true
 		}
 	}
 }
@@ -197,6 +201,10 @@ func (c *checker) allows(cluster string, p place, was, is share) bool {
 			others = others || old != "" && old == was.live
 		case has:
 			ours = ours || now == is.live
+			if !had && c.unwanted[t] {
+				// A write that was under way has landed after the holder left its other parts.
+				c.departures[t] = max(c.departures[t], 1)
+			}
 		case c.holdsAnotherPart(p, h):
 		default:
 			if c.departures[t]--; c.departures[t] < 0 {

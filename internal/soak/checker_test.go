@@ -36,6 +36,9 @@ func TestChecker(t *testing.T) {
 		"a departed holder comes back": {
 			[]event{leave, by("eu", 1, 0, 1), by("us", 1, 1, 1), by("eu", 1, 0, 1)}, NothingLost,
 		},
+		"a departed holder's own slow write lands, and is taken back": {
+			events: []event{leave, by("eu", 1, 0, 1), by("eu", 1, 1, 1), by("eu", 1, 0, 1)},
+		},
 		"a holder leaves unasked":          {[]event{by("eu", 1, 0, 1)}, NothingLost},
 		"a leaver changes the content":     {[]event{leave, by("eu", 2, 0, 1)}, NothingLost},
 		"two holders take turns":           {[]event{edit, by("eu", 2, 2, 1), by("us", 1, 2, 1)}, NoFlips},
