@@ -52,7 +52,7 @@ func TestAScrapedOutageReachesAWebhook(t *testing.T) {
 	nobody.ForProvider.Integrations = nil
 	e.eu.create(nobody, e.policy("root", "{receiver: nobody, groupBy: ['...'], groupWait: 1s}"))
 	// These two are Ready only once the Alertmanager has loaded them.
-	e.eu.install(e.inhibitRule("pages"), e.template("shop.tmpl", `{{ define "shop.title" }}{{ .Status }}{{ end }}`))
+	e.eu.install(e.inhibitRule(), e.template("shop.tmpl", `{{ define "shop.title" }}{{ .Status }}{{ end }}`))
 
 	for name, s := range map[string]*testCluster{"Prometheus": e.eu, "vmalert": e.us} {
 		t.Run(name, func(t *testing.T) {
@@ -156,7 +156,7 @@ func TestASecretThatNobodyLoads(t *testing.T) {
 	store(handMadeAlertmanager)
 	e.eu.unready(point, v1alpha1.ReasonNotLoaded, "configSecret")
 	e.must(errors.Join(e.eu.read(secret), contains(string(secret.Data["alertmanager.yaml"]), "unloaded")))
-	inhibit, template := e.inhibitRule("pages"), e.template("shop.tmpl", "{{ .Status }}")
+	inhibit, template := e.inhibitRule(), e.template("shop.tmpl", "{{ .Status }}")
 	e.eu.create(inhibit, template)
 	e.eu.unready(inhibit, v1alpha1.ReasonNotLoaded)
 	e.eu.unready(template, v1alpha1.ReasonNotLoaded)

@@ -18,8 +18,8 @@ import (
 	standin "github.com/provider-slo/provider-slo/internal/testbed/grafana"
 )
 
-func (e *env) inhibitRule(name string) *v1alpha1.InhibitRule {
-	return &v1alpha1.InhibitRule{ObjectMeta: e.meta(name), InhibitRuleSpec: v1alpha1.InhibitRuleSpec{
+func (e *env) inhibitRule() *v1alpha1.InhibitRule {
+	return &v1alpha1.InhibitRule{ObjectMeta: e.meta("pages"), InhibitRuleSpec: v1alpha1.InhibitRuleSpec{
 		ManagedSpec: e.managed(), ForProvider: v1alpha1.InhibitRuleParameters{
 			SourceMatchers: []v1alpha1.Matcher{"severity=critical"},
 			TargetMatchers: []v1alpha1.Matcher{"severity=warning"},
@@ -38,7 +38,7 @@ func TestInhibitRulesAndTemplatesLeaveNoTrace(t *testing.T) {
 	onEveryBackend(t, func(e *tree) {
 		restored := e.handMade()
 		objects := []resource.Managed{e.template("shop.tmpl", "\n  {{ .Status }}\n")}
-		if rule := e.inhibitRule("pages"); e.org != nil && e.org.Mode() == standin.Old {
+		if rule := e.inhibitRule(); e.org != nil && e.org.Mode() == standin.Old {
 			e.eu.create(rule)
 			e.eu.unready(rule, v1alpha1.ReasonRejected, "Grafana 13")
 		} else {
@@ -74,7 +74,7 @@ func TestCortexInhibitsAndUsesOurTemplate(t *testing.T) {
 		Raw: fmt.Appendf(nil, `{"api_url": %q, "title": "{{ template \"shop.title\" . }}"}`, chat.URL),
 	}}}
 	file := e.template("shop.tmpl", `{{ define "shop.title" }}{{ .CommonLabels.Values | join " " }}{{ end }}`)
-	e.eu.install(file, point, e.inhibitRule("pages"),
+	e.eu.install(file, point, e.inhibitRule(),
 		e.policy("main", `{receiver: chat, groupBy: ["..."], groupWait: 1s}`))
 	e.eventually(func() error {
 		_, err := e.eu.kubectl("", "delete", "notificationtemplate", file.Name, "--dry-run=server")

@@ -50,8 +50,8 @@ func (s site) metrics(t *testing.T) {
 	want := []string{
 		`provider_slo_backend_requests_total{backend="ruler",code="202",method="POST"}`,
 		`provider_slo_backend_requests_total{backend="alertmanager",code="201",method="POST"}`,
-		fmt.Sprintln(`crossplane_managed_resource_ready{gvk="slo.m.crossplane.io/v1alpha1, Kind=ServiceLevelObjective"}`,
-			slos),
+		fmt.Sprintf("crossplane_managed_resource_ready{gvk=%q} %d\n",
+			"slo.m.crossplane.io/v1alpha1, Kind=ServiceLevelObjective", slos),
 		"crossplane_managed_resource_first_time_to_reconcile_seconds_count{",
 	}
 	for _, r := range shippedAlerts(t).Rules {
