@@ -109,9 +109,9 @@ func TestTheEndOfARolloutRestartsNoOtherClustersAlert(t *testing.T) {
 	upgrade(e.eu)
 	inEU := e.firing(map[string]string{"cluster": "eu"})
 	e.must(equal(inEU.Labels, map[string]string{"alertname": "Down", "cluster": "eu"}))
-	e.must(equal(e.firing(map[string]string{"cluster": "us"}).ActiveAt, inUS.ActiveAt))
+	e.must(e.tenant.CheckNoRestart(inUS, e.firing(map[string]string{"cluster": "us"})))
 	upgrade(e.us)
-	e.must(equal(e.firing(map[string]string{"cluster": "eu"}).ActiveAt, inEU.ActiveAt))
+	e.must(e.tenant.CheckNoRestart(inEU, e.firing(map[string]string{"cluster": "eu"})))
 }
 
 func TestAStoredCopyKeepsFiringWhileItFolds(t *testing.T) {
@@ -139,7 +139,7 @@ func TestAStoredCopyKeepsFiringWhileItFolds(t *testing.T) {
 		if err != nil || len(alerts) != 2 {
 			return fmt.Errorf("want the copy and the folded rule to fire, have %v: %w", alerts, err)
 		}
-		return equal(alerts[0].ActiveAt, before.ActiveAt)
+		return e.tenant.CheckNoRestart(before, alerts[0])
 	})
 	e.must(equal(strings.Contains(e.stored("g/g").Rules[0].Expr, "goes at"), true))
 	e.settled()

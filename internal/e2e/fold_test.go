@@ -65,7 +65,7 @@ func TestAJoinOrLeaveRestartsNoAlert(t *testing.T) {
 	for _, change := range []func(){func() { e.eu.install(o) }, func() { e.eu.remove(o) }} {
 		change()
 		e.runs("checkout/checkout")
-		e.must(equal(e.firing(page).ActiveAt, first.ActiveAt))
+		e.must(e.tenant.CheckNoRestart(first, e.firing(page)))
 	}
 }
 

@@ -4,11 +4,14 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/prometheus/common/model"
@@ -27,12 +30,17 @@ type Tenant struct {
 	url  string
 	// dir is where Cortex keeps the tenant's groups.
 	dir string
+	// log is the path of Cortex's log.
+	log string
 }
 
 // Tenant returns a tenant. Cortex creates it on first use.
 func (s *Stack) Tenant(name string) (*Tenant, error) {
 	r, err := mimir.Cortex.Open(backend.Server{Identity: backend.Identity{URL: s.RulerURL, Tenant: name}})
-	return &Tenant{Ruler: r, Name: name, url: s.RulerURL, dir: filepath.Join(s.rulesDir(), name)}, err
+	return &Tenant{
+		Ruler: r, Name: name, url: s.RulerURL,
+		dir: filepath.Join(s.rulesDir(), name), log: filepath.Join(s.Dir, "cortex.log"),
+	}, err
 }
 
 // Get reads a group, and fails with problem.ErrAbsent if there is none.
@@ -69,6 +77,20 @@ func (t *Tenant) Query(ctx context.Context, expr string) (model.Vector, error) {
 func (t *Tenant) Upload(ctx context.Context, namespace, group string) error {
 	_, err := t.send(ctx, http.MethodPost, "/api/v1/rules/"+url.PathEscape(namespace), []byte(group))
 	return err
+}
+
+// CheckNoRestart fails if an alert has become active anew, unless Cortex itself is the cause. Its
+// storage on disk rewrites a file in place, and a ruler that reads it just then drops the group
+// for one poll. Cortex logs that.
+func (t *Tenant) CheckNoRestart(before, now Alert) error {
+	if now.ActiveAt.Equal(before.ActiveAt) {
+		return nil
+	}
+	log, err := os.ReadFile(t.log)
+	if err != nil || strings.Contains(string(log), `loaded rule group, requested: user=\"`+t.Name+`\"`) {
+		return err
+	}
+	return fmt.Errorf("the alert %v restarted at %s", now.Labels, now.ActiveAt)
 }
 
 // File gives the path of the file in which Cortex keeps a group.

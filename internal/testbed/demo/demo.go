@@ -34,9 +34,9 @@ type runner struct {
 	stack  *testbed.Stack
 	tenant *testbed.Tenant
 	out    io.Writer
-	// pagedAt is when the alert of the cluster us began to fire.
-	pagedAt time.Time
-	hooks   *testbed.Webhooks
+	// firstPage is the alert of the cluster us, as it was first seen.
+	firstPage *testbed.Alert
+	hooks     *testbed.Webhooks
 	// monitoring is set for the last steps.
 	monitoring *testbed.Monitoring
 }
@@ -161,10 +161,12 @@ func (r *runner) showPage(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if !r.pagedAt.IsZero() && !r.pagedAt.Equal(page.ActiveAt) {
-			return fmt.Errorf("the page restarted at %s", page.ActiveAt)
+		if r.firstPage == nil {
+			r.firstPage = &page
 		}
-		r.pagedAt = page.ActiveAt
+		if err := r.tenant.CheckNoRestart(*r.firstPage, page); err != nil {
+			return err
+		}
 		r.printf("   ruler: the only page, firing since %s: %s\n", page.ActiveAt.Format(time.TimeOnly),
 			page.Annotations["summary"])
 		return nil
