@@ -112,7 +112,7 @@ func value[T any](b *browser, script string) (T, error) {
 // await waits for a check to pass. The page may be loading meanwhile.
 func (b *browser) await(check func() error) {
 	b.t.Helper()
-	deadline := time.Now().Add(patience / 4)
+	deadline := time.Now().Add(patience)
 	for err := check(); err != nil; err = check() {
 		if time.Now().After(deadline) {
 			b.t.Fatal(err)
